@@ -1,0 +1,105 @@
+"""NumPy or CuPy: which one an array belongs to, and the few operations in which they differ.
+
+There is no global switch. A layer asks `array_module` about its input and calls that module's
+functions, so the same lines run on either device.
+"""
+
+import sys
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scratchqa.errors import InputError, unknown_name
+
+Array: TypeAlias = Any
+"""A NumPy or a CuPy array. The two have no common type."""
+
+Indices: TypeAlias = NDArray[np.int64]
+"""Whole numbers on the host: lengths, positions, row numbers."""
+
+
+def array_module(x: Array) -> Any:
+    """`cupy` for an array on the GPU, and `numpy` for anything else."""
+    cupy = sys.modules.get("cupy")  # if nobody has imported it, x cannot be one of its arrays
+    return cupy if cupy is not None and isinstance(x, cupy.ndarray) else np
+
+
+def is_array(x: object) -> bool:
+    """Is x an array, on either device?"""
+    return isinstance(x, array_module(x).ndarray)
+
+
+def device_of(x: Array) -> str:
+    """Where x lives: "cpu" or "cuda"."""
+    return "cpu" if array_module(x) is np else "cuda"
+
+
+def to_device(x: Array, device: str) -> Array:
+    """x on "cpu" or "cuda". It is not copied if it is there already."""
+    if device == "cpu":
+        return x if array_module(x) is np else x.get()
+    if device == "cuda":
+        return _cupy().asarray(x)
+    raise unknown_name("device", device, ["cpu", "cuda"])
+
+
+def _cupy() -> Any:
+    try:
+        import cupy
+    except ImportError as error:
+        raise InputError(
+            "The device 'cuda' needs CuPy. Install it with 'pip install cupy-cuda12x' or "
+            "'pip install cupy-cuda13x', whichever matches the CUDA version in 'nvidia-smi'."
+        ) from error
+    if not cupy.cuda.is_available():
+        raise InputError("CuPy finds no GPU. Check the driver with 'nvidia-smi', or use 'cpu'.")
+    return cupy
+
+
+def sparse_rows(values: Array, columns: Array, lengths: Indices, width: int) -> Any:
+    """A sparse matrix whose row r holds the next `lengths[r]` values, in the given columns.
+
+    Its product with a table gathers rows, weights them and adds them up, all in one pass.
+    """
+    xp = array_module(values)
+    if xp is np:
+        from scipy.sparse import csr_array as csr
+    else:
+        from cupyx.scipy.sparse import csr_matrix as csr  # type: ignore[no-redef]
+    bounds = xp.asarray(np.concatenate([[0], np.cumsum(lengths)]))
+    return csr((values, xp.asarray(columns), bounds), shape=(len(lengths), width))
+
+
+def scatter_sum(rows: Array, ids: Array, count: int) -> Array:
+    """The backward pass of `table[ids]`: out[k] is the sum of the rows whose id is k.
+
+    `out[ids] += rows` would keep only one row for a repeated id. `add.at` keeps them all, but in
+    NumPy it is several times slower than a sparse product.
+    """
+    xp = array_module(rows)
+    shape = (count, *rows.shape[1:])
+    if xp is np and rows.size:
+        gather = sparse_rows(np.ones(len(ids), rows.dtype), ids, np.ones(len(ids), int), count)
+        return (gather.T @ rows.reshape(len(ids), -1)).reshape(shape)
+    out = xp.zeros(shape, rows.dtype)
+    xp.add.at(out, xp.asarray(ids), rows)
+    return out
+
+
+def segment_argmax(rows: Array, lengths: Indices) -> Array:
+    """For each run of `lengths[s]` rows, and each column, the row that holds the first maximum.
+
+    No length may be zero. The result has shape (runs, columns) and indexes `rows`.
+    """
+    xp = array_module(rows)
+    starts = np.cumsum(lengths) - lengths
+    if xp is np:
+        places = np.empty((len(lengths), rows.shape[1]), np.int64)
+        for place, start, length in zip(places, starts.tolist(), lengths.tolist()):
+            rows[start : start + length].argmax(axis=0, out=place)
+    else:
+        # A GPU wants one large call. Pad each run with its own last row, which cannot win twice.
+        steps = np.minimum(np.arange(lengths.max(initial=1)), lengths[:, None] - 1)
+        places = rows[xp.asarray(starts[:, None] + steps)].argmax(axis=1)
+    return places + xp.asarray(starts)[:, None]

@@ -1,0 +1,94 @@
+"""A batch of sequences, without padding."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scratchqa.backend import Array, Indices, array_module, is_array, scatter_sum, to_device
+
+
+class Ragged:
+    """The rows of several sequences end to end, and the length of each.
+
+    Sentences of 2, 0 and 3 words, with vectors of width d, are `values` of shape (5, d) and
+    `lengths` [2, 0, 3]. There is no padding, so there is no mask to forget. `values` may be on
+    either device; `lengths` is always on the host. The gradient of a Ragged is a Ragged.
+    """
+
+    def __init__(self, values: Array, lengths: ArrayLike) -> None:
+        self.values: Array = values if is_array(values) else np.asarray(values)
+        self.lengths: Indices = np.asarray(lengths, dtype=np.int64)
+        if self.lengths.ndim != 1 or (self.lengths < 0).any():
+            raise ValueError(f"Lengths must be a list of numbers from 0 up, not {lengths}.")
+        if self.lengths.sum() != len(self.values):
+            raise ValueError(
+                f"The lengths add up to {self.lengths.sum()}, but values has "
+                f"{len(self.values)} rows."
+            )
+
+    @classmethod
+    def of(cls, sequences: Sequence[Array]) -> "Ragged":
+        """Lay one or more arrays end to end."""
+        xp = array_module(sequences[0])
+        filled = [rows for rows in sequences if len(rows)]  # a bare [] would make ids floats
+        return cls(xp.concatenate(filled or sequences), [len(rows) for rows in sequences])
+
+    def like(self, values: Array) -> "Ragged":
+        """Other values, cut into sequences of the same lengths."""
+        return Ragged(values, self.lengths)
+
+    @property
+    def starts(self) -> Indices:
+        """For each sequence, its first row: [0, 2, 2] for lengths [2, 0, 3]."""
+        return np.cumsum(self.lengths) - self.lengths
+
+    @property
+    def owners(self) -> Indices:
+        """For each row, its sequence: [0, 0, 2, 2, 2] for lengths [2, 0, 3]."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @property
+    def positions(self) -> Indices:
+        """For each row, its place in its sequence: [0, 1, 0, 1, 2] for lengths [2, 0, 3]."""
+        return np.arange(len(self.values)) - np.repeat(self.starts, self.lengths)
+
+    def sum(self) -> Array:
+        """One row for each sequence: the sum of its rows, or zeros if it has none."""
+        return scatter_sum(self.values, self.owners, len(self))
+
+    def spread(self, summary: Array) -> Array:
+        """Repeat row s of `summary` for every row of sequence s: the backward pass of `sum`."""
+        return summary[array_module(summary).asarray(self.owners)]
+
+    def take(self, chosen: Indices) -> "Ragged":
+        """The chosen sequences, in the order given. One may be chosen more than once."""
+        lengths = self.lengths[chosen]
+        shifts = self.starts[chosen] - (np.cumsum(lengths) - lengths)
+        rows = np.arange(lengths.sum()) + np.repeat(shifts, lengths)
+        return Ragged(self.values[array_module(self.values).asarray(rows)], lengths)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, index: int) -> Array:
+        start = self.starts[index]
+        return self.values[start : start + self.lengths[index]]
+
+    def __iter__(self) -> Iterator[Array]:
+        for start, length in zip(self.starts.tolist(), self.lengths.tolist()):
+            yield self.values[start : start + length]
+
+    def __repr__(self) -> str:
+        return f"Ragged({self.values!r}, lengths={self.lengths.tolist()})"
+
+
+def moved(data: Any, device: str) -> Any:
+    """An array, a Ragged, or any nest of tuples of them, on "cpu" or "cuda"."""
+    if isinstance(data, Ragged):
+        return data.like(to_device(data.values, device))
+    if isinstance(data, tuple):
+        rebuild = getattr(data, "_make", tuple)  # a NamedTuple keeps its class
+        return rebuild(moved(item, device) for item in data)
+    return to_device(data, device) if is_array(data) else data

@@ -1,0 +1,34 @@
+"""Seeded property tests, and fixtures for what a machine may lack."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "scratchqa",
+    derandomize=True,
+    deadline=None,
+    max_examples=20,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("scratchqa")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def torch():
+    return pytest.importorskip("torch", reason="needs PyTorch as the oracle")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("SCRATCHQA_DATA"):
+        pytest.skip("needs the real data sets: set SCRATCHQA_DATA")
+    return Path(os.environ["SCRATCHQA_DATA"]).resolve()
