@@ -1,0 +1,133 @@
+"""Files of word vectors: GloVe, word2vec (text or binary) and fastText, plain or gzipped.
+
+They are nearly one format. A record is a word and then its numbers, as text or as float32 bytes.
+A header, `words width`, may come first; a binary file always has one.
+"""
+
+import gzip
+import re
+import zlib
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
+from io import BufferedReader
+from itertools import chain, count, takewhile
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scratchqa.errors import InputError
+from scratchqa.text.vectors import Table
+
+_Stream: TypeAlias = BufferedReader | gzip.GzipFile
+_Record: TypeAlias = tuple[str, bytes, NDArray[np.float32]]
+"""Where a word is in the file (for messages), the word, and its vector."""
+
+_HEADER = re.compile(rb"\s*(\d{1,9})\s+([1-9]\d{0,4})\s*")
+_NOT_TEXT = re.compile(rb"[\x00-\x08]")
+_DECIMAL = re.compile(rb"\s[-+]?\d*[.,]\d+(?:[eE][-+]?\d+)?(?!\S)")
+_FORMAT = "Each line must be a word and then its numbers, with spaces between: cat 0.25 -1.5 0.75"
+
+
+def read_vector_file(path: Path) -> tuple[list[str], Table]:
+    """The words in a file, and a table with a row for each, as written."""
+    try:
+        with path.open("rb") as file:
+            gzipped = file.peek(2).startswith(b"\x1f\x8b")
+            return _read(gzip.GzipFile(fileobj=file) if gzipped else file, path)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{path} is damaged or cut off ({error}). Download it again.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Name a vector file.") from error
+
+
+def _read(stream: _Stream, path: Path) -> tuple[list[str], Table]:
+    """Tell the format from the first line and the bytes after it, and read the rest."""
+    first_line = stream.readline().removeprefix(BOM_UTF8)
+    header = _HEADER.fullmatch(first_line)
+    if not header:
+        return _collect(_text_records(enumerate(chain([first_line], stream), 1), None, path), path)
+
+    promised, width = map(int, header.groups())
+    if _NOT_TEXT.search(stream.peek(4096)):
+        words, table = _collect(_binary_records(stream, width, path), path)
+    else:
+        words, table = _collect(_text_records(enumerate(stream, 2), width, path), path)
+    if len(words) != promised:
+        raise InputError(
+            f"{path}, line 1: the header promises {promised} words, but the file has {len(words)}. "
+            "If it was cut off, download it again; if you edited it, correct the header."
+        )
+    return words, table
+
+
+def _collect(records: Iterable[_Record], path: Path) -> tuple[list[str], Table]:
+    """Check each record, and gather them all."""
+    words: list[str] = []
+    numbers = bytearray()  # grows in place, where stacking a list of rows would hold them twice
+    for place, word, vector in records:
+        try:
+            words.append(word.decode())
+        except UnicodeDecodeError:
+            raise InputError(f"{place}: the word is not UTF-8. Save the file as UTF-8.") from None
+        if not np.isfinite(vector).all():
+            raise InputError(f"{place}: {words[-1]!r} has a NaN or an infinity. Remove that word.")
+        numbers += vector.tobytes()
+    if not words:
+        raise InputError(f"{path} has no vectors. {_FORMAT}")
+    return words, np.frombuffer(numbers, np.float32).reshape(len(words), -1)
+
+
+def _text_records(
+    lines: Iterable[tuple[int, bytes]], width: int | None, path: Path
+) -> Iterator[_Record]:
+    """The last `width` fields of a line are numbers. All before them is the word, spaces too.
+
+    Lines stay as bytes, which split at ASCII spaces alone: a no-break space is a word in fastText.
+    """
+    for number, line in lines:
+        if not line.strip():
+            continue
+        place = f"{path}, line {number}"
+        width = width or _numbers_at_end(line)
+        if not width:
+            raise InputError(f"{place}: this is not UTF-8 text that ends in numbers. {_FORMAT}")
+        word, *fields = line.strip().rsplit(maxsplit=width)
+        try:
+            vector = np.array(list(map(float, fields)), np.float32)
+        except ValueError:
+            vector = np.empty(0, np.float32)
+        if len(vector) != width or _DECIMAL.search(word):
+            raise InputError(
+                f"{place}: expected a word and {width} numbers, but the line ends in "
+                f"{_numbers_at_end(line)}. Correct or remove it. {_FORMAT}"
+            )
+        yield place, word, vector
+
+
+def _numbers_at_end(line: bytes) -> int:
+    """How many numbers end the line. The first field is a word, even if it is "1984"."""
+    return len(list(takewhile(_is_number, reversed(line.split()[1:]))))
+
+
+def _is_number(field: bytes) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True
+
+
+def _binary_records(stream: _Stream, width: int, path: Path) -> Iterator[_Record]:
+    """A word, a space, and `width` little-endian floats. Some writers add a newline."""
+    for number in count(1):
+        place = f"{path}, word {number}"
+        letters = iter(lambda: stream.read(1), b"")
+        word = b"".join(takewhile(lambda letter: letter != b" ", letters)).lstrip(b"\n")
+        numbers = stream.read(4 * width)
+        if not word and not numbers:
+            return
+        if len(numbers) < 4 * width:
+            raise InputError(f"{place}: the file ends within this vector. Download it again.")
+        yield place, word, np.frombuffer(numbers, "<f4")

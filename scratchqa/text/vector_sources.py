@@ -1,0 +1,110 @@
+"""Where word vectors come from: what `--vectors` may name."""
+
+from pathlib import Path
+
+import numpy as np
+
+from scratchqa.errors import InputError, unknown_name
+from scratchqa.text.vector_files import read_vector_file
+from scratchqa.text.vectors import (
+    RandomVectors,
+    Table,
+    WholeWordVectors,
+    WordPieceVectors,
+    WordVectors,
+    rescale,
+)
+
+_MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+_MINILM_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+_TOKEN_TABLE = "embeddings.word_embeddings.weight"  # after a prefix such as "bert.", or none
+
+_GLOVE = "glove/glove-wiki-gigaword-300.gz"
+_GLOVE_URL = (
+    "https://github.com/RaRe-Technologies/gensim-data/releases/download/"
+    "glove-wiki-gigaword-300/glove-wiki-gigaword-300.gz"
+)
+_GLOVE_CHECKSUM = "md5:29e9329ac2241937d55b852e8284e89b"
+
+_NEEDS_WORD_PIECES = "Name a WordPiece model, such as hf:google-bert/bert-base-multilingual-cased."
+
+
+def load_vectors(source: str | Path) -> WordVectors:
+    """The vectors named "minilm", "glove", "random" or "hf:NAME", or those in a file."""
+    match source:
+        case "minilm":
+            return _from_hub(_MINILM, _MINILM_REVISION)
+        case "glove":
+            from scratchqa.downloads import fetch
+
+            return _from_file(fetch(_GLOVE, _GLOVE_URL, _GLOVE_CHECKSUM))
+        case "random":
+            return RandomVectors()
+        case str() if source.startswith("hf:"):
+            return _from_hub(source.removeprefix("hf:"), "main")
+        case _ if Path(source).exists():
+            return _from_file(Path(source))
+        case _:
+            names = ["minilm", "glove", "random", "hf:NAME"]
+            raise unknown_name("vector file or source", str(source), names)
+
+
+def _from_file(path: Path) -> WordVectors:
+    """A file's vectors, scaled but not centred, so that their cosines stay as published."""
+    words, table = read_vector_file(path)
+    rescale(table)
+    return WholeWordVectors(words, table)
+
+
+def _from_hub(model: str, revision: str) -> WordVectors:
+    """The token table of a model on the Hugging Face hub. The rest of the model is not used."""
+    vocabulary = _hub_file(model, revision, "vocab.txt").read_text(encoding="utf-8")
+    tokens = vocabulary.removesuffix("\n").split("\n")  # splitlines() would cut tokens at U+2028
+    table = _token_table(_hub_file(model, revision, "model.safetensors"))
+    if len(table) < len(tokens):
+        raise InputError(
+            f"{model} has {len(tokens)} tokens but {len(table)} vectors. {_NEEDS_WORD_PIECES}"
+        )
+    table = table[: len(tokens)]  # some models pad their table to a round size
+    # The rows share a large common part, which would make every two words look alike to a cosine.
+    table -= table.mean(axis=0, dtype=np.float64).astype(np.float32)
+    rescale(table)
+    # An uncased model strips accents as well, so it has no piece with even the commonest one.
+    return WordPieceVectors(tokens, table, strip_accents="é" not in vocabulary)
+
+
+def _hub_file(model: str, revision: str, name: str) -> Path:
+    """One of a model's files. Once it is in the cache, the network is not asked again."""
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+    try:
+        cached = try_to_load_from_cache(model, name, revision=revision)
+        if isinstance(cached, str):
+            return Path(cached)
+        return Path(hf_hub_download(model, name, revision=revision))
+    except errors.LocalEntryNotFoundError as error:
+        raise InputError(
+            f"Cannot download {name} of {model} from huggingface.co. Check the network, or set "
+            "HF_HOME to a copy of a Hugging Face cache that has it, or use --vectors random."
+        ) from error
+    except (errors.EntryNotFoundError, errors.HfHubHTTPError, errors.HFValidationError) as error:
+        raise InputError(
+            f"huggingface.co gave no {name} for a model named {model!r}. {_NEEDS_WORD_PIECES}"
+        ) from error
+
+
+def _token_table(weights: Path) -> Table:
+    """Read the one tensor that we need, and leave the others on disk."""
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with safe_open(weights, framework="numpy") as tensors:
+            names = tensors.keys()
+            for name in names:
+                if name.endswith(_TOKEN_TABLE):
+                    return np.require(tensors.get_tensor(name), np.float32, ["WRITEABLE"])
+    except SafetensorError as error:
+        raise InputError(f"{weights} is damaged ({error}). Delete it, and try again.") from error
+    except TypeError as error:  # NumPy has no bfloat16
+        raise InputError(f"{weights}: {error}. Name a model in float32 or float16.") from error
+    raise InputError(f"{weights} has no tensor named {_TOKEN_TABLE}. {_NEEDS_WORD_PIECES}")
