@@ -32,18 +32,19 @@ _TREEBANK = re.compile("|".join(_PUNCTUATION), re.IGNORECASE)
 
 _CONTRACTION = re.compile(
     r"""
-      \b (?P<irregular> ca | wo | sha | ai ) [ ]? n [ ]? ' [ ]? t \b   # can't, ca n't, can 't
-    | (?: n [ ]? ' [ ]? t | (?<= \bcan ) not ) \b (?P<negation>)       # isn't, is n't, cannot
-    | ' (?P<verb> re | ve | ll | m ) \b (?! ' \W | ' $ )               # we're, but not 'm' quoted
+      \b (?P<irregular> (?a: ca|wo|sha|ai ) ) [ ]? n [ ]? ' [ ]? t \b  # can't, ca n't, can 't
+    | n [ ]? ' [ ]? t \b                                               # isn't, is n't, isn 't
+    | not (?<= \bcannot ) \b
+    | ' (?P<verb> re|ve|ll|m ) \b (?! ' \B )                           # I'm, but not a quoted 'm'
     """,
-    re.VERBOSE | re.IGNORECASE | re.ASCII,
+    re.VERBOSE | re.IGNORECASE,
 )
 _IN_FULL = {
     "ca": "can not",
     "wo": "will not",
     "sha": "shall not",
     "ai": "is not",
-    "negation": "not",
+    "n't": "not",
     "re": "are",
     "ve": "have",
     "ll": "will",
@@ -60,13 +61,13 @@ _FLAG_LETTERS = "\U0001f1e6-\U0001f1ff"
 _JOINER, _NON_JOINER = "\u200d", "\u200c"
 
 _INITIALS = re.compile(r"(?<![\w.])([A-Za-z](?:\.[A-Za-z])+)\b(?!\.\w)(?: ?\.)*")
-_REPEATS = re.compile(r"(?<=\.)(?: ?\.)+|(?<=-)-+")
+_REPEATS = re.compile(r"\.(?: ?\.)+|--+")
 _WORD = re.compile(
     rf"""
       (?: [A-Za-z] \. ){{2,}} (?! \w )                        # U.S.
-    | {_LETTER} (?: {_LETTER}+ | (?<= \d ) [.,] (?= \d )      # a word; 469,000 and 3.5 are whole
-                  | [{_MARKS}{_JOINER}{_NON_JOINER}] )*
-    | ' [sdSD] \b (?! ' )                                     # 's and 'd have several meanings
+    | {_LETTER}+                                              # a word; 469,000 and 3.5 are whole
+      (?: (?: [{_MARKS}{_JOINER}{_NON_JOINER}] | (?<= \d ) [.,] (?= \d ) ) {_LETTER}* )*
+    | ' [sdSD] \b (?! ' \B )                                  # 's and 'd have several meanings
     | [{_FLAG_LETTERS}]{{2}}
     | \S (?: [{_MARKS}{_SKIN_TONES}] | {_JOINER} \S )*        # any other character, or one emoji
     """,
@@ -83,9 +84,10 @@ def split_words(text: str) -> list[str]:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY))
     text = _TREEBANK.sub(lambda match: _PUNCTUATION[match[0].upper()], text)
-    text = _CONTRACTION.sub(_in_full, text)
+    if "'" in text or "cannot" in text.lower():  # the search is slow, and most sentences skip it
+        text = _CONTRACTION.sub(_in_full, text)
     text = _INITIALS.sub(r"\1.", text)  # "U.S", "U.S ." and "U.S. ." are all "U.S."
-    text = _REPEATS.sub("", text)  # a run of full stops or of dashes is one
+    text = _REPEATS.sub(lambda run: f" {run[0][0]} ", text)  # a run of full stops or of dashes is one
     return _WORD.findall(text)
 
 
@@ -96,7 +98,7 @@ def tokenize(text: str) -> list[str]:
 
 def _in_full(contraction: re.Match[str]) -> str:
     """A contraction written out, in the case it had: the words have better vectors than "n't"."""
-    short = contraction["irregular"] or contraction["verb"] or "negation"
+    short = contraction["irregular"] or contraction["verb"] or "n't"
     words = _IN_FULL[short.lower()]
     if contraction[0].isupper():
         return " " + words.upper()
