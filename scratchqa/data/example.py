@@ -1,16 +1,113 @@
 """The one record that every task and every model shares."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
+from reprlib import repr as brief
+from typing import Any
+
+import numpy as np
+
+from scratchqa.errors import InputError
+
+MAX_CANDIDATES = 10_000
+MAX_CHARACTERS = 100_000  # in one text
+
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")  # JSON can spell these; UTF-8 cannot
+_LABEL_WORDS = {"1": 1, "true": 1, "yes": 1, "y": 1, "0": 0, "false": 0, "no": 0, "n": 0}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Example:
-    """A context, and the candidates to be scored in it."""
+    """A context, and the candidates to be scored in it.
+
+    The context is a question, a title and captions, or the turns of a dialogue; one string stands
+    for a list of one. `labels` has 1 for each right candidate and 0 for each wrong one.
+    `references` are summaries, and `vectors` is numeric side information, by name.
+    Lists are stored as tuples. Anything that does not fit raises `InputError`.
+    """
 
     context: Sequence[str]
     candidates: Sequence[str]
     labels: Sequence[int] | None = None
     id: str | None = None
     references: Sequence[str] = ()
-    vectors: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    vectors: Mapping[str, Sequence[float]] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        context = [self.context] if isinstance(self.context, str) else self.context
+        candidates = _texts("candidates", self.candidates)
+        if len(candidates) > MAX_CANDIDATES:
+            raise InputError(
+                f"There are {len(candidates):,} candidates, and the limit is {MAX_CANDIDATES:,}. "
+                "Split them among several examples."
+            )
+        checked = {
+            "context": _texts("context", context),
+            "candidates": candidates,
+            "labels": None if self.labels is None else _labels(self.labels, len(candidates)),
+            "id": None if self.id is None else _id(self.id),
+            "references": _texts("references", self.references),
+            "vectors": _vectors(self.vectors),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)  # the way to fill in a frozen dataclass
+
+
+def as_label(value: object) -> int:
+    """1 or 0, from any of the usual ways to write them: 1, 1.0, true, Yes."""
+    word = re.sub(r"[.,]0+$", "", str(value).strip().lower())
+    if word not in _LABEL_WORDS:
+        raise InputError(f"{brief(value)} is not a label. Write 1 or 0, true or false, yes or no.")
+    return _LABEL_WORDS[word]
+
+
+def _items(name: str, values: Any) -> tuple[Any, ...]:
+    if isinstance(values, np.ndarray):
+        values = values.tolist()
+    if isinstance(values, str) or not isinstance(values, Sequence):
+        raise InputError(f"'{name}' must be a list, not {brief(values)}. Put it in [brackets].")
+    return tuple(values)
+
+
+def _texts(name: str, values: Any) -> tuple[str, ...]:
+    texts = _items(name, values)
+    for text in texts:
+        if not isinstance(text, str):
+            raise InputError(f"'{name}' holds {brief(text)}, which is not text. Put it in quotes.")
+        if len(text) > MAX_CHARACTERS:
+            raise InputError(
+                f"'{name}' holds a text of {len(text):,} characters, and the limit is "
+                f"{MAX_CHARACTERS:,}. Split it into sentences."
+            )
+        if not text.isascii() and (half := _HALF_A_CHARACTER.search(text)):
+            raise InputError(f"'{name}' holds {half[0]!r}, which is half a character. Remove it.")
+    return texts
+
+
+def _labels(values: Any, candidates: int) -> tuple[int, ...]:
+    labels = _items("labels", values)
+    if len(labels) != candidates:
+        raise InputError(
+            f"'labels' has length {len(labels)}, but 'candidates' has length {candidates}. "
+            "Give each candidate one label."
+        )
+    return tuple(map(as_label, labels))
+
+
+def _id(value: Any) -> str:
+    if not isinstance(value, str | Real):
+        raise InputError(f"'id' must be text or a number, not {brief(value)}.")
+    return _texts("id", [str(value)])[0]
+
+
+def _vectors(vectors: Any) -> dict[str, tuple[float, ...]]:
+    if not isinstance(vectors, Mapping):
+        raise InputError("'vectors' must name its lists of numbers, as in {\"image\": [0.1, 0.2]}.")
+    for name, numbers in vectors.items():
+        for number in _items(name, numbers):
+            if not (isinstance(number, Real) and abs(number) <= _LARGEST_FLOAT32):
+                raise InputError(f"The vector {name!r} holds {brief(number)}. Give finite numbers.")
+    return {name: tuple(map(float, numbers)) for name, numbers in vectors.items()}

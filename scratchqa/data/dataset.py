@@ -1,0 +1,46 @@
+"""A list of examples, with what is known about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from scratchqa.data.example import Example
+from scratchqa.errors import InputError
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The examples of one file, or of one split of a named set.
+
+    `rule` says in words how rows became examples, and `warnings` what looked amiss on the way.
+    `vectors` names the word vectors that suit it. `clean` is TrecQA's convention: a question
+    counts only if it has a wrong answer as well as a right one.
+    """
+
+    name: str
+    examples: Sequence[Example] = field(repr=False)
+    rule: str = ""
+    warnings: Sequence[str] = ()
+    vectors: str = "minilm"
+    clean: bool = False
+
+    @property
+    def task(self) -> Literal["classification", "ranking"]:
+        """With one candidate an example, there is nothing to rank: the question is yes or no."""
+        pairs = all(len(example.candidates) == 1 for example in self.examples)
+        return "classification" if pairs else "ranking"
+
+    def scorable(self) -> list[Example]:
+        """The examples that a metric can judge: no order is good without a right answer."""
+        for number, example in enumerate(self.examples, start=1):
+            if example.labels is None:
+                raise InputError(
+                    f"{self.name}: example {example.id or number!r} has no labels, which training "
+                    "and evaluation need. Add them, or name their column with --columns label=NAME."
+                )
+        needed = set() if self.task == "classification" else {0, 1} if self.clean else {1}
+        kept = [example for example in self.examples if needed <= set(example.labels or ())]
+        if not kept:
+            wanted = "both a right and a wrong candidate" if self.clean else "a right candidate"
+            raise InputError(f"{self.name}: no example has {wanted}. Label the right ones 1.")
+        return kept

@@ -1,0 +1,32 @@
+"""From what the user typed, a name or a file, to a Dataset."""
+
+from pathlib import Path
+
+from scratchqa.data.dataset import Dataset
+from scratchqa.data.named import NAMED_SETS, SPLITS
+from scratchqa.data.readers import read_file
+from scratchqa.errors import unknown_name
+
+
+def is_named(data: str | Path) -> bool:
+    """Whether this is the name of a data set. A `Path`, or "./wikiqa", always means a file."""
+    return isinstance(data, str) and data in NAMED_SETS
+
+
+def load_data(
+    data: str | Path, split: str = "train", *, columns: str | None = None, encoding: str = "utf-8"
+) -> Dataset:
+    """One split of a named set, or all of a file. Every example has an id.
+
+    `split` is "train", "dev" or "test", and applies to named sets. `encoding` applies to files,
+    and `columns` to tables: "context=Q,candidate=A" names the headers, and "context,candidate,
+    label" lists the columns of a table that has none.
+    """
+    if split not in SPLITS:
+        raise unknown_name("split", split, SPLITS)
+    if is_named(data):
+        return NAMED_SETS[str(data)].load(str(data), split)
+    path = Path(data)
+    if data == path.stem and not path.exists():  # a bare word: more likely a name than a file
+        raise unknown_name("file or data set", path.stem, NAMED_SETS)
+    return read_file(path, columns, encoding)

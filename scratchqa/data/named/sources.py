@@ -1,0 +1,13 @@
+"""Where the named sets' files come from. sources.tsv pins each to a commit and a checksum."""
+
+import csv
+from pathlib import Path
+
+from scratchqa.downloads import fetch
+
+
+def source(name: str) -> Path:
+    """A file listed in sources.tsv, fetched if need be."""
+    with Path(__file__).with_suffix(".tsv").open(encoding="utf-8", newline="") as table:
+        row = {row["file"]: row for row in csv.DictReader(table, delimiter="\t")}[name]
+    return fetch(name, row["url"], f"sha256:{row['sha256']}")

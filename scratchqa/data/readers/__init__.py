@@ -1,0 +1,25 @@
+"""One reader for each format, chosen by the file's extension."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from scratchqa.data.dataset import Dataset
+from scratchqa.data.readers.doubts import doubts
+from scratchqa.data.readers.jsonl import read_jsonl
+from scratchqa.data.readers.table import read_table
+from scratchqa.data.readers.trec_xml import read_trec_xml
+from scratchqa.errors import InputError
+
+_READERS = {".jsonl": read_jsonl, ".ndjson": read_jsonl, ".json": read_jsonl, ".xml": read_trec_xml}
+
+
+def read_file(path: Path, columns: str | None = None, encoding: str = "utf-8") -> Dataset:
+    """The examples in a file, plain or gzipped. What is not JSON Lines or XML is a table."""
+    reader = _READERS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+    if reader and columns:
+        raise InputError(f"{path} is not a table, so it has no columns. Leave out --columns.")
+    dataset = reader(path, encoding) if reader else read_table(path, columns, encoding)
+    if not dataset.examples:
+        raise InputError(f"{path} holds no examples. Check that it was saved in full.")
+    warnings = (*dataset.warnings, *doubts(dataset))
+    return replace(dataset, warnings=tuple(f"{path}: {warning}" for warning in warnings))

@@ -1,0 +1,32 @@
+"""What is allowed in a file of any format, yet more often a mistake than meant."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from scratchqa.data.dataset import Dataset
+
+_TOO_MANY_FOR_CHANCE = 10
+
+
+def doubts(dataset: Dataset) -> Iterator[str]:
+    """Warnings about examples that were read without fault."""
+    examples = dataset.examples
+    suspects = {
+        "Examples with no candidate": [e.id for e in examples if not e.candidates],
+        "Examples with a blank candidate": [
+            e.id for e in examples if not all(map(str.strip, e.candidates))
+        ],
+        "Ids that several examples share": [
+            id_ for id_, count in Counter(e.id for e in examples).items() if count > 1
+        ],
+    }
+    for trouble, ids in suspects.items():
+        if ids:
+            yield f"{trouble}: {len(ids):,} (the first is {ids[0]!r})."
+
+    labels = [list(example.labels) for example in examples if example.labels]
+    if len(classes := {label for row in labels for label in row}) == 1:
+        yield f"Every label is {classes.pop()}. A model needs both classes to learn from."
+    mixed = [row for row in labels if len(set(row)) == 2]
+    if len(mixed) >= _TOO_MANY_FOR_CHANCE and all(row == sorted(row)[::-1] for row in mixed):
+        yield "Right candidates always come first, so position gives them away. Shuffle them."

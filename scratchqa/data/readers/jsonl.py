@@ -1,0 +1,54 @@
+"""JSON Lines: one example a line, with the fields of `Example` as its keys."""
+
+import json
+from dataclasses import fields
+from pathlib import Path
+from reprlib import repr as brief
+from typing import Any
+
+from scratchqa.data.dataset import Dataset
+from scratchqa.data.example import Example
+from scratchqa.data.readers.lines import at, read_lines
+from scratchqa.errors import InputError
+
+_KEYS = {field.name for field in fields(Example)}
+_REMEDY = 'Write each example on one line: {"context": "...", "candidates": ["...", "..."]}.'
+
+
+def read_jsonl(path: Path, encoding: str) -> Dataset:
+    """Blank lines are passed over, and keys that mean nothing here are reported."""
+    examples: list[Example] = []
+    unused: set[str] = set()
+    for number, line in enumerate(read_lines(path, encoding), start=1):
+        if line.strip():
+            with at(path, number):
+                record = _record(line)
+                given = {key: record[key] for key in _KEYS if record.get(key) is not None}
+                examples.append(Example(**{"id": str(len(examples) + 1), **given}))
+            unused |= record.keys() - _KEYS
+    warnings = [f"Keys that are not used: {brief(sorted(unused))}."] if unused else []
+    return Dataset(str(path), tuple(examples), "Each line is one example.", warnings)
+
+
+def _record(line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line.rstrip(), object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        raise InputError(f"The JSON is broken or cut off ({cause}). {_REMEDY}") from None
+    except (RecursionError, ValueError) as error:  # too deep, too many digits, a repeated key
+        raise InputError(f"The JSON cannot be read ({error}). {_REMEDY}") from None
+    if not isinstance(record, dict):
+        raise InputError(f"This is not a JSON object. {_REMEDY}")
+    for key in ("context", "candidates"):
+        if record.get(key) is None:
+            raise InputError(f"There is no {key!r} in {brief(record)}. {_REMEDY}")
+    return record
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Left to itself, `json` would keep the last of two values and drop the first in silence."""
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        raise ValueError("a key occurs twice")
+    return record

@@ -1,0 +1,49 @@
+"""A file as lines of text, and errors that point at one of them."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from scratchqa.errors import InputError
+
+MAX_LINE = 10_000_000  # characters
+
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # "surrogateescape" leaves these for bad bytes
+
+
+@contextmanager
+def at(path: Path, line: int) -> Iterator[None]:
+    """Put the file and the line in front of any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}, line {line}: {error}") from None
+
+
+def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+    """The lines of a plain or gzipped file, each ending in "\\n" whatever system wrote it."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    not_text = (
+        f"This is not {encoding} text. Save it as UTF-8 text (CSV, from a spreadsheet), or name "
+        "its encoding, as in --encoding cp1252 or --encoding utf-16."
+    )
+    try:
+        with opener(path, "rt", encoding=encoding, errors="surrogateescape") as file:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), start=1):
+                with at(path, number):
+                    if _NOT_TEXT.search(line):
+                        raise InputError(not_text)
+                    if len(line) > MAX_LINE:
+                        raise InputError(f"The line is over {MAX_LINE:,} characters. Split it.")
+                yield line.removeprefix("\ufeff")  # a byte-order mark
+    except LookupError:
+        raise InputError(f"--encoding {encoding} is unknown. Try utf-8 or cp1252.") from None
+    except UnicodeError:
+        raise InputError(f"{path}: {not_text}") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise InputError(f"{path} is cut off, or is not gzip. Copy or compress it again.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
