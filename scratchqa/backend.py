@@ -103,3 +103,8 @@ def segment_argmax(rows: Array, lengths: Indices) -> Array:
         steps = np.minimum(np.arange(lengths.max(initial=1)), lengths[:, None] - 1)
         places = rows[xp.asarray(starts[:, None] + steps)].argmax(axis=1)
     return places + xp.asarray(starts)[:, None]
+
+
+def sigmoid(x: Array) -> Array:
+    """1 / (1 + exp(-x)), written with tanh, which is quick on both devices and cannot overflow."""
+    return 0.5 + 0.5 * array_module(x).tanh(0.5 * x)

@@ -52,12 +52,12 @@ class Parameter:
         if self._rows is not None:
             self._rows.append(rows)
 
-    def take_grad(self) -> tuple[Array | slice, Array]:
+    def take_grad(self) -> tuple[Array, Array]:
         """Hand the gradient to an optimiser, as (rows, their gradient), and start again at zero."""
         grad, recorded, self._rows = self._gradient(), self._rows, []
         if not self.sparse:
             self._grad = None
-            return slice(None), grad
+            return ..., grad  # as an index, ... means all of it
         xp = array_module(grad)
         if recorded:
             rows = xp.unique(xp.concatenate(recorded))

@@ -1,0 +1,42 @@
+"""Random arrays: initial weights, and the inputs of each layer's `example`.
+
+Everything is drawn on the host, so that one seed means one model on either device.
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from scratchqa.backend import Indices
+from scratchqa.layer import Parameter
+from scratchqa.ragged import Ragged
+
+
+def glorot(rng: Generator, *shape: int) -> Parameter:
+    """Weights whose last axis is the output, scaled to keep signal and gradient the same size."""
+    fan_in, fan_out = np.prod(shape[:-1]), shape[-1]
+    limit = np.sqrt(6 / (fan_in + fan_out))
+    return Parameter(rng.uniform(-limit, limit, shape).astype(np.float32))
+
+
+def zeros(*shape: int) -> Parameter:
+    """A bias, which starts at zero."""
+    return Parameter(np.zeros(shape, np.float32))
+
+
+def some_lengths(rng: Generator, count: int | None = None) -> Indices:
+    """The lengths of a few short sequences. Some may be empty, but never all."""
+    lengths = rng.integers(0, 5, size=count or rng.integers(1, 4))
+    lengths[rng.integers(len(lengths))] += 1
+    return lengths
+
+
+def some_sequences(rng: Generator, width: int, count: int | None = None) -> Ragged:
+    """A few short sequences of vectors."""
+    lengths = some_lengths(rng, count)
+    return Ragged(rng.normal(size=(lengths.sum(), width)), lengths)
+
+
+def some_ids(rng: Generator, limit: int, count: int | None = None) -> Ragged:
+    """A few short sequences of ids below `limit`."""
+    lengths = some_lengths(rng, count)
+    return Ragged(rng.integers(0, limit, size=lengths.sum()), lengths)

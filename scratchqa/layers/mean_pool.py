@@ -1,0 +1,30 @@
+"""The mean of each sequence."""
+
+import numpy as np
+from numpy.random import Generator
+
+from scratchqa.backend import Array, array_module
+from scratchqa.layer import Case, Layer
+from scratchqa.layers.draw import some_sequences
+from scratchqa.ragged import Ragged
+
+
+class MeanPool(Layer):
+    """y[s] = the mean of the rows of sequence s, or zeros if it has none.
+
+    x: Ragged (rows, width)   y: (sequences, width)
+    """
+
+    def forward(self, x: Ragged) -> tuple[Array, tuple[Ragged, Array]]:
+        xp = array_module(x.values)
+        # As integers, the counts would turn float32 into float64.
+        counts = xp.asarray(np.maximum(x.lengths, 1)[:, None], dtype=x.values.dtype)
+        return x.sum() / counts, (x, counts)
+
+    def backward(self, saved: tuple[Ragged, Array], d_y: Array) -> Ragged:
+        x, counts = saved
+        return x.like(x.spread(d_y / counts))
+
+    @classmethod
+    def example(cls, rng: Generator) -> Case:
+        return cls(), (some_sequences(rng, rng.integers(1, 5)),)

@@ -1,0 +1,50 @@
+"""Layers from a user's own Python files."""
+
+import importlib.util
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from scratchqa.errors import InputError
+from scratchqa.layer import Layer
+from scratchqa.layers.table import layers_defined_in
+
+
+def load_layers(path: str | Path) -> list[type[Layer]]:
+    """The layers defined in a .py file, or in those of a folder (its tests aside)."""
+    path = Path(path)
+    if path.is_dir():
+        files = sorted(
+            file
+            for file in path.glob("*.py")
+            if not file.name.startswith(("test_", "conftest", "."))
+        )
+    elif path.is_file() and path.suffix == ".py":
+        files = [path]
+    else:
+        raise InputError(f"{path} is neither a .py file nor a folder. Check the path.")
+    layers = [layer for file in files for layer in layers_defined_in(_run(file))]
+    if not layers:
+        raise InputError(f"{path} defines no layer. A layer is a subclass of scratchqa.Layer.")
+    return layers
+
+
+def _run(file: Path) -> ModuleType:
+    """Import a file, which may import its neighbours, without hiding any module of its name."""
+    file = file.resolve()
+    spec = importlib.util.spec_from_file_location(f"your_{file.stem}", file)
+    assert spec is not None and spec.loader is not None  # noqa: PT018
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    sys.path.append(str(file.parent))
+    try:
+        spec.loader.exec_module(module)
+    except SyntaxError as error:
+        raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}.") from error
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        place = next((f", line {f.lineno}" for f in frames[::-1] if f.filename == str(file)), "")
+        raise InputError(f"{file}{place}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path.remove(str(file.parent))
+    return module
