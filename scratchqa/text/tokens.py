@@ -30,6 +30,7 @@ _PUNCTUATION = {
 }
 _TREEBANK = re.compile("|".join(_PUNCTUATION), re.IGNORECASE)
 
+# (?a: ) keeps to ASCII, or else ignoring case would let the Turkish İ pass for i.
 _CONTRACTION = re.compile(
     r"""
       \b (?P<irregular> (?a: ca|wo|sha|ai ) ) [ ]? n [ ]? ' [ ]? t \b  # can't, ca n't, can 't
@@ -87,7 +88,9 @@ def split_words(text: str) -> list[str]:
     if "'" in text or "cannot" in text.lower():  # the search is slow, and most sentences skip it
         text = _CONTRACTION.sub(_in_full, text)
     text = _INITIALS.sub(r"\1.", text)  # "U.S", "U.S ." and "U.S. ." are all "U.S."
-    text = _REPEATS.sub(lambda run: f" {run[0][0]} ", text)  # a run of full stops or of dashes is one
+    text = _REPEATS.sub(
+        lambda run: f" {run[0][0]} ", text
+    )  # a run of full stops or of dashes is one
     return _WORD.findall(text)
 
 

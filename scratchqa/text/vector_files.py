@@ -90,6 +90,8 @@ def _text_records(
         if not line.strip():
             continue
         place = f"{path}, line {number}"
+        if b"\r" in line.strip():
+            raise InputError(f"{place}: lines end in CR alone. Save the file with LF or CRLF.")
         width = width or _numbers_at_end(line)
         if not width:
             raise InputError(f"{place}: this is not UTF-8 text that ends in numbers. {_FORMAT}")
@@ -98,10 +100,11 @@ def _text_records(
             vector = np.array(list(map(float, fields)), np.float32)
         except ValueError:
             vector = np.empty(0, np.float32)
+        # A "word" with a decimal in it is the start of a line that has too many numbers.
         if len(vector) != width or _DECIMAL.search(word):
             raise InputError(
                 f"{place}: expected a word and {width} numbers, but the line ends in "
-                f"{_numbers_at_end(line)}. Correct or remove it. {_FORMAT}"
+                f"{_numbers_at_end(line)}. Correct or remove that line."
             )
         yield place, word, vector
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from scratchqa.downloads import fetch
 from scratchqa.errors import InputError, unknown_name
 from scratchqa.text.vector_files import read_vector_file
 from scratchqa.text.vectors import (
@@ -35,8 +36,6 @@ def load_vectors(source: str | Path) -> WordVectors:
         case "minilm":
             return _from_hub(_MINILM, _MINILM_REVISION)
         case "glove":
-            from scratchqa.downloads import fetch
-
             return _from_file(fetch(_GLOVE, _GLOVE_URL, _GLOVE_CHECKSUM))
         case "random":
             return RandomVectors()
@@ -84,8 +83,9 @@ def _hub_file(model: str, revision: str, name: str) -> Path:
         return Path(hf_hub_download(model, name, revision=revision))
     except errors.LocalEntryNotFoundError as error:
         raise InputError(
-            f"Cannot download {name} of {model} from huggingface.co. Check the network, or set "
-            "HF_HOME to a copy of a Hugging Face cache that has it, or use --vectors random."
+            f"Cannot download {name} of {model} from huggingface.co. Check the name and the "
+            "network. Offline, set HF_HOME to a copy of a Hugging Face cache that has the model, "
+            "or use --vectors random."
         ) from error
     except (errors.EntryNotFoundError, errors.HfHubHTTPError, errors.HFValidationError) as error:
         raise InputError(
