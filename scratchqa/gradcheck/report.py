@@ -1,0 +1,125 @@
+"""What a check found, as data and as text."""
+
+import textwrap
+import traceback
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scratchqa.errors import ContractError
+
+Floats: TypeAlias = NDArray[np.float64]
+Entry: TypeAlias = tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """One thing that is wrong. The fields from `entry` on are set for a wrong gradient."""
+
+    kind: str  # a word for programs, such as "sign"; docs/checker.md lists them
+    cause: str  # the same for people, with the remedy
+    tensor: str | None = None  # the name of an input, or the path of a parameter
+    entry: Entry | None = None  # where the two gradients are furthest apart
+    analytic: float | None = None  # what backward gives there
+    numeric: float | None = None  # what finite differences give there
+    analytic_gradient: Floats | None = field(default=None, repr=False)
+    numeric_gradient: Floats | None = field(default=None, repr=False)  # NaN where not measured
+
+    def __str__(self) -> str:
+        if self.tensor is None:
+            return _paragraph(self.cause, "")
+        if self.entry is None or self.numeric is None:
+            return f"{_subscript(self.tensor, self.entry or ())}\n{_paragraph(self.cause, '  ')}"
+        return (
+            f"{_subscript(self.tensor, self.entry)}: backward gives {self.analytic:.7g}, "
+            f"finite differences give {self.numeric:.7g}\n{_paragraph(self.cause, '  ')}"
+        )
+
+
+@dataclass(repr=False)
+class Report:
+    """The result of a check. It is true if `ok`, and printing it explains what is not."""
+
+    name: str
+    findings: list[Finding] = field(default_factory=list)
+    mode: str | None = None  # "training" or "eval": where the findings arose
+    compared: int = 0  # entries and directions, over both modes
+    skipped: dict[str, list[Entry]] = field(default_factory=dict)  # entries with no clear slope
+    sampled: list[str] = field(default_factory=list)  # tensors not checked entry by entry
+    example: str | None = None  # from `check_class`: the inputs that it failed on
+
+    @property
+    def ok(self) -> bool:
+        """Did the check run, and find nothing wrong?"""
+        return not self.findings
+
+    @property
+    def inconclusive(self) -> bool:
+        """Was nothing found wrong, but too little compared to call it right?"""
+        return {finding.kind for finding in self.findings} == {"inconclusive"}
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        if self.ok:
+            lines = [f"{self.name}: ok, {self.compared:,} slopes agree"]
+        else:
+            verdict = "INCONCLUSIVE" if self.inconclusive else "FAILED"
+            lines = [f"{self.name}: {verdict}{' in eval mode' if self.mode == 'eval' else ''}"]
+        notes = [*map(str, self.findings), *(_paragraph(note, "") for note in self._notes())]
+        return "\n".join(lines + [textwrap.indent(note, "  ") for note in notes])
+
+    def _notes(self) -> list[str]:
+        notes = []
+        for tensor, entries in self.skipped.items():
+            first = ", ".join(_subscript(tensor, entry) for entry in entries[:3])
+            rest = f" and {len(entries) - 3} more" if len(entries) > 3 else ""
+            notes.append(f"Skipped {first}{rest}: no clear slope, as at a kink.")
+        if self.sampled:
+            notes.append(f"By random directions and sampled entries: {', '.join(self.sampled)}.")
+        if self.example:
+            notes.append(f"Checked on {self.example}.")
+        return notes
+
+
+class Broken(Exception):
+    """Raised for a finding after which the check cannot go on."""
+
+    def __init__(self, kind: str, cause: str, tensor: str | None = None, entry: Entry = ()) -> None:
+        self.finding = Finding(kind, cause, tensor, entry or None)
+
+
+def finding_for(error: Exception) -> Finding:
+    """An exception from the code under check, told by the last line of that code which ran."""
+    if isinstance(error, Broken):
+        return error.finding
+    if isinstance(error, ContractError):
+        return Finding("contract", str(error))
+    frames = traceback.extract_tb(error.__traceback__)
+    libraries = (Path(__file__).parents[1], Path(np.__file__).parents[1])
+    own = [f for f in frames if not any(map(Path(f.filename).is_relative_to, libraries))]
+    frame = (own or frames)[-1]
+    return Finding(
+        "exception",
+        f"{frame.name} raised {type(error).__name__}: {str(error).strip()}\n"
+        f"  {frame.filename}, line {frame.lineno}\n    {frame.line}",
+    )
+
+
+def entry_at(position: int | np.integer, shape: tuple[int, ...]) -> Entry:
+    """The index of the entry that is at `position` in the flattened array."""
+    return tuple(int(index) for index in np.unravel_index(position, shape))
+
+
+def _subscript(tensor: str, entry: Entry) -> str:
+    return f"{tensor}{list(entry)}" if entry else tensor
+
+
+def _paragraph(text: str, indent: str) -> str:
+    """Wrap prose to the width of a terminal. Indented lines are code, and stay whole."""
+    lines = [line if line[:1] == " " else textwrap.fill(line, 76) for line in text.splitlines()]
+    return textwrap.indent("\n".join(lines), indent)

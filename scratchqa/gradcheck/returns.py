@@ -1,0 +1,129 @@
+"""Do forward and backward return the right kind of thing: type, shape, precision, no NaN?"""
+
+from typing import Any
+
+import numpy as np
+
+from scratchqa.backend import Array, array_module
+from scratchqa.gradcheck.nests import arrays, describe, is_data, is_float, is_numeric, on_host
+from scratchqa.gradcheck.report import Broken, Floats, entry_at
+from scratchqa.ragged import Ragged
+
+FLOAT32_REMEDY = (
+    "Finite differences need float64, so the checker passes that in. Take the dtype from the "
+    "input, as in np.zeros(shape, x.dtype), and drop any astype(np.float32)."
+)
+
+
+def check_output(output: Any) -> None:
+    """The output must hold floats, all of them finite and in float64."""
+    floats = [y for _, y in arrays(output) if is_float(y)]
+    if not floats:
+        raise Broken(
+            "contract",
+            f"The output of forward is {describe(output)} with no floats in it, so it has no "
+            "gradient. It must be a float array, a Ragged, or a tuple of them.",
+        )
+    for y in floats:
+        if y.dtype != np.float64:
+            raise Broken("float32", f"forward turns float64 into {y.dtype}. {FLOAT32_REMEDY}")
+        if not array_module(y).isfinite(y).all():
+            raise Broken(
+                "nan",
+                "The output of forward holds NaN or infinity. Look for a division by zero, the "
+                "log or the root of a number that is not positive, or exp of a large one.",
+            )
+
+
+def input_gradients(inputs: dict[str, Any], returned: Any) -> dict[str, Floats]:
+    """Pair what backward returned with the inputs. Returns host copies, by name."""
+    if returned is None and not any(map(_has_gradient, inputs.values())):
+        return {}
+    if len(inputs) == 1:
+        (only,) = inputs.values()
+        wrapped = isinstance(returned, tuple) and len(returned) == 1
+        if not wrapped or type(only) in (tuple, list):
+            returned = (returned,)
+    return _each(inputs, returned)
+
+
+def _each(inputs: dict[str, Any], returned: Any) -> dict[str, Floats]:
+    if not isinstance(returned, tuple | list) or len(returned) != len(inputs):
+        raise Broken(
+            "contract",
+            f"backward must return a tuple with a gradient for each of {', '.join(inputs)}, in "
+            f"that order and with None for integers, but it returned {describe(returned)}.",
+        )
+    found = {}
+    for (name, x), d_x in zip(inputs.items(), returned):
+        if d_x is None and not _has_gradient(x):
+            continue
+        if isinstance(x, tuple | list) and not is_data(x):
+            found |= _each({f"{name}[{index}]": item for index, item in enumerate(x)}, d_x)
+        elif not _has_gradient(x):
+            raise Broken(
+                "contract",
+                "This input is not an array of floats, so backward must return None for it, not "
+                f"{describe(d_x)}. If it is meant to have a gradient, pass floats: 1.0 for 1.",
+                name,
+            )
+        elif isinstance(x, Ragged):
+            found[name] = gradient(name, x.values, _values(name, x, d_x))
+        else:
+            found[name] = gradient(name, x, d_x)
+    return found
+
+
+def _has_gradient(x: Any) -> bool:
+    return any(is_float(array) for _, array in arrays(x, data=False))
+
+
+def _values(name: str, x: Ragged, d_x: Any) -> Array:
+    if not isinstance(d_x, Ragged) or not np.array_equal(d_x.lengths, x.lengths):
+        raise Broken(
+            "contract",
+            f"This input is {describe(x)}, and its gradient must be one too, but backward "
+            f"returned {describe(d_x)}. Return {name}.like(d_values).",
+            name,
+        )
+    return d_x.values
+
+
+def gradient(name: str, x: Array, d_x: Any) -> Floats:
+    """A host copy of the gradient of x, which must be finite, in float64, and of x's shape."""
+    if not is_numeric(d_x) and not isinstance(d_x, int):
+        raise Broken(
+            "contract",
+            f"The gradient must be {describe(x)}, but it is {describe(d_x)}. backward returns "
+            "one gradient for each float input, and adds those of parameters to their .grad.",
+            name,
+        )
+    found = on_host(d_x)
+    if found.shape != x.shape:
+        cause = f"The gradient has shape {found.shape}, but {name} has shape {x.shape}."
+        raise Broken("shape", f"{cause} {_shape_hint(found.shape, x.shape)}", name)
+    if is_float(found) and found.dtype != np.float64:
+        raise Broken("float32", f"The gradient is in {found.dtype}. {FLOAT32_REMEDY}", name)
+    if not np.isfinite(found).all():
+        entry = entry_at(np.isfinite(found).argmin(), found.shape)
+        raise Broken(
+            "nan",
+            f"The gradient here is {found[entry]}. Look in backward for a division by zero (the "
+            "norm of a zero vector, a length of 0), or for exp of a large number.",
+            name,
+            entry,
+        )
+    result: Floats = found.astype(np.float64)
+    return result
+
+
+def _shape_hint(found: tuple[int, ...], wanted: tuple[int, ...]) -> str:
+    if np.prod(found) == np.prod(wanted):
+        transposed = found == wanted[::-1] and 1 not in found
+        return "It looks transposed." if transposed else "Undo forward's reshape or transpose."
+    if np.prod(found) > np.prod(wanted):
+        return "Where forward broadcasts or repeats a tensor, backward must sum over that axis."
+    return (
+        "Broadcasting may hide that for a while. Where forward sums or selects along an axis, "
+        "backward must spread the gradient back over it."
+    )

@@ -1,0 +1,82 @@
+"""Which slopes to measure: every entry of a small tensor, and enough of a large one."""
+
+import numpy as np
+
+from scratchqa.backend import Indices
+from scratchqa.gradcheck.differences import Meter
+from scratchqa.gradcheck.report import Floats
+
+EXHAUSTIVE = 1000  # a check with at most this many entries in all measures every one
+DIRECTIONS = 3  # otherwise each tensor gets this many random directions,
+SAMPLES = 16  # and this many entries
+
+
+class Survey:
+    """The claimed gradient of one tensor, beside as much of the true one as has been measured."""
+
+    def __init__(self, meter: Meter, name: str, analytic: Floats) -> None:
+        self.meter = meter
+        self.name = name
+        self.tensor = meter.subject.tensors[name]
+        self.analytic = analytic
+        self.numeric = np.full(analytic.shape, np.nan)
+        self.error = np.full(analytic.shape, np.nan)
+        self.tried = np.zeros(analytic.shape, bool)
+        self.wrong = np.zeros(analytic.shape, bool)
+        self.directions = 0  # how many agreed
+
+    @property
+    def known(self) -> np.typing.NDArray[np.bool_]:
+        """The entries whose true slope was measured."""
+        return ~np.isnan(self.numeric)
+
+    @property
+    def skipped(self) -> Indices:
+        """The flat positions of the entries that turned out to have no clear slope."""
+        return np.flatnonzero(self.tried & ~self.known)
+
+    def measure_all(self) -> None:
+        """Entry by entry."""
+        for position in range(self.analytic.size):
+            self._entry(position)
+
+    def measure_some(self, rng: np.random.Generator) -> None:
+        """Along random directions, each of which moves every entry, and at sampled entries."""
+        size = self.analytic.size
+        if size <= SAMPLES + DIRECTIONS:
+            return self.measure_all()
+        for _ in range(DIRECTIONS):
+            signs = rng.choice([-1.0, 1.0], size)
+            excess = self._along(np.arange(size), signs)
+            self.directions += int(excess <= 1)
+            if excess > 1 and not self.wrong.any():
+                self._hunt(signs)
+
+        # A sparse gradient is nearly all zeros, so half the samples go where it claims otherwise.
+        for pool in (np.flatnonzero(self.analytic), np.arange(size)):
+            for position in rng.choice(pool, min(SAMPLES // 2, len(pool)), replace=False):
+                self._entry(position)
+        if self.wrong.any() and size <= EXHAUSTIVE:
+            self.measure_all()  # the whole pattern makes for a better diagnosis
+
+    def _entry(self, position: int) -> None:
+        if not self.tried.flat[position]:
+            claimed = float(self.analytic.flat[position])
+            slope = self.meter.slope(self.tensor, np.array([position]), np.ones(1), claimed)
+            self.tried.flat[position] = True
+            self.numeric.flat[position], self.error.flat[position] = slope
+            self.wrong.flat[position] = slope.excess(claimed) > 1
+
+    def _along(self, where: Indices, signs: Floats) -> float:
+        """How wrong the claim is along one direction, in tolerances. NaN at a kink."""
+        direction = signs[where] / np.sqrt(len(where))
+        claimed = float(self.analytic.reshape(-1)[where] @ direction)
+        return self.meter.slope(self.tensor, where, direction, claimed).excess(claimed)
+
+    def _hunt(self, signs: Floats) -> None:
+        """Halve a direction that disagrees until one entry is left, and measure that entry."""
+        where = np.arange(len(signs))
+        while len(where) > 1:
+            first, second = np.array_split(where, 2)
+            where = first if self._along(first, signs) > 1 else second
+        self._entry(where[0])
