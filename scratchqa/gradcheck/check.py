@@ -1,18 +1,18 @@
 """The check itself: first the layer's conduct, then its derivatives, in both modes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from scratchqa.errors import InputError
 from scratchqa.gradcheck import conduct, nests, returns
-from scratchqa.gradcheck.diagnosis import diagnose
 from scratchqa.gradcheck.differences import Meter
 from scratchqa.gradcheck.functions import Function
-from scratchqa.gradcheck.report import Finding, Floats, Report, entry_at, finding_for
+from scratchqa.gradcheck.report import Floats, Report, entry_at, finding_for
 from scratchqa.gradcheck.subject import Subject
 from scratchqa.gradcheck.survey import EXHAUSTIVE, Survey
+from scratchqa.gradcheck.verdict import judge
 from scratchqa.layer import Layer
 
 
@@ -103,44 +103,4 @@ def _compare(
         if not survey.tried.all() and survey.name not in report.sampled:
             report.sampled.append(survey.name)
 
-    for survey in surveys:
-        doubtful = 2 * len(survey.skipped) > survey.tried.sum()
-        if (doubtful or survey.wrong.any()) and _is_staircase(survey):
-            cause = "The output moves in jumps as this changes, as if forward rounded to float32."
-            report.findings.append(
-                Finding("float32", f"{cause} {returns.FLOAT32_REMEDY}", survey.name)
-            )
-        elif survey.wrong.any():
-            report.findings.append(diagnose(survey, gradients))
-        elif doubtful:
-            cause = (
-                f"Of {survey.tried.sum()} entries, {len(survey.skipped)} have no clear slope, which "
-                "leaves too few to judge by. Use random values, away from zeros and ties. If "
-                "they are random already, look for a step of forward that is in float32."
-            )
-            report.findings.append(Finding("inconclusive", cause, survey.name))
-    if report.ok:
-        report.findings += _blind(surveys)
-
-
-def _is_staircase(survey: Survey) -> bool:
-    """Does the output stand still for a move that float32 cannot see, but not for larger ones?"""
-    values = nests.on_host(survey.tensor).ravel()
-    where = np.flatnonzero(survey.wrong | ~survey.known & survey.tried)[:8]
-    direction = values[where] * np.linspace(1, 2, len(where))
-    unseen, *seen = (survey.meter.rise(survey.tensor, where, direction, t) for t in (1e-11, 1e-4))
-    return unseen == 0 and abs(seen[0]) > 1e7 * survey.meter.noise
-
-
-def _blind(surveys: list[Survey]) -> Iterator[Finding]:
-    """Agreement means nothing if there was nothing to compare, or if anything would agree."""
-    if not surveys:
-        yield Finding("inconclusive", "Nothing here has a gradient: no float input, no parameter.")
-    errors = nests.flattened([survey.error[survey.known] for survey in surveys])
-    slopes = nests.flattened([survey.numeric[survey.known] for survey in surveys])
-    if errors.size and errors.min() > 1e-2 * abs(slopes).max() + 1e-8:
-        yield Finding(
-            "inconclusive",
-            "The output is so large beside its slopes that rounding hides them. Check it without "
-            "the large constant, or on smaller inputs.",
-        )
+    report.findings += judge(surveys)

@@ -101,7 +101,9 @@ def remembered(subject: Subject, gradients: dict[str, Floats]) -> Iterator[Findi
             if all(nests.close(after[name], gradients[name], 1e-6) for name in gradients):
                 continue
         subject.output()
-        kept = [path for m in subject.moving if not m.is_random for path in m.changes()]
+        statistics = tuple(f"self.{path}." for path in subject.layer.parameters())
+        changes = [path for m in subject.moving if not m.is_random for path in m.changes()]
+        kept = [path for path in changes if not path.startswith(statistics)]
         yield Finding(
             "remembered",
             f"backward relies on something that forward left in {', '.join(kept) or 'a variable'}"

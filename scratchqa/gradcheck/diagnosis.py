@@ -1,238 +1,170 @@
 """From the pattern of a wrong gradient to its likely cause.
 
-Each rule looks for the mark that one common mistake leaves. They are tried in order, from the
-most telling to the least, and the first that fits is reported.
+Each rule looks for the mark that a common mistake leaves. They are tried in order, from the most
+telling to the least, and the first that fits is reported in the words of `causes`.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
-from scratchqa.backend import Array
-from scratchqa.gradcheck import nests
+from scratchqa.backend import array_module
+from scratchqa.gradcheck.causes import explain
+from scratchqa.gradcheck.nests import arrays, close, mapped, on_host
 from scratchqa.gradcheck.report import Finding, Floats, entry_at
 from scratchqa.gradcheck.survey import Survey
 
-Causes = Iterator[tuple[str, str]]
-"""The kind of each cause that fits, and its explanation."""
+Causes: TypeAlias = Iterator[tuple[str, object]]
+"""The kind of each cause that fits, and a detail for its explanation."""
 
 
-def diagnose(survey: Survey, gradients: dict[str, Floats]) -> Finding:
-    """The finding for a tensor with wrong entries. `gradients` has the claims for all tensors."""
+def diagnose(survey: Survey, others: list[Survey]) -> Finding:
+    """The finding for a tensor with wrong entries. `others` are the surveys of all tensors."""
     analytic, numeric = survey.analytic, survey.numeric
     entry = entry_at(np.where(survey.wrong, abs(analytic - numeric), -1).argmax(), analytic.shape)
-    kind, cause = next(_causes(survey, gradients))
-    tally = f"Wrong at {survey.wrong.sum()} of the {survey.known.sum()} entries measured."
+    kind, detail = next(_causes(survey, others))
+    cause = explain(kind, detail)
+    if analytic.size > 1:
+        cause = f"Wrong at {survey.wrong.sum()} of {survey.known.sum()} entries measured. {cause}"
     values = float(analytic[entry]), float(numeric[entry])
-    return Finding(kind, f"{tally} {cause}", survey.name, entry, *values, analytic, numeric)
+    return Finding(kind, cause, survey.name, entry, *values, analytic, numeric)
 
 
-def _causes(survey: Survey, gradients: dict[str, Floats]) -> Causes:
+def _causes(survey: Survey, others: list[Survey]) -> Causes:
     yield from _absent(survey)
     yield from _upstream_misused(survey)
-    yield from _misplaced(survey, gradients)
-    yield from _repeats(survey)
+    yield from _misplaced(survey, others)
+    yield from _repeats_not_summed(survey)
     yield from _scaled(survey)
-    yield from _incomplete(survey)
-    yield (
-        "unknown",
-        (
-            "No simple pattern fits. Look for a missing path (a value that forward uses twice needs "
-            "the sum of both gradients), or a step whose derivative is wrong or left out."
-        ),
-    )
+    yield from _path_missing(survey)
+    yield from _partly_wrong(survey)
+    yield "unknown", None
 
 
 def _fits(survey: Survey, guess: Floats) -> bool:
     """Is this the true gradient, as far as that is known?"""
     known = survey.known
-    return guess.shape == known.shape and nests.close(guess[known], survey.numeric[known], 1e-4)
+    return guess.shape == known.shape and close(guess[known], survey.numeric[known], 1e-4)
 
 
 def _absent(survey: Survey) -> Causes:
     if not survey.analytic.any():
-        yield (
-            "missing",
-            (
-                "The gradient is all zeros, yet the output depends on this tensor: backward never "
-                "computes it, or never adds it to .grad."
-            ),
-        )
+        yield "missing", None
     if not (abs(survey.numeric) > survey.error).any():
-        yield (
-            "unused",
-            (
-                "The output does not depend on this tensor here, so its gradient must be zero. "
-                "Either forward forgets to use it, or backward lacks a mask or a term that cancels."
-            ),
-        )
+        yield "unused", None
 
 
 def _upstream_misused(survey: Survey) -> Causes:
     """A right backward pass is linear: twice the upstream gradient gives twice the result."""
     subject = survey.meter.subject
-    if not subject.takes_upstream:
-        return
-    doubled = subject.gradients(nests.mapped(lambda d_y: 2 * d_y, subject.upstream))[survey.name]
-    if not nests.close(doubled, 2 * survey.analytic, 1e-4):
-        how = "does not depend on" if nests.close(doubled, survey.analytic) else "is not linear in"
-        yield (
-            "upstream",
-            (
-                f"The result {how} the upstream gradient. By the chain rule, every term is a local "
-                "derivative times the gradient that backward receives."
-            ),
-        )
+    if subject.takes_upstream:
+        doubled = subject.gradients(mapped(lambda d_y: 2 * d_y, subject.upstream))[survey.name]
+        if close(doubled, survey.analytic):
+            yield "upstream", "does not depend on"
+        if not close(doubled, 2 * survey.analytic, 1e-4):
+            yield "upstream", "is not proportional to"
 
 
-def _misplaced(survey: Survey, gradients: dict[str, Floats]) -> Causes:
-    analytic, known = survey.analytic, survey.known
-    if _fits(survey, -analytic):
-        yield "sign", "The sign is flipped: look for a lost minus, or a subtraction turned round."
-    for name, other in gradients.items():
-        if name != survey.name and _fits(survey, other) and known.sum() > 1:
-            yield (
-                "swapped",
-                (
-                    f"The right values went to {name}. Return gradients in the order of the inputs, "
-                    "and add each parameter's to its own .grad."
-                ),
-            )
-    if analytic.ndim > 1 and any(_fits(survey, guess) for guess in _transposes(analytic)):
-        yield "transpose", "The values are right, but transposed. Check the order of the axes."
-    for name in _mended_by_transposing(survey):
-        yield (
-            "transpose",
-            (
-                f"It would be right with {name} transposed in backward. That matrix is square, so the "
-                "shapes did not object."
-            ),
-        )
-    if nests.close(np.sort(analytic[known]), np.sort(survey.numeric[known]), 1e-5):
-        yield (
-            "order",
-            (
-                "The values are right, but in the wrong places. Look for an index that is off by "
-                "one, or a reversal, sort or reshape that backward does not undo."
-            ),
-        )
+def _misplaced(survey: Survey, others: list[Survey]) -> Causes:
+    x, known = survey.analytic, survey.known
+    if _fits(survey, -x):
+        yield "sign", None
+    if _fits(survey, x) or known.sum() < 2:
+        return  # so nearly right, or so small, that any rearrangement would seem to fit
+    for other in others:
+        if other.wrong.any() and _fits(survey, other.analytic):
+            yield "swapped", other.name
+    if x.ndim > 1:
+        guesses = x.T, x.swapaxes(-1, -2), x.swapaxes(0, 1), x.reshape(x.shape[::-1]).T
+        if any(_fits(survey, guess) for guess in guesses):
+            yield "transpose", "this gradient"
+    yield from _square_matrix_transposed(survey)
+    if close(np.sort(x[known]), np.sort(survey.numeric[known]), 1e-5):
+        yield "order", None
 
 
-def _transposes(x: Floats) -> list[Floats]:
-    return [x.T, x.swapaxes(-1, -2), x.swapaxes(0, 1), x.reshape(x.shape[::-1]).T]
-
-
-def _mended_by_transposing(survey: Survey) -> list[str]:
-    """Try it: transpose each square matrix in turn, after forward and before backward."""
-    subject, mended = survey.meter.subject, []
+def _square_matrix_transposed(survey: Survey) -> Causes:
+    """An experiment: transpose each square tensor in turn, after forward and before backward."""
+    subject = survey.meter.subject
     for name, matrix in subject.tensors.items():
         if matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1] > 1:
-            before = matrix.copy()
-            with suppress(Exception):  # the experiment may fail; then it shows nothing
-                trial = subject.gradients(between=partial(_assign, matrix, before.T))
-                mended += [name] if _fits(survey, trial[survey.name]) else []
-            _assign(matrix, before)
-    return mended
+            overwrite, before = partial(array_module(matrix).copyto, matrix), matrix.copy()
+            trial = survey.analytic
+            with suppress(Exception):  # an experiment that fails shows nothing
+                trial = subject.gradients(between=partial(overwrite, before.T))[survey.name]
+            overwrite(before)
+            if _fits(survey, trial):
+                yield "transpose", f"backward's use of {name}"
 
 
-def _assign(tensor: Array, values: Array) -> None:
-    tensor[...] = values
-
-
-def _repeats(survey: Survey) -> Causes:
-    """Are the wrong rows just those which an integer input names more than once?"""
-    if survey.wrong.ndim == 0:
-        return
-    rows = np.nonzero(survey.wrong)[0]
+def _repeats_not_summed(survey: Survey) -> Causes:
+    """Are the wrong rows all among those that an integer input names more than once?"""
+    wrong = np.atleast_1d(survey.wrong)
     for name, x in survey.meter.subject.inputs.items():
-        for path, ids in nests.arrays(x, name):
-            if ids.dtype.kind in "iu":
-                values, counts = np.unique(nests.on_host(ids), return_counts=True)
-                if values.max(initial=0) < len(survey.wrong) and set(rows) <= set(
-                    values[counts > 1]
-                ):
-                    yield (
-                        "repeats",
-                        (
-                            f"Only rows that {path} names more than once are wrong: repeated indices "
-                            "are not summed. 'grad[ids] += rows' keeps one row for each id; use "
-                            "np.add.at(grad, ids, rows), or Parameter.add_rows."
-                        ),
-                    )
+        for path, ids in arrays(x, name):
+            rows, counts = np.unique(on_host(ids), return_counts=True)
+            if ids.dtype.kind not in "iu" or rows.max(initial=0) >= len(wrong):
+                continue
+            repeated = rows[counts > 1]
+            in_proportion = _factor(survey) is not None and len(repeated) == len(rows)
+            if np.isin(np.nonzero(wrong)[0], repeated).all() and not in_proportion:
+                yield "repeats", path
+
+
+def _factor(survey: Survey) -> float | None:
+    """The constant by which the claim is a multiple of the truth, if there is one."""
+    analytic, numeric = survey.analytic[survey.known], survey.numeric[survey.known]
+    factor = float(analytic @ numeric / (numeric @ numeric))
+    # Any one number is a multiple of any other, so a lone entry needs a likely factor.
+    likely = any(abs(factor / k - 1) < 1e-5 or abs(factor * k - 1) < 1e-5 for k in range(2, 100))
+    telling = likely or survey.wrong.sum() > 1
+    return factor if telling and factor and close(analytic, factor * numeric, 1e-5) else None
 
 
 def _scaled(survey: Survey) -> Causes:
-    analytic, numeric = survey.analytic[survey.known], survey.numeric[survey.known]
-    factor = analytic @ numeric / (numeric @ numeric)
-    if nests.close(analytic, numeric, 1e-4):
-        yield (
-            "precision",
-            (
-                "The two are close, but further apart than float64 explains. Look for a step in "
-                "float32, a rounded constant, or an epsilon that only one of the passes has."
-            ),
-        )
-    if survey.wrong.sum() > 1 and factor and nests.close(analytic, factor * numeric, 1e-5):
-        whole = round(1 / factor)
-        times = f"1/{whole} of" if whole > 1 and abs(whole * factor - 1) < 1e-4 else None
-        yield (
-            "factor",
-            (
-                f"Every entry is {times or f'{factor:.5g} times'} the true one. Look for a constant "
-                "factor: a mean taken for a sum, the 2 from a square, a scale in only one pass."
-            ),
-        )
+    if _fits(survey, survey.analytic) and survey.wrong.sum() > 1:
+        yield "precision", None
+    if factor := _factor(survey):
+        divisor = round(1 / factor)
+        is_fraction = 1 < divisor < 1e4 and abs(divisor * factor - 1) < 1e-5
+        yield "factor", f"1/{divisor} of" if is_fraction else f"{factor:.5g} times"
 
 
-def _incomplete(survey: Survey) -> Causes:
-    analytic, numeric, wrong = survey.analytic, survey.numeric, survey.wrong
-    upstream = survey.meter.upstream
+def _path_missing(survey: Survey) -> Causes:
+    analytic, upstream = survey.analytic, survey.meter.upstream
     if upstream.size == analytic.size > 1:
         upstream = upstream.reshape(analytic.shape)
         if _fits(survey, analytic + upstream):
-            yield (
-                "path",
-                (
-                    "A path is missing: what is lacking is the upstream gradient itself. Forward adds "
-                    "this tensor straight to the output, so backward must add that share too."
-                ),
-            )
+            yield "path", "the direct one, by which forward adds this tensor to the output"
+    lack = survey.numeric - analytic
+    for axis in _long_axes(analytic):
+        if _is_level(analytic, axis) and not _is_level(survey.numeric, axis):
+            yield "broadcast", axis
+        if _is_level(lack, axis) and not _is_level(analytic, axis):
+            yield "path", f"the one through a sum or a mean that all entries on axis {axis} share"
+    if upstream.size > 1 and close(upstream, analytic):
+        yield "unchanged", None
+
+
+def _partly_wrong(survey: Survey) -> Causes:
+    analytic, numeric, wrong = survey.analytic, survey.numeric, survey.wrong
     if (abs(numeric) <= survey.error)[wrong].all():
-        yield (
-            "mask",
-            (
-                "The true gradient is zero at each of them, as they do not reach the output. Apply "
-                "the mask or the selection that forward applied."
-            ),
-        )
+        yield "mask", None
     if not analytic[wrong].any():
-        yield (
-            "path",
-            (
-                "backward gives zero at each of them, so a path is missing. Look for a slice or a "
-                "loop that stops short, or a mask that hides too much."
-            ),
-        )
-    for axis, length in enumerate(analytic.shape):
-        if length > 1 and not np.ptp(analytic, axis=axis).any() and wrong.sum() > 1:
-            yield (
-                "broadcast",
-                (
-                    f"backward gives the same value all along axis {axis}. Look for a sum over the "
-                    "wrong axis, whose result was then broadcast to this shape."
-                ),
-            )
-    for axis, length in enumerate(analytic.shape):
-        lack = numeric - analytic
-        if length > 1 and nests.close(lack, np.roll(lack, 1, axis), 1e-4):
-            yield (
-                "path",
-                (
-                    f"The error is the same all along axis {axis}, so a path is missing: the one "
-                    "through something that those entries share, such as their mean or their sum."
-                ),
-            )
+        yield "dropped", None
+    if analytic.ndim == 2 and 1 in _long_axes(analytic) and _is_level(analytic / numeric, 1):
+        yield "rows", None
     if wrong.sum() == 1 and survey.known.sum() > 2:
-        yield "entry", "The rest are right, so look at an edge case, or at the ends of a range."
+        yield "entry", None
+
+
+def _long_axes(x: Floats) -> list[int]:
+    return [axis for axis, length in enumerate(x.shape) if length > 1]
+
+
+def _is_level(x: Floats, axis: int) -> bool:
+    """Is x known everywhere, and the same all along this axis?"""
+    return close(x, np.roll(x, 1, axis), 1e-5)

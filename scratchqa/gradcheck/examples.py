@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from scratchqa.backend import to_device
 from scratchqa.errors import ContractError
 from scratchqa.gradcheck.check import check_gradients
 from scratchqa.gradcheck.functions import input_names
@@ -31,13 +32,14 @@ def check_class(cls: type[Layer], *, seed: int = 0, device: str = "cpu") -> Repo
 
     If all are ok, so is the result, and it counts the slopes of them all.
     """
+    to_device(np.zeros(0), device)  # a missing GPU is no fault of the class
     compared = 0
     for index in range(EXAMPLES):
         try:
             layer, inputs = build_example(cls, np.random.default_rng([seed, 2, index]))
+            report = check_gradients(layer.to(device), *moved(inputs, device), seed=seed + index)
         except Exception as error:
             return Report(cls.__name__, [finding_for(error)])
-        report = check_gradients(layer.to(device), *moved(inputs, device), seed=seed + index)
         report.name = cls.__name__
         if not report.ok:
             named = zip(input_names(layer, len(inputs)), inputs)

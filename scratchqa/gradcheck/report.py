@@ -103,10 +103,12 @@ def finding_for(error: Exception) -> Finding:
     libraries = (Path(__file__).parents[1], Path(np.__file__).parents[1])
     own = [f for f in frames if not any(map(Path(f.filename).is_relative_to, libraries))]
     frame = (own or frames)[-1]
+    hint = "\nA Ragged is not an array: compute on its .values, and wrap the result with .like()."
     return Finding(
         "exception",
         f"{frame.name} raised {type(error).__name__}: {str(error).strip()}\n"
-        f"  {frame.filename}, line {frame.lineno}\n    {frame.line}",
+        f"  {frame.filename}, line {frame.lineno}\n    {frame.line}"
+        + (hint if "'Ragged'" in str(error) else ""),
     )
 
 

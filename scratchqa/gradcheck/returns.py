@@ -54,7 +54,7 @@ def _each(inputs: dict[str, Any], returned: Any) -> dict[str, Floats]:
             f"backward must return a tuple with a gradient for each of {', '.join(inputs)}, in "
             f"that order and with None for integers, but it returned {describe(returned)}.",
         )
-    found = {}
+    found: dict[str, Floats] = {}
     for (name, x), d_x in zip(inputs.items(), returned):
         if d_x is None and not _has_gradient(x):
             continue

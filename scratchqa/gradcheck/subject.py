@@ -112,7 +112,7 @@ def _chosen(layer: Layer, prefixes: Sequence[str] | None) -> dict[str, Parameter
     trainable = {path: p for path, p in layer.parameters().items() if p.trainable}
     if prefixes is None:
         return trainable
-    chosen = {}
+    chosen: dict[str, Parameter] = {}
     for prefix in [prefixes] if isinstance(prefixes, str) else prefixes:
         stem = prefix.removesuffix(".") + "."
         under = {path: p for path, p in trainable.items() if f"{path}.".startswith(stem)}

@@ -1,6 +1,7 @@
 """Which slopes to measure: every entry of a small tensor, and enough of a large one."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scratchqa.backend import Indices
 from scratchqa.gradcheck.differences import Meter
@@ -26,9 +27,9 @@ class Survey:
         self.directions = 0  # how many agreed
 
     @property
-    def known(self) -> np.typing.NDArray[np.bool_]:
+    def known(self) -> NDArray[np.bool_]:
         """The entries whose true slope was measured."""
-        return ~np.isnan(self.numeric)
+        return np.asarray(np.isfinite(self.numeric))
 
     @property
     def skipped(self) -> Indices:

@@ -1,0 +1,52 @@
+"""scratchqa check"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from scratchqa.errors import unknown_name
+
+if TYPE_CHECKING:
+    from scratchqa.layer import Layer
+
+
+def check(
+    target: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[NAME or FILE.py]",
+            help="A library layer, or a file or folder with yours. By default, the whole library.",
+            show_default=False,
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Another seed draws other examples.")] = 0,
+    device: Annotated[str, typer.Option(help="cpu or cuda.")] = "cpu",
+) -> None:
+    """Check backward passes against finite differences."""
+    from scratchqa.gradcheck import check_class
+
+    classes = _classes(target)
+    passed = 0
+    for cls in classes:
+        report = check_class(cls, seed=seed, device=device)
+        typer.echo(str(report))
+        passed += report.ok
+    if len(classes) > 1:
+        typer.echo(f"\n{passed} of {len(classes)} passed.")
+    if passed < len(classes):
+        raise typer.Exit(1)
+
+
+def _classes(target: str | None) -> list[type["Layer"]]:
+    from scratchqa.layers.table import library_layers
+    from scratchqa.layers.user_files import load_layers
+
+    known = library_layers()
+    if target is None:
+        return list(known.values())
+    if target in known:
+        return [known[target]]
+    if Path(target).exists() or Path(target).suffix or len(Path(target).parts) > 1:
+        return load_layers(target)
+    raise unknown_name("layer", target, known)

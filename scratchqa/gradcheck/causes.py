@@ -1,0 +1,44 @@
+"""What the checker says about each kind of wrong gradient. `diagnosis` decides which applies."""
+
+CAUSES = {
+    "missing": """The gradient is all zeros, yet the output depends on this tensor: backward never
+        computes it, or never adds it to .grad.""",
+    "unused": """The output does not depend on this tensor here, so its gradient must be zero.
+        Either forward forgets to use it, or backward lacks a mask or a term that cancels.""",
+    "upstream": """The result {} the upstream gradient. By the chain rule, every term is a local
+        derivative times the gradient that backward receives.""",
+    "sign": """The sign is flipped. Look for a lost minus, or a subtraction turned round.""",
+    "swapped": """The right values went to {}. Return gradients in the order of the inputs, and
+        add each parameter's to its own .grad.""",
+    "transpose": """It would be right with {} transposed. Where two axes have one length, the
+        shapes do not object.""",
+    "order": """The values are right, but in the wrong places. Look for an index that is off by
+        one, or a reversal, sort or reshape that backward does not undo.""",
+    "repeats": """Only rows that {} names more than once are wrong: repeated indices are not
+        summed. 'grad[ids] += rows' keeps one row for each id. Use np.add.at(grad, ids, rows), or
+        Parameter.add_rows.""",
+    "precision": """The two are close, but further apart than float64 explains. Look for a step in
+        float32, a rounded constant, or an epsilon that only one of the passes has.""",
+    "factor": """backward gives {} the true gradient. Look for a constant factor: a mean taken for
+        a sum, the 2 from a square, a scale that only one of the passes applies.""",
+    "path": """A path is missing: {}. A value that reaches the output in two ways needs the sum of
+        both gradients.""",
+    "unchanged": """backward hands on the upstream gradient unchanged. Multiply it by the local
+        derivative, or by the mask that forward applied.""",
+    "mask": """The true gradient is zero at each of them, as they do not reach the output. Apply
+        the mask or the selection that forward applied.""",
+    "dropped": """backward gives zero at each of them, so a path is missing. Look for a slice or a
+        loop that stops short, or a mask that hides too much.""",
+    "broadcast": """backward gives the same value all along axis {}. Look for a sum over the wrong
+        axis, whose result was then broadcast to this shape.""",
+    "rows": """Each row is off by a factor of its own. Look for a division by a length or a norm
+        that only one of the passes has.""",
+    "entry": """The rest are right, so look at an edge case, or at the ends of a range.""",
+    "unknown": """No simple pattern fits. Look for a step whose derivative is wrong or left out,
+        or for a missing path: a value that forward uses twice needs the sum of both gradients.""",
+}
+
+
+def explain(kind: str, *details: object) -> str:
+    """The text for a kind of cause, on one line, with its blanks filled in."""
+    return " ".join(CAUSES[kind].split()).format(*details)

@@ -1,0 +1,86 @@
+"""Each planted mistake is caught, and is named for what it is."""
+
+import numpy as np
+import pytest
+
+from scratchqa.gradcheck import check_gradients
+from scratchqa.gradcheck.causes import CAUSES
+
+RNG = np.random.default_rng(1)
+X, Z, SQUARE = RNG.normal(size=(4, 3)), RNG.normal(size=(4, 3)), RNG.normal(size=(3, 3))
+IDS = np.array([2, 0, 2, 1])
+SCALES = np.arange(2.0, 6.0)[:, None]
+
+
+def gather_backward(d_y, table, ids):
+    d_table = np.zeros_like(table)
+    d_table[ids] += d_y
+    return d_table, None
+
+
+def changed_at(x, entry, factor):
+    x = x.copy()
+    x[entry] *= factor
+    return x
+
+
+def log_softmax(x):
+    return x - np.log(np.exp(x).sum(axis=1, keepdims=True))
+
+
+MISTAKES = [  # the cause, forward, a wrong backward, the inputs
+    ("missing", np.sin, lambda d, x: 0 * d, [X]),
+    ("unused", lambda x, z: 2 * x, lambda d, x, z: (2 * d, d), [X, Z]),
+    ("upstream", np.sin, lambda d, x: np.cos(x), [X]),
+    ("upstream", np.sin, lambda d, x: d + np.cos(x), [X]),
+    ("sign", np.cos, lambda d, x: d * np.sin(x), [X]),
+    ("swapped", lambda x, z: x * z, lambda d, x, z: (d * x, d * z), [X, Z]),
+    ("transpose", lambda w: X @ w, lambda d, w: d.T @ X, [SQUARE]),
+    ("transpose", lambda x, w: x @ w, lambda d, x, w: (d @ w, x.T @ d), [X, SQUARE]),
+    ("transpose", lambda x: x.T, lambda d, x: d.reshape(x.shape), [X]),
+    ("order", lambda x: x[::-1], lambda d, x: d, [X]),
+    ("repeats", lambda table, ids: table[ids], gather_backward, [X, IDS]),
+    ("precision", lambda x: x / 3, lambda d, x: d * 0.33333, [X]),
+    ("factor", np.square, lambda d, x: d * x, [X]),
+    ("factor", np.sin, lambda d, x: 1.01 * d * np.cos(x), [X]),
+    ("path", lambda x: x + np.sin(x), lambda d, x: d * np.cos(x), [X]),
+    ("path", lambda x: x - x.mean(axis=0), lambda d, x: d, [X]),
+    ("unchanged", np.tanh, lambda d, x: d, [X]),
+    ("mask", lambda x: 2 * np.maximum(x, 0), lambda d, x: 2 * d, [X]),
+    ("dropped", lambda x: 2 * x, lambda d, x: changed_at(2 * d, -1, 0), [X]),
+    ("broadcast", lambda b: X + b, lambda d, b: np.zeros(3) + d.sum(), [X[0]]),
+    ("rows", lambda x: np.sin(x) / SCALES, lambda d, x: d * np.cos(x), [X]),
+    ("entry", np.sin, lambda d, x: changed_at(d * np.cos(x), (2, 1), 1.01), [X]),
+    ("unknown", np.tanh, lambda d, x: d * (1 - x**2), [X]),
+]
+
+
+@pytest.mark.parametrize(("kind", "f", "backward", "inputs"), MISTAKES)
+def test_a_planted_mistake_is_named(kind, f, backward, inputs):
+    report = check_gradients(f, *inputs, backward=backward)
+    assert not report
+    assert report.findings[0].kind == kind, report
+
+
+def test_every_cause_has_a_planted_mistake():
+    assert {kind for kind, *_ in MISTAKES} == set(CAUSES)
+
+
+def test_a_finding_has_the_tensor_the_worst_entry_and_both_values():
+    def total(w):
+        return (w**2).sum()
+
+    report = check_gradients(total, [[1.0, 2.0], [5.0, 3.0]], grad=lambda w: w)
+    (finding,) = report.findings
+    assert (finding.tensor, finding.entry, finding.analytic) == ("w", (1, 0), 5)
+    assert finding.numeric == pytest.approx(10)
+    np.testing.assert_allclose(finding.numeric_gradient, 2 * finding.analytic_gradient)
+    assert str(report).startswith(
+        "total: FAILED\n  w[1, 0]: backward gives 5, finite differences give 10\n"
+    )
+    assert "1/2 of" in finding.cause
+
+
+def test_zeros_do_not_pass_for_the_gradient_of_a_softmax():
+    report = check_gradients(lambda x: np.exp(log_softmax(x)), X, backward=lambda d, x: 0 * d)
+    assert [finding.kind for finding in report.findings] == ["missing"]
