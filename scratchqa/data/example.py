@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Real
 from reprlib import repr as brief
 from typing import Any
 
@@ -14,9 +13,10 @@ from scratchqa.errors import InputError
 MAX_CANDIDATES = 10_000
 MAX_CHARACTERS = 100_000  # in one text
 
-_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+_NUMBER = int | float | np.integer | np.floating
+_LARGEST = float(np.finfo(np.float32).max)
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")  # JSON can spell these; UTF-8 cannot
-_LABEL_WORDS = {"1": 1, "true": 1, "yes": 1, "y": 1, "0": 0, "false": 0, "no": 0, "n": 0}
+_LABELS = {1: 1, "true": 1, "yes": 1, "y": 1, 0: 0, "false": 0, "no": 0, "n": 0}
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +58,14 @@ class Example:
 
 def as_label(value: object) -> int:
     """1 or 0, from any of the usual ways to write them: 1, 1.0, true, Yes."""
-    word = re.sub(r"[.,]0+$", "", str(value).strip().lower())
-    if word not in _LABEL_WORDS:
+    word = str(value).strip().lower()
+    try:
+        label = _LABELS.get(float(word.replace(",", ".")))
+    except ValueError:
+        label = _LABELS.get(word)
+    if label is None:
         raise InputError(f"{brief(value)} is not a label. Write 1 or 0, true or false, yes or no.")
-    return _LABEL_WORDS[word]
+    return label
 
 
 def _items(name: str, values: Any) -> tuple[Any, ...]:
@@ -98,7 +102,7 @@ def _labels(values: Any, candidates: int) -> tuple[int, ...]:
 
 
 def _id(value: Any) -> str:
-    if not isinstance(value, str | Real):
+    if not isinstance(value, str | _NUMBER):
         raise InputError(f"'id' must be text or a number, not {brief(value)}.")
     return _texts("id", [str(value)])[0]
 
@@ -108,6 +112,6 @@ def _vectors(vectors: Any) -> dict[str, tuple[float, ...]]:
         raise InputError("'vectors' must name its lists of numbers, as in {\"image\": [0.1, 0.2]}.")
     for name, numbers in vectors.items():
         for number in _items(name, numbers):
-            if not (isinstance(number, Real) and abs(number) <= _LARGEST_FLOAT32):
+            if not (isinstance(number, _NUMBER) and -_LARGEST <= number <= _LARGEST):
                 raise InputError(f"The vector {name!r} holds {brief(number)}. Give finite numbers.")
     return {name: tuple(map(float, numbers)) for name, numbers in vectors.items()}

@@ -22,9 +22,9 @@ def load_data(
     and `columns` to tables: "context=Q,candidate=A" names the headers, and "context,candidate,
     label" lists the columns of a table that has none.
     """
-    if split not in SPLITS:
-        raise unknown_name("split", split, SPLITS)
     if is_named(data):
+        if split not in SPLITS:
+            raise unknown_name("split", split, SPLITS)
         return NAMED_SETS[str(data)].load(str(data), split)
     path = Path(data)
     if data == path.stem and not path.exists():  # a bare word: more likely a name than a file

@@ -16,10 +16,10 @@ _READERS = {".jsonl": read_jsonl, ".ndjson": read_jsonl, ".json": read_jsonl, ".
 def read_file(path: Path, columns: str | None = None, encoding: str = "utf-8") -> Dataset:
     """The examples in a file, plain or gzipped. What is not JSON Lines or XML is a table."""
     reader = _READERS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
-    if reader and columns:
-        raise InputError(f"{path} is not a table, so it has no columns. Leave out --columns.")
     dataset = reader(path, encoding) if reader else read_table(path, columns, encoding)
     if not dataset.examples:
         raise InputError(f"{path} holds no examples. Check that it was saved in full.")
-    warnings = (*dataset.warnings, *doubts(dataset))
+    warnings = [*dataset.warnings, *doubts(dataset)]
+    if reader and columns:
+        warnings.append("It is not a table, so --columns does not apply.")
     return replace(dataset, warnings=tuple(f"{path}: {warning}" for warning in warnings))

@@ -12,7 +12,9 @@ from scratchqa.data.readers.lines import at, read_lines
 from scratchqa.errors import InputError
 
 _KEYS = {field.name for field in fields(Example)}
-_REMEDY = 'Write each example on one line: {"context": "...", "candidates": ["...", "..."]}.'
+_REMEDY = (
+    'Write one example a line, with nothing around it: {"context": "...", "candidates": ["..."]}.'
+)
 
 
 def read_jsonl(path: Path, encoding: str) -> Dataset:
@@ -30,16 +32,24 @@ def read_jsonl(path: Path, encoding: str) -> Dataset:
     return Dataset(str(path), tuple(examples), "Each line is one example.", warnings)
 
 
+def as_json(example: Example) -> str:
+    """The line that `read_jsonl` would read as this example."""
+    record = {key: getattr(example, key) for key in ("id", "context", "candidates", "labels")}
+    record |= {"references": example.references or None, "vectors": example.vectors or None}
+    given = {key: value for key, value in record.items() if value is not None}
+    return json.dumps(given, ensure_ascii=False)
+
+
 def _record(line: str) -> dict[str, Any]:
+    if not line.lstrip().startswith("{"):
+        raise InputError(f"{brief(line.strip())} does not start a JSON object. {_REMEDY}")
     try:
-        record = json.loads(line.rstrip(), object_pairs_hook=_without_repeats)
+        record: dict[str, Any] = json.loads(line.rstrip(), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
         raise InputError(f"The JSON is broken or cut off ({cause}). {_REMEDY}") from None
     except (RecursionError, ValueError) as error:  # too deep, too many digits, a repeated key
         raise InputError(f"The JSON cannot be read ({error}). {_REMEDY}") from None
-    if not isinstance(record, dict):
-        raise InputError(f"This is not a JSON object. {_REMEDY}")
     for key in ("context", "candidates"):
         if record.get(key) is None:
             raise InputError(f"There is no {key!r} in {brief(record)}. {_REMEDY}")

@@ -26,23 +26,24 @@ def at(path: Path, line: int) -> Iterator[None]:
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     """The lines of a plain or gzipped file, each ending in "\\n" whatever system wrote it."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    not_text = (
-        f"This is not {encoding} text. Save it as UTF-8 text (CSV, from a spreadsheet), or name "
-        "its encoding, as in --encoding cp1252 or --encoding utf-16."
+    remedy = (
+        "Save it as UTF-8 text (CSV, from a spreadsheet), or name its encoding, as in "
+        "--encoding cp1252 or --encoding utf-16."
     )
     try:
         with opener(path, "rt", encoding=encoding, errors="surrogateescape") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), start=1):
                 with at(path, number):
-                    if _NOT_TEXT.search(line):
-                        raise InputError(not_text)
+                    if bad := _NOT_TEXT.search(line):
+                        byte = ord(bad[0]) % 256
+                        raise InputError(f"The byte {byte:#04x} is not {encoding} text. {remedy}")
                     if len(line) > MAX_LINE:
                         raise InputError(f"The line is over {MAX_LINE:,} characters. Split it.")
                 yield line.removeprefix("\ufeff")  # a byte-order mark
     except LookupError:
         raise InputError(f"--encoding {encoding} is unknown. Try utf-8 or cp1252.") from None
     except UnicodeError:
-        raise InputError(f"{path}: {not_text}") from None
+        raise InputError(f"{path} is not {encoding} text. {remedy}") from None
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise InputError(f"{path} is cut off, or is not gzip. Copy or compress it again.") from None
     except OSError as error:

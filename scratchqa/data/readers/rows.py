@@ -1,9 +1,9 @@
 """From lines to rows of cells: the delimiter, the header, and what quotes mean."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice, product
 from pathlib import Path
-from reprlib import repr as brief
 from typing import NamedTuple
 
 from scratchqa.data.readers.columns import Columns
@@ -20,24 +20,34 @@ class Row(NamedTuple):
     line: int
     last_line: int
 
+    def cell(self, place: int) -> str:
+        """The cell at this position, which is blank if the row stops short of it."""
+        return self.cells[place] if place < len(self.cells) else ""
+
 
 def find_header(path: Path, lines: Sequence[str], columns: Columns) -> tuple[str, Row]:
-    """The delimiter and the header: the first way to split a line that names the columns.
-
-    Columns listed by the user are a header at line 0, if the first line has as many cells.
-    """
-    filled = [(n, line) for n, line in enumerate(lines, start=1) if line.strip(DELIMITERS + " \n")]
-    if not filled:
+    """The delimiter and the header: the first way to split a line that names the columns."""
+    filled = ((n, line) for n, line in enumerate(lines, start=1) if not is_blank(line))
+    top = dict(islice(filled, HEADER_WITHIN))
+    if not top:
         raise InputError(f"{path} is empty. Check that it was saved in full.")
-    for number, line in filled[: 1 if columns.listed else HEADER_WITHIN]:
-        for delimiter in DELIMITERS:
-            cells = _cells(line, delimiter)
-            if len(columns.listed) in (len(cells), line.count(delimiter) + 1):
-                return delimiter, Row(columns.listed, 0, 0)
-            if not columns.listed and columns.is_header(cells):
-                return delimiter, Row(cells, number, number)
-    number, line = filled[0]
-    raise InputError(f"{path}, line {number}: {brief(line.strip())} {_no_header(columns)}")
+    if columns.listed:
+        return _listed_header(path, top, columns)
+    for (number, line), delimiter in product(top.items(), DELIMITERS):
+        if columns.is_header(cells := _cells(line, delimiter)):
+            return delimiter, Row(cells, number, number)
+    asked = "".join(f", {name!r}" for name in columns.renamed.values())
+    raise InputError(
+        f"{path}, line {min(top)}: {top[min(top)].strip()[:80]!r} is not a header (with a context, "
+        f"a candidate{asked}), and none follows. Name the headers, as in --columns "
+        "context=Q,candidate=A,label=OK, or list the columns of a table that has no header, as in "
+        "--columns context,candidate,label."
+    )
+
+
+def is_blank(line: str) -> bool:
+    """A spreadsheet writes an empty row as its delimiters alone."""
+    return not line.strip(DELIMITERS + " \n")
 
 
 def read_rows(path: Path, lines: Sequence[str], delimiter: str, header: Row) -> list[Row]:
@@ -56,6 +66,21 @@ def read_rows(path: Path, lines: Sequence[str], delimiter: str, header: Row) -> 
     except InputError:
         return bare
     return max(quoted, bare, key=lambda rows: sum(len(r.cells) == len(header.cells) for r in rows))
+
+
+def _listed_header(path: Path, top: Mapping[int, str], columns: Columns) -> tuple[str, Row]:
+    """With the columns listed, the delimiter is the one that most often gives that many cells."""
+    width, first = len(columns.listed), min(top)
+    fits = {d: sum(len(_cells(line, d)) == width for line in top.values()) for d in DELIMITERS}
+    fits["\t"] = max(fits["\t"], sum(line.count("\t") + 1 == width for line in top.values()))
+    delimiter = max(fits, key=lambda d: fits[d])
+    if not fits[delimiter]:
+        raise InputError(
+            f"{path}, line {first}: The rows do not have the {width} cells that --columns lists. "
+            "List every column, with _ for one to pass over."
+        )
+    line = first if columns.is_header(_cells(top[first], delimiter)) else 0
+    return delimiter, Row(columns.listed, line, line)
 
 
 def _quoted_rows(path: Path, lines: Sequence[str], delimiter: str, done: int) -> list[Row]:
@@ -81,14 +106,3 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 def _stripped(cells: Sequence[str]) -> list[str]:
     return [cell.strip() for cell in cells]
-
-
-def _no_header(columns: Columns) -> str:
-    if columns.listed:
-        return f"does not have the {len(columns.listed)} cells that --columns lists. List them all."
-    asked = "".join(f", {name!r}" for name in columns.renamed.values())
-    return (
-        f"is not a header with a context, a candidate{asked}, and none follows. Name the headers, "
-        "as in --columns context=Q,candidate=A,label=OK, or list the columns of a table that has "
-        "no header, as in --columns context,candidate,label."
-    )

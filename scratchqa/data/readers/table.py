@@ -1,5 +1,6 @@
 """CSV and TSV: a row for each candidate, grouped into examples."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ from scratchqa.data.dataset import Dataset
 from scratchqa.data.example import Example, as_label
 from scratchqa.data.readers.columns import Columns, plain
 from scratchqa.data.readers.lines import at, read_lines
-from scratchqa.data.readers.rows import Row, find_header, read_rows
+from scratchqa.data.readers.rows import Row, find_header, is_blank, read_rows
 from scratchqa.errors import InputError
 
 
@@ -29,77 +30,78 @@ def read_table(path: Path, option: str | None, encoding: str) -> Dataset:
     columns = Columns.parse(option)
     lines = list(read_lines(path, encoding))
     delimiter, header = find_header(path, lines, columns)
-    rows = read_rows(path, lines, delimiter, header)
     with at(path, header.line):
         places = columns.places(header.cells)
     paired = "question1" in places and "question2" in places
     if paired:
         places |= {"context": places["question1"], "candidate": places["question2"]}
 
+    rows = read_rows(path, lines, delimiter, header)
     repeats = {row.line for row in rows if _repeats(header, row, places)}
     rows = [row for row in rows if row.line not in repeats]
     for role in places.keys() & {"label", "id"}:  # a column left blank is as good as none
-        if not any(any(row.cells[places[role] : places[role] + 1]) for row in rows):
+        if not any(row.cell(places[role]) for row in rows):
             del places[role]
-    pairs = []
-    for row in rows:
-        with at(path, row.line):
-            pairs.append(_pair(row, places, len(header.cells)))
-
-    groups: dict[Hashable, list[_Pair]] = defaultdict(list)
-    for pair in pairs:
-        groups[pair.line if paired else pair.id or pair.context].append(pair)
-    examples = [_example(path, group, n) for n, group in enumerate(groups.values(), start=1)]
+    pairs = [_pair(path, row, places, len(header.cells)) for row in rows]
+    examples = _examples(path, pairs, paired)
 
     key = header.cells[places.get("id", places["context"])]
     rule = "Each row is one example." if paired else f"Rows with the same {key!r} are one example."
+    title = [n for n in range(1, header.line) if not is_blank(lines[n - 1])]
     oddities = {
-        "Lines above the header, not read": [
-            n for n in range(1, header.line) if lines[n - 1].strip(delimiter + " \n")
-        ],
+        "Lines above the header, not read": title,
         "Rows that repeat the header, not read": sorted(repeats),
         "Rows with a line break inside quotes": [r.line for r in rows if r.last_line > r.line],
+        "Rows of another width": [r.line for r in rows if len(r.cells) != len(header.cells)],
         "Rows with a blank context": [pair.line for pair in pairs if not pair.context],
     }
     warnings = [f"{what}: {len(ns):,} (from line {ns[0]})." for what, ns in oddities.items() if ns]
     warnings += _doubtful_columns(header, places, examples, by_id="id" in places and not paired)
-    return Dataset(str(path), tuple(examples), rule, warnings)
+    return Dataset(str(path), examples, rule, warnings)
 
 
 def _repeats(header: Row, row: Row, places: Mapping[str, int]) -> bool:
     """Files joined end to end bring their headers along."""
-    return all(
-        i < len(row.cells) and plain(row.cells[i]) == plain(header.cells[i])
-        for i in places.values()
-    )
+    return all(plain(row.cell(place)) == plain(header.cell(place)) for place in places.values())
 
 
-def _pair(row: Row, places: Mapping[str, int], width: int) -> _Pair:
-    if len(row.cells) <= max(places.values()) or any(row.cells[width:]):
-        raise InputError(
-            f"Expected {width} cells, but found {len(row.cells)}. Complete or remove the row, or "
-            "put quotes around a cell that holds the delimiter."
-        )
-    cell = {role: row.cells[place] for role, place in places.items()}
-    for role in ("label", "id"):
-        if cell.get(role) == "":
-            raise InputError(f"The {role} is blank. Fill it in on every row, or on none.")
-    label = as_label(cell["label"]) if "label" in cell else None
+def _pair(path: Path, row: Row, places: Mapping[str, int], width: int) -> _Pair:
+    with at(path, row.line):
+        if len(row.cells) <= max(places.values()) or any(row.cells[width:]):
+            raise InputError(
+                f"Expected {width} cells, but found {len(row.cells)}. Complete or remove the row, "
+                "or put quotes around a cell that holds the delimiter."
+            )
+        cell = {role: row.cells[place] for role, place in places.items()}
+        for role in ("label", "id"):
+            if cell.get(role) == "":
+                raise InputError(f"The {role} is blank. Fill it in on every row, or on none.")
+        label = as_label(cell["label"]) if "label" in cell else None
     return _Pair(row.line, cell.get("id"), cell["context"], cell["candidate"], label)
 
 
-def _example(path: Path, group: Sequence[_Pair], number: int) -> Example:
-    first = group[0]
-    for pair in group:
-        if pair.context != first.context:
+def _examples(path: Path, pairs: Sequence[_Pair], paired: bool) -> list[Example]:
+    groups: dict[Hashable, list[_Pair]] = defaultdict(list)
+    for pair in pairs:
+        group = groups[pair.line if paired else pair.id or _as_seen(pair.context)]
+        if group and _as_seen(pair.context) != _as_seen(group[0].context):
             raise InputError(
                 f"{path}, line {pair.line}: The id {brief(pair.id)} has another context on line "
-                f"{first.line}. Repeat the same context on each of its rows, or change the id."
+                f"{group[0].line}. Repeat the same context on each of its rows, or change the id."
             )
-    labels = [pair.label for pair in group if pair.label is not None]
-    with at(path, first.line):
-        candidates = [pair.candidate for pair in group]
-        return Example(first.context, candidates, labels or None, first.id or str(number))
+        group.append(pair)
+    examples = []
+    for number, group in enumerate(groups.values(), start=1):
+        first, candidates = group[0], [pair.candidate for pair in group]
+        labels = [pair.label for pair in group if pair.label is not None] or None
+        with at(path, first.line):
+            examples.append(Example(first.context, candidates, labels, first.id or str(number)))
+    return examples
+
+
+def _as_seen(text: str) -> str:
+    """A no-break space, or an accent stored apart from its letter, does not make a new context."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _doubtful_columns(

@@ -1,0 +1,27 @@
+import pytest
+
+from scratchqa.data import Dataset, Example
+from scratchqa.data.readers.doubts import doubts
+
+
+def ranked(*labels):
+    return [Example("q", ["a"] * len(row), row, str(n)) for n, row in enumerate(labels)]
+
+
+@pytest.mark.parametrize(
+    ("examples", "warning"),
+    [
+        (ranked([0, 1], []), "Examples with no candidate: 1 (the first is '1')"),
+        ([Example("q", [" "], id="x")], "Examples with a blank candidate: 1 (the first is 'x')"),
+        (ranked([0, 1]) * 2, "Ids that several examples share: 1"),
+        (ranked([1], [1]), "Every label is 1"),
+        (ranked(*[[1, 0, 0]] * 10), "Right candidates always come first"),
+    ],
+)
+def test_a_likely_mistake_gets_one_warning(examples, warning):
+    (found,) = doubts(Dataset("toy", examples))
+    assert found.startswith(warning)
+
+
+def test_ordinary_examples_get_none():
+    assert list(doubts(Dataset("toy", ranked([0, 1], *[[1, 0]] * 10)))) == []
