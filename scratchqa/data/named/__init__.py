@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from scratchqa.data.dataset import Dataset
-from scratchqa.data.named import answers, bundled
+from scratchqa.data.named import answers, bundled, paraphrases
 
 SPLITS = ("train", "dev", "test")
 
@@ -30,4 +30,7 @@ NAMED_SETS = {
     "wikiqa": NamedSet(answers.wikiqa),
     "trecqa": NamedSet(answers.trecqa, clean=True),
     "trecqa-all": NamedSet(answers.trecqa_all, clean=True),
+    "quora": NamedSet(paraphrases.quora),
+    "mrpc": NamedSet(paraphrases.mrpc),
+    "afqmc": NamedSet(paraphrases.afqmc, vectors="hf:google-bert/bert-base-multilingual-cased"),
 }
