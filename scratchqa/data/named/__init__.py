@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from scratchqa.data.dataset import Dataset
-from scratchqa.data.named import answers, bundled, paraphrases
+from scratchqa.data.named import answers, bundled, paraphrases, summaries
 
 SPLITS = ("train", "dev", "test")
 
@@ -33,4 +33,5 @@ NAMED_SETS = {
     "quora": NamedSet(paraphrases.quora),
     "mrpc": NamedSet(paraphrases.mrpc),
     "afqmc": NamedSet(paraphrases.afqmc, vectors="hf:google-bert/bert-base-multilingual-cased"),
+    "scitldr": NamedSet(summaries.scitldr),
 }
