@@ -1,0 +1,98 @@
+"""`scratchqa data`: what a file or a named set holds, as scratchqa understands it."""
+
+import re
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from scratchqa.errors import InputError
+
+if TYPE_CHECKING:
+    from scratchqa.data import Dataset, Example
+
+Columns = Annotated[
+    str | None,
+    typer.Option(
+        "--columns",
+        help="A table's own headers, as in context=Q,candidate=A,label=OK; or, if it has none, "
+        "all its columns in order, as in context,candidate,_,label (_ is passed over).",
+    ),
+]
+Encoding = Annotated[
+    str, typer.Option("--encoding", help="The file's encoding, such as cp1252 or utf-16.")
+]
+
+_EXAMPLES_SHOWN = 3
+_CANDIDATES_SHOWN = 5
+_CHARACTERS_SHOWN = 200
+_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def data(
+    data: Annotated[str, typer.Argument(metavar="DATA", help="A data set's name, or a file.")],
+    split: Annotated[
+        str | None, typer.Option(help="Of a named set: train, dev or test.", show_default=False)
+    ] = None,
+    jsonl: Annotated[
+        bool, typer.Option("--jsonl", help="Print every example, as JSON Lines.")
+    ] = False,
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Show the counts and the first rows of a data set, as they were understood."""
+    from scratchqa.data import is_named, load_data
+    from scratchqa.data.named import SPLITS
+    from scratchqa.data.readers.jsonl import as_json
+
+    named = is_named(data)
+    splits = SPLITS if named and not (split or jsonl) else [split or "train"]
+    datasets = [load_data(data, name, columns=columns, encoding=encoding) for name in splits]
+    first = datasets[0]
+    for warning in first.warnings:
+        _show(f"Warning: {warning}", err=True)
+    if jsonl:
+        for example in first.examples:
+            _show(as_json(example))
+        return
+    _show(f"{first.name}: a {first.task} task. {first.rule}")
+    for name, dataset in zip(splits, datasets):
+        _show(f"{name + ':':7}{_counts(dataset)}" if named else _counts(dataset))
+    for example in first.examples[:_EXAMPLES_SHOWN]:
+        _show_example(example)
+
+
+def _counts(dataset: "Dataset") -> str:
+    examples = dataset.examples
+    candidates = sum(len(example.candidates) for example in examples)
+    sizes = f"{_count(len(examples), 'example')}, {_count(candidates, 'candidate')}"
+    if unlabelled := sum(example.labels is None for example in examples):
+        return f"{sizes}; {_count(unlabelled, 'example')} without labels"
+    right = sum(sum(example.labels or ()) for example in examples)
+    try:
+        scored = len(dataset.scorable())
+    except InputError:
+        scored = 0
+    return f"{sizes} ({right:,} right); {_count(scored, 'example')} scored"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _show_example(example: "Example") -> None:
+    _show("")
+    _show(f"[{example.id}] {_clipped(' | '.join(example.context))}")
+    labels = example.labels or "?" * len(example.candidates)
+    for label, candidate in zip(labels, example.candidates[:_CANDIDATES_SHOWN]):
+        _show(f"  {label}  {_clipped(candidate)}")
+    if (more := len(example.candidates) - _CANDIDATES_SHOWN) > 0:
+        _show(f"  and {more:,} more")
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= _CHARACTERS_SHOWN else f"{text[:_CHARACTERS_SHOWN]}..."
+
+
+def _show(line: str, err: bool = False) -> None:
+    """Print a line that a terminal cannot take for a command. The escapes are JSON's as well."""
+    typer.echo(_CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", line), err=err)
