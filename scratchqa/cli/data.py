@@ -40,16 +40,14 @@ def data(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Show the counts and the first rows of a data set, as they were understood."""
-    from scratchqa.data import is_named, load_data
+    from scratchqa.data import is_named
     from scratchqa.data.named import SPLITS
     from scratchqa.data.readers.jsonl import as_json
 
     named = is_named(data)
     splits = SPLITS if named and not (split or jsonl) else [split or "train"]
-    datasets = [load_data(data, name, columns=columns, encoding=encoding) for name in splits]
+    datasets = [read_and_warn(data, name, columns, encoding) for name in splits]
     first = datasets[0]
-    for warning in first.warnings:
-        _show(f"Warning: {warning}", err=True)
     if jsonl:
         for example in first.examples:
             _show(as_json(example))
@@ -59,6 +57,16 @@ def data(
         _show(f"{name + ':':7}{_counts(dataset)}" if named else _counts(dataset))
     for example in first.examples[:_EXAMPLES_SHOWN]:
         _show_example(example)
+
+
+def read_and_warn(data: str, split: str, columns: str | None, encoding: str) -> "Dataset":
+    """Load a data set, and print its warnings to standard error."""
+    from scratchqa.data import load_data
+
+    dataset = load_data(data, split, columns=columns, encoding=encoding)
+    for warning in dataset.warnings:
+        _show(f"Warning: {warning}", err=True)
+    return dataset
 
 
 def _counts(dataset: "Dataset") -> str:
