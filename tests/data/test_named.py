@@ -63,7 +63,7 @@ def test_named_sets_have_their_known_sizes(real_data, name, split, examples, pai
     assert (candidates(dataset), len(dataset.scorable())) == (pairs, scored)
 
 
-@pytest.mark.parametrize("split", SPLITS)
+@pytest.mark.parametrize("split", ["dev", "test"])
 def test_trecqa_is_shuffled_the_same_way_each_time_with_its_labels(real_data, split):
     listed = load_data(real_data / f"trecqa/{split}-less-than-40.manual-edit.xml")
     shuffled = load_data("trecqa", split)

@@ -65,14 +65,16 @@ def read_rows(path: Path, lines: Sequence[str], delimiter: str, header: Row) -> 
         quoted = _quoted_rows(path, lines, delimiter, header.line)
     except InputError:
         return bare
-    return max(quoted, bare, key=lambda rows: sum(len(r.cells) == len(header.cells) for r in rows))
+    width = len(header.cells)
+    return max(quoted, bare, key=lambda rows: sum(_is_whole(row.cells, width) for row in rows))
 
 
 def _listed_header(path: Path, top: Mapping[int, str], columns: Columns) -> tuple[str, Row]:
     """With the columns listed, the delimiter is the one that most often gives that many cells."""
-    width, first = len(columns.listed), min(top)
-    fits = {d: sum(len(_cells(line, d)) == width for line in top.values()) for d in DELIMITERS}
-    fits["\t"] = max(fits["\t"], sum(line.count("\t") + 1 == width for line in top.values()))
+    width, first, lines = len(columns.listed), min(top), top.values()
+    fits = {d: sum(_is_whole(_cells(line, d), width) for line in lines) for d in DELIMITERS}
+    bare = sum(_is_whole(_stripped(line.split("\t")), width) for line in lines)
+    fits["\t"] = max(fits["\t"], bare)
     delimiter = max(fits, key=lambda d: fits[d])
     if not fits[delimiter]:
         raise InputError(
@@ -97,6 +99,11 @@ def _quoted_rows(path: Path, lines: Sequence[str], delimiter: str, done: int) ->
             'Put quotes around the whole cell, and double those inside it: "a ""b"" c".'
         ) from None
     return rows
+
+
+def _is_whole(cells: Sequence[str], width: int) -> bool:
+    """Some programs end every row with a delimiter, which adds a blank cell."""
+    return len(cells) >= width and not any(cells[width:])
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

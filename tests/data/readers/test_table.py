@@ -71,6 +71,11 @@ def test_bare_quotes_that_happen_to_pair_up_stay_in_the_text(read):
     assert dataset.examples[0].candidates == ('"Stop', 'now"')
 
 
+def test_a_delimiter_at_the_end_of_each_row_changes_nothing(read):
+    dataset = read("a.tsv", 'q\t"Stop\t1\t\nq\tnow"\t0\t\n', columns="context,candidate,label")
+    assert list(dataset.examples) == [Example("q", ['"Stop', 'now"'], [1, 0], "1")]
+
+
 def test_rows_group_by_id_before_context(read):
     dataset = read("a.csv", "Question ID,question,answer\nx,q,a\ny,q,b\nx,q,c\n")
     assert list(dataset.examples) == [Example("q", ["a", "c"], id="x"), Example("q", ["b"], id="y")]
