@@ -10,8 +10,8 @@ CAUSES = {
     "sign": """The sign is flipped. Look for a lost minus, or a subtraction turned round.""",
     "swapped": """The right values went to {}. Return gradients in the order of the inputs, and
         add each parameter's to its own .grad.""",
-    "transpose": """It would be right with {} transposed. Where two axes have one length, the
-        shapes do not object.""",
+    "transpose": """A transpose is wrong: transposing {} mends it. Shapes do not reveal this
+        where two axes are equally long, or after a reshape.""",
     "order": """The values are right, but in the wrong places. Look for an index that is off by
         one, or a reversal, sort or reshape that backward does not undo.""",
     "repeats": """Only rows that {} names more than once are wrong: repeated indices are not
@@ -31,8 +31,8 @@ CAUSES = {
         loop that stops short, or a mask that hides too much.""",
     "broadcast": """backward gives the same value all along axis {}. Look for a sum over the wrong
         axis, whose result was then broadcast to this shape.""",
-    "rows": """Each row is off by a factor of its own. Look for a division by a length or a norm
-        that only one of the passes has.""",
+    "rows": """Each row is off by a factor of its own. Look at what backward multiplies or
+        divides a row by: a length, a norm, a weight, a local derivative.""",
     "entry": """The rest are right, so look at an edge case, or at the ends of a range.""",
     "unknown": """No simple pattern fits. Look for a step whose derivative is wrong or left out,
         or for a missing path: a value that forward uses twice needs the sum of both gradients.""",

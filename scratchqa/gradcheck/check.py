@@ -11,7 +11,7 @@ from scratchqa.gradcheck.differences import Meter
 from scratchqa.gradcheck.functions import Function
 from scratchqa.gradcheck.report import Floats, Report, entry_at, finding_for
 from scratchqa.gradcheck.subject import Subject
-from scratchqa.gradcheck.survey import EXHAUSTIVE, Survey
+from scratchqa.gradcheck.survey import DIRECTIONS, EXHAUSTIVE, Survey
 from scratchqa.gradcheck.verdict import judge
 from scratchqa.layer import Layer
 
@@ -100,7 +100,8 @@ def _compare(
         if survey.skipped.size:
             entries = {entry_at(position, survey.analytic.shape) for position in survey.skipped}
             report.skipped[survey.name] = sorted(entries.union(report.skipped.get(survey.name, [])))
-        if not survey.tried.all() and survey.name not in report.sampled:
-            report.sampled.append(survey.name)
+        if not survey.tried.all():
+            report.sampled += [] if survey.name in report.sampled else [survey.name]
+            report.skipped_directions += 0 if survey.wrong.any() else DIRECTIONS - survey.directions
 
     report.findings += judge(surveys)

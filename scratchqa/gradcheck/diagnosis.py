@@ -97,7 +97,7 @@ def _square_matrix_transposed(survey: Survey) -> Causes:
                 trial = subject.gradients(between=partial(overwrite, before.T))[survey.name]
             overwrite(before)
             if _fits(survey, trial):
-                yield "transpose", f"backward's use of {name}"
+                yield "transpose", f"{name} in backward"
 
 
 def _repeats_not_summed(survey: Survey) -> Causes:

@@ -11,8 +11,6 @@ from scratchqa.gradcheck.report import Finding, Report, finding_for
 from scratchqa.layer import Case, Layer
 from scratchqa.ragged import moved
 
-EXAMPLES = 8
-
 
 def build_example(cls: type[Layer], rng: np.random.Generator) -> Case:
     """`cls.example(rng)`, which may also return `(layer, x)` or `(layer, x, y)`."""
@@ -27,14 +25,16 @@ def build_example(cls: type[Layer], rng: np.random.Generator) -> Case:
     return layer, tuple(inputs[0] if packed else inputs)
 
 
-def check_class(cls: type[Layer], *, seed: int = 0, device: str = "cpu") -> Report:
+def check_class(
+    cls: type[Layer], *, examples: int = 8, seed: int = 0, device: str = "cpu"
+) -> Report:
     """Check a class on several of its examples. Returns the first report that is not ok.
 
     If all are ok, so is the result, and it counts the slopes of them all.
     """
     to_device(np.zeros(0), device)  # a missing GPU is no fault of the class
     compared = 0
-    for index in range(EXAMPLES):
+    for index in range(examples):
         try:
             layer, inputs = build_example(cls, np.random.default_rng([seed, 2, index]))
             report = check_gradients(layer.to(device), *moved(inputs, device), seed=seed + index)

@@ -48,6 +48,7 @@ class Report:
     mode: str | None = None  # "training" or "eval": where the findings arose
     compared: int = 0  # entries and directions, over both modes
     skipped: dict[str, list[Entry]] = field(default_factory=dict)  # entries with no clear slope
+    skipped_directions: int = 0  # random directions with none
     sampled: list[str] = field(default_factory=list)  # tensors not checked entry by entry
     example: str | None = None  # from `check_class`: the inputs that it failed on
 
@@ -79,8 +80,10 @@ class Report:
             first = ", ".join(_subscript(tensor, entry) for entry in entries[:3])
             rest = f" and {len(entries) - 3} more" if len(entries) > 3 else ""
             notes.append(f"Skipped {first}{rest}: no clear slope, as at a kink.")
+        if self.skipped_directions:
+            notes.append(f"Skipped {self.skipped_directions} random directions that met a kink.")
         if self.sampled:
-            notes.append(f"By random directions and sampled entries: {', '.join(self.sampled)}.")
+            notes.append(f"Not entry by entry, for their size: {', '.join(self.sampled)}.")
         if self.example:
             notes.append(f"Checked on {self.example}.")
         return notes

@@ -1,6 +1,7 @@
 """What the measurements amount to: right, wrong, or too little to tell."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from scratchqa.gradcheck.survey import Survey
 
 
 def judge(surveys: list[Survey]) -> list[Finding]:
-    """At most one finding for each tensor, and none at all if the gradients are right."""
+    """At most one finding for each tensor. Float32 spoils all measurements, so it comes alone."""
     findings = [finding for survey in surveys for finding in _faults(survey, surveys)]
-    return findings or list(_blindness(surveys))
+    rounded = [finding for finding in findings if finding.kind == "float32"]
+    return rounded[:1] or findings or list(_blindness(surveys))
 
 
 def _faults(survey: Survey, others: list[Survey]) -> Iterator[Finding]:
@@ -36,11 +38,13 @@ def _faults(survey: Survey, others: list[Survey]) -> Iterator[Finding]:
 
 
 def _is_staircase(survey: Survey) -> bool:
-    """Does the output ignore a move that float32 cannot see, though it follows a larger one?"""
+    """Is there a steady slope from afar, but another over a step too short for float32 to see?"""
     where = np.flatnonzero(survey.wrong | (survey.tried & ~survey.known))[:8]
     direction = on_host(survey.tensor).ravel()[where] * np.linspace(1, 2, len(where))
-    tiny, large = (survey.meter.rise(survey.tensor, where, direction, t) for t in (1e-11, 1e-4))
-    return tiny == 0 and abs(large) > 1e7 * survey.meter.noise
+    f = partial(survey.meter.rise, survey.tensor, where, direction)
+    far, near, tread = ((f(h) - f(-h)) / (2 * h) for h in (1e-3, 1e-4, 1e-10))
+    steady = abs(far - near) < 0.02 * abs(near)
+    return steady and abs(tread - near) > 0.1 * abs(near) + survey.meter.noise / 1e-10
 
 
 def _blindness(surveys: list[Survey]) -> Iterator[Finding]:

@@ -107,6 +107,11 @@ class RoundsInput(Scale):
         return super().forward(x.astype(np.float32))
 
 
+class RoundsOnePath(Scale):
+    def forward(self, x):
+        return (x + x.astype(np.float32)) / 2 * self.w.value, x
+
+
 def returning(change):
     class Returns(Scale):
         def backward(self, x, d_y):
@@ -131,6 +136,7 @@ def returning(change):
         (UsesGlobalRandomness, "random", "np.random.Generator"),
         (DrawsAgain, "random", "backward draws"),
         (RoundsOutput, "float32", "into float32"),
+        (RoundsOnePath, "float32", "rounded it to float32"),
         (RoundsInput, "float32", "rounded it to float32"),
         (returning(lambda d_x: d_x.astype(np.float32)), "float32", "is in float32"),
         (returning(lambda d_x: None), "contract", "it is None"),

@@ -96,11 +96,13 @@ def test_normalising_a_zero_vector_raises_no_alarm(rng, epsilon):
     assert_gradients(lambda x: x / norms(x), x, backward=backward)
 
 
-def test_exact_kinks_in_a_large_tensor_raise_no_alarm(rng):
+def test_exact_kinks_in_a_large_tensor_are_reported_and_raise_no_alarm(rng):
     x = rng.normal(size=3000)
     x[:20] = 0
     for seed in range(10):
-        assert_gradients(relu, x, backward=relu_backward, seed=seed)
+        report = check_gradients(relu, x, backward=relu_backward, seed=seed)
+        assert report.ok
+        assert "Skipped 3 random directions" in str(report)
 
 
 def test_a_kink_does_not_excuse_the_other_entries():
