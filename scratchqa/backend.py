@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from scratchqa.errors import InputError, unknown_name
+from scratchqa.errors import InputError
 
 Array: TypeAlias = Any
 """A NumPy or a CuPy array. The two have no common type."""
@@ -41,7 +41,7 @@ def to_device(x: Array, device: str) -> Array:
         return x if array_module(x) is np else x.get()
     if device == "cuda":
         return _cupy().asarray(x)
-    raise unknown_name("device", device, ["cpu", "cuda"])
+    raise InputError(f"There is no device named {device!r}. Use 'cpu', or 'cuda' for a GPU.")
 
 
 def _cupy() -> Any:
@@ -66,7 +66,7 @@ def sparse_rows(values: Array, columns: Array, lengths: Indices, width: int) -> 
     if xp is np:
         from scipy.sparse import csr_array as csr
     else:
-        from cupyx.scipy.sparse import csr_matrix as csr  # type: ignore[no-redef]
+        from cupyx.scipy.sparse import csr_matrix as csr
     bounds = xp.asarray(np.concatenate([[0], np.cumsum(lengths)]))
     return csr((values, xp.asarray(columns), bounds), shape=(len(lengths), width))
 

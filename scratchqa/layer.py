@@ -45,6 +45,11 @@ class Parameter:
     def grad(self, grad: Array) -> None:
         self._grad, self._rows = grad, None
 
+    @property
+    def is_frozen_table(self) -> bool:
+        """Frozen word vectors are large and never change, so they are not copied or saved twice."""
+        return self.sparse and not self.trainable
+
     def add_rows(self, ids: Array, d_rows: Array) -> None:
         """Add `d_rows[i]` to the gradient of row `ids[i]`. Repeated ids add up."""
         rows, slots = array_module(ids).unique(ids, return_inverse=True)
@@ -144,7 +149,8 @@ class Layer:
 
     def train(self, training: bool = True) -> Self:
         """Switch this layer, and all inside it, to training."""
-        for layer in (self, *self.sublayers().values()):
+        self.training = training
+        for layer in self.sublayers().values():
             layer.training = training
         return self
 

@@ -21,7 +21,7 @@ class Ragged:
         self.values: Array = values if is_array(values) else np.asarray(values)
         self.lengths: Indices = np.asarray(lengths, dtype=np.int64)
         if self.lengths.ndim != 1 or (self.lengths < 0).any():
-            raise ValueError(f"Lengths must be a list of numbers from 0 up, not {lengths}.")
+            raise ValueError(f"Lengths must be a list of numbers from 0 up, not {lengths!r}.")
         if self.lengths.sum() != len(self.values):
             raise ValueError(
                 f"The lengths add up to {self.lengths.sum()}, but values has "
@@ -34,6 +34,12 @@ class Ragged:
         xp = array_module(sequences[0])
         filled = [rows for rows in sequences if len(rows)]  # a bare [] would make ids floats
         return cls(xp.concatenate(filled or sequences), [len(rows) for rows in sequences])
+
+    @classmethod
+    def joined(cls, *batches: "Ragged") -> "Ragged":
+        """The sequences of several batches, as one batch."""
+        values = array_module(batches[0].values).concatenate([batch.values for batch in batches])
+        return cls(values, np.concatenate([batch.lengths for batch in batches]))
 
     def like(self, values: Array) -> "Ragged":
         """Other values, cut into sequences of the same lengths."""

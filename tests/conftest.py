@@ -32,3 +32,11 @@ def real_data():
     if not os.environ.get("SCRATCHQA_DATA"):
         pytest.skip("needs the real data sets: set SCRATCHQA_DATA")
     return Path(os.environ["SCRATCHQA_DATA"]).resolve()
+
+
+@pytest.fixture(params=[pytest.param("cuda", marks=pytest.mark.gpu)])
+def device():
+    cupy = pytest.importorskip("cupy", reason="needs CuPy and a GPU")
+    if not cupy.cuda.is_available():
+        pytest.skip("needs a GPU")
+    return "cuda"

@@ -34,5 +34,5 @@ class Cosine(Layer):
 
     @classmethod
     def example(cls, rng: Generator) -> Case:
-        shape = rng.integers(2, 5, size=2)
-        return cls(int(rng.integers(2))), (rng.normal(size=shape), rng.normal(size=shape))
+        shape = rng.integers(2, 4, size=3)
+        return cls(int(rng.integers(1, 3))), (rng.normal(size=shape), rng.normal(size=shape))

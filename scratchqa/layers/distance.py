@@ -31,5 +31,5 @@ class Distance(Layer):
 
     @classmethod
     def example(cls, rng: Generator) -> Case:
-        shape = rng.integers(1, 5, size=2)
-        return cls(int(rng.integers(2))), (rng.normal(size=shape), rng.normal(size=shape))
+        shape = rng.integers(1, 4, size=3)
+        return cls(int(rng.integers(1, 3))), (rng.normal(size=shape), rng.normal(size=shape))

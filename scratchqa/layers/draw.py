@@ -3,12 +3,16 @@
 Everything is drawn on the host, so that one seed means one model on either device.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Indices
 from scratchqa.layer import Parameter
 from scratchqa.ragged import Ragged
+
+Size: TypeAlias = int | np.integer
 
 
 def glorot(rng: Generator, *shape: int) -> Parameter:
@@ -23,20 +27,20 @@ def zeros(*shape: int) -> Parameter:
     return Parameter(np.zeros(shape, np.float32))
 
 
-def some_lengths(rng: Generator, count: int | None = None) -> Indices:
+def some_lengths(rng: Generator, count: Size | None = None) -> Indices:
     """The lengths of a few short sequences. Some may be empty, but never all."""
     lengths = rng.integers(0, 5, size=count or rng.integers(1, 4))
     lengths[rng.integers(len(lengths))] += 1
     return lengths
 
 
-def some_sequences(rng: Generator, width: int, count: int | None = None) -> Ragged:
+def some_sequences(rng: Generator, width: Size, count: Size | None = None) -> Ragged:
     """A few short sequences of vectors."""
     lengths = some_lengths(rng, count)
     return Ragged(rng.normal(size=(lengths.sum(), width)), lengths)
 
 
-def some_ids(rng: Generator, limit: int, count: int | None = None) -> Ragged:
+def some_ids(rng: Generator, limit: Size, count: Size | None = None) -> Ragged:
     """A few short sequences of ids below `limit`."""
     lengths = some_lengths(rng, count)
     return Ragged(rng.integers(0, limit, size=lengths.sum()), lengths)

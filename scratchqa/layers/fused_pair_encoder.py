@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array, array_module, sparse_rows
@@ -44,7 +43,7 @@ class FusedPairEncoder(Layer):
     def forward(self, pieces: Ragged, q: Ragged, a: Ragged) -> tuple[tuple[Array, Array], Backward]:
         vectors, _ = self.words(pieces)
         xp = array_module(vectors)
-        both = Ragged(xp.concatenate([q.values, a.values]), np.concatenate([q.lengths, a.lengths]))
+        both = Ragged.joined(q, a)
         scales = [xp.ones(len(both.values), vectors.dtype)]
         if self.attention:
             units, _ = Normalize()(vectors)

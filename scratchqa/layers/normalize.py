@@ -31,4 +31,4 @@ class Normalize(Layer):
 
     @classmethod
     def example(cls, rng: Generator) -> Case:
-        return cls(int(rng.integers(2))), (rng.normal(size=rng.integers(2, 6, size=2)),)
+        return cls(int(rng.integers(1, 3))), (rng.normal(size=rng.integers(2, 4, size=3)),)

@@ -1,0 +1,44 @@
+"""For each layer, a mistake that a learner might make in its backward pass: (right, wrong)."""
+
+import inspect
+import sys
+
+MISTAKES = {
+    "BinaryCrossEntropy": ("(sigmoid(logits) - truth)", "(truth - sigmoid(logits))"),
+    "Chain": ("in reversed(backs)", "in backs[::-2]"),
+    "ConvBlock": ("sum(share.values for share in shares)", "shares[-1].values"),
+    "Cosine": ("back_a(d_y * unit_b)", "d_y * unit_b"),
+    "CosineAttention": ("d_unit_a + a.spread(d_total_a)", "d_unit_a"),
+    "CrossEntropy": ("d_loss / len(labels)", "d_loss"),
+    "Distance": ("d_gap, -d_gap", "d_gap, d_gap"),
+    "Dropout": ("d_y * mask", "d_y * (mask > 0)"),
+    "Embedding": ("self.table.add_rows(ids, d_y)", "self.table.grad[ids] += d_y"),
+    "FusedConvBlock": ("* (1 - group.y * group.y)", ""),
+    "FusedPairEncoder": ("concatenate(d_y)", "concatenate(d_y[::-1])"),
+    "Hinge": ("(shortfall > 0)", "(shortfall >= 0)"),
+    "HolisticConv": ("d_x[saved.rows[:, k]] +=", "d_x[saved.rows[:, k]] ="),
+    "Join": ("start = end", "pass"),
+    "Linear": ("self.weight.grad +=", "self.weight.grad ="),
+    "MaxPool": ("d_x[saved.winners] = d_y[saved.filled]", "d_x += saved.x.spread(d_y)"),
+    "MeanPool": ("d_y / counts", "d_y"),
+    "MultiPerspective": (" * array_module(d_y).sign(saved.gap)", ""),
+    "Normalize": ("(d_y - y * along)", "d_y"),
+    "PairEncoder": ("d_vectors +=", "d_vectors ="),
+    "ReLU": ("(y > 0)", "(d_y > 0)"),
+    "SequenceSoftmax": ("d_y.values - y.spread(mean_d_y)", "d_y.values * (1 - y.values)"),
+    "Sigmoid": ("y * (1 - y)", "(1 - y)"),
+    "Tanh": ("(1 - y * y)", "(1 - y)"),
+    "TripleLoss": ("d_scores + scatter_sum", "d_scores - scatter_sum"),
+    "WordEmbedding": ("back_mean(d_y).values", "-back_mean(d_y).values"),
+    "ZeroPad": ("d_y.values[places]", "d_y.values[places - self.left]"),
+}
+
+
+def with_mistake(cls):
+    """The layer's own source, run again with its mistake planted."""
+    right, wrong = MISTAKES[cls.__name__]
+    source = inspect.getsource(cls)
+    assert source.count(right) == 1
+    names = dict(vars(sys.modules[cls.__module__]), __name__=__name__)
+    exec(source.replace(right, wrong), names)
+    return names[cls.__name__]

@@ -1,0 +1,83 @@
+"""The rules at the edges, which random examples do not reach."""
+
+import numpy as np
+import pytest
+
+from scratchqa import Ragged
+from scratchqa.layers import (
+    ConvBlock,
+    Cosine,
+    CosineAttention,
+    Distance,
+    Dropout,
+    Embedding,
+    MaxPool,
+    MultiPerspective,
+    SequenceSoftmax,
+    Sigmoid,
+)
+from scratchqa.layers.zero_pad import margins
+from scratchqa.losses import BinaryCrossEntropy, CrossEntropy
+
+
+def test_the_first_of_tied_maxima_gets_the_whole_gradient():
+    y, back = MaxPool()(Ragged([[2.0], [2.0], [-1.0]], [2, 0, 1]))
+    assert y.tolist() == [[2], [0], [-1]]
+    assert back(np.array([[5.0], [6.0], [7.0]])).values.tolist() == [[5], [0], [7]]
+
+
+def test_a_zero_vector_has_cosine_zero_and_no_gradient():
+    y, back = Cosine()(np.zeros((1, 3)), np.ones((1, 3)))
+    assert y == 0
+    assert not np.any(back(np.ones(1)))
+
+
+def test_identical_vectors_have_distance_zero_and_no_gradient():
+    y, back = Distance()(np.ones((1, 3)), np.ones((1, 3)))
+    assert y == 0
+    assert not np.any(back(np.ones(1)))
+
+
+def test_identical_and_empty_sentences_compare_with_finite_gradients(rng):
+    pooled = np.stack([rng.normal(size=(2, 3)), np.zeros((2, 3))])
+    y, back = MultiPerspective()(pooled, pooled)
+    assert y.shape == (2, MultiPerspective.width(2, 3))
+    assert np.isfinite(back(np.ones_like(y))).all()
+
+
+def test_attention_is_uniform_against_an_empty_sentence():
+    (q, _), _ = CosineAttention()(Ragged([[2.0], [-4.0]], [2]), Ragged(np.zeros((0, 1)), [0]))
+    assert q.values.tolist() == [[2, 1], [-4, -2]]
+
+
+def test_huge_inputs_do_not_overflow():
+    huge = np.array([1e4, -1e4, -1e4], np.float32)
+    assert SequenceSoftmax()(Ragged(huge, [2, 1]))[0].values.tolist() == [1, 0, 1]
+    assert Sigmoid()(huge)[0].tolist() == [1, 0, 0]
+    assert BinaryCrossEntropy()(huge[:2], np.array([0, 0]))[0] == 5e3
+    assert CrossEntropy()(huge[None], np.array([1]))[0] == 2e4
+
+
+@pytest.mark.parametrize(
+    ("window", "same", "wide"), [(1, (0, 0), (0, 0)), (2, (0, 1), (1, 1)), (3, (1, 1), (2, 2))]
+)
+def test_same_padding_puts_the_odd_zero_on_the_right(window, same, wide):
+    assert (margins(window, "same"), margins(window, "wide")) == (same, wide)
+
+
+def test_one_word_is_seen_by_every_window(rng):
+    y, _ = ConvBlock(2, 3, [1, 2, 5], "same", rng)(Ragged(np.ones((1, 2)), [1]))
+    assert y.shape == (1, 3, 3)
+    assert y.all()
+
+
+def test_dropout_zeroes_its_share_and_keeps_the_mean(rng):
+    y, _ = Dropout(0.25, rng)(np.ones(100_000))
+    assert set(y) == {0, 1 / 0.75}
+    assert y.mean() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("bad", [-1, 3])
+def test_an_id_outside_the_table_is_refused(bad):
+    with pytest.raises(IndexError, match="from 0 to 2"):
+        Embedding(np.zeros((3, 2)))(np.array([0, bad]))

@@ -1,0 +1,162 @@
+"""Every layer, four ways: its gradient, its meaning, its invariants, and a planted mistake."""
+
+import copy
+import importlib
+import pkgutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import scratchqa
+from scratchqa import Layer, Ragged, assert_gradients
+from scratchqa.backend import device_of
+from scratchqa.gradcheck import check_class
+from scratchqa.gradcheck.strategies import examples
+from scratchqa.layers.table import layers_defined_in, library_layers
+from scratchqa.models import MODELS, Model
+from scratchqa.ragged import moved
+from tests.layers.equations import EQUATIONS
+from tests.layers.mistakes import with_mistake
+
+LAYERS = library_layers()
+LOSSES = {"Hinge", "TripleLoss", "CrossEntropy", "BinaryCrossEntropy"}
+SHARED_INPUTS = {"PairEncoder": 1, "FusedPairEncoder": 1}  # so many inputs serve the whole batch
+
+every_layer = pytest.mark.parametrize("name", LAYERS)
+seeds = st.integers(0, 2**32)
+
+
+def mapped(function, data):
+    """The function applied to each array in a nest of tuples and Raggeds."""
+    if isinstance(data, Ragged):
+        return data.like(function(data.values))
+    if isinstance(data, tuple):
+        return getattr(data, "_make", tuple)(mapped(function, item) for item in data)
+    return None if data is None else function(data)
+
+
+def arrays(data):
+    found = []
+    mapped(lambda array: found.append(array) or array, data)
+    return found
+
+
+def case(name, seed, dtype=np.float64):
+    """An example of the layer in one float type, with no parameter left at zero."""
+    rng = np.random.default_rng(seed)
+    layer, inputs = LAYERS[name].example(rng)
+    for parameter in layer.parameters().values():
+        parameter.value = (parameter.value + rng.uniform(0, 0.3, parameter.value.shape)).astype(
+            dtype
+        )
+    return layer, mapped(lambda x: x.astype(dtype) if x.dtype.kind == "f" else x, inputs)
+
+
+def noise_like(output):
+    rng = np.random.default_rng(0)
+    return mapped(lambda y: rng.normal(size=y.shape).astype(y.dtype), output)
+
+
+def gradients(layer):
+    return [p.grad.copy() for p in layer.parameters().values() if p.trainable]
+
+
+def assert_same(found, wanted):
+    if isinstance(found, tuple | Ragged):
+        assert len(found) == len(wanted)
+        for part, wanted_part in zip(found, wanted):
+            assert_same(part, wanted_part)
+    else:
+        assert found.shape == np.shape(wanted)
+        np.testing.assert_allclose(found, wanted, atol=1e-10)
+
+
+def test_no_layer_in_the_package_escapes_the_gradient_property_tests():
+    modules = pkgutil.walk_packages(scratchqa.__path__, "scratchqa.")
+    names = [module.name for module in modules if module.name != "scratchqa.__main__"]
+    defined = {cls for name in names for cls in layers_defined_in(importlib.import_module(name))}
+    checker_parts = {cls for cls in defined if cls.__module__.startswith("scratchqa.gradcheck")}
+    assert defined - checker_parts - {Layer, Model} == {*LAYERS.values(), *MODELS.values()}
+
+
+@every_layer
+@given(data=st.data())
+def test_backward_is_the_derivative_of_forward(name, data):
+    layer, inputs = data.draw(examples(LAYERS[name]))
+    assert_gradients(layer, *inputs)
+
+
+@every_layer
+@given(seed=seeds)
+def test_forward_equals_a_loop_over_the_equation(name, seed):
+    layer, inputs = case(name, seed)
+    assert_same(layer.eval()(*inputs)[0], EQUATIONS[name](layer, *inputs))
+
+
+@pytest.mark.parametrize("name", [n for n in LAYERS if n not in LOSSES])
+@given(seed=seeds)
+def test_a_result_does_not_depend_on_its_batch_mates(name, seed):
+    def only(data, index):
+        if hasattr(data, "scales"):
+            scales = data.ids.like(data.scales)[index]
+            return data._replace(ids=only(data.ids, index), scales=scales)
+        if isinstance(data, tuple):
+            return tuple(only(item, index) for item in data)
+        return data.take(np.array([index])) if isinstance(data, Ragged) else data[index : index + 1]
+
+    layer, inputs = case(name, seed)
+    shared = SHARED_INPUTS.get(name, 0)
+    together, _ = layer.eval()(*inputs)
+    for index in range(len(together[0] if isinstance(together, tuple) else together)):
+        alone, _ = layer(*inputs[:shared], *only(inputs[shared:], index))
+        assert_same(alone, only(together, index))
+
+
+@every_layer
+@given(seed=seeds)
+def test_two_calls_add_their_gradients_and_change_neither_inputs_nor_upstream(name, seed):
+    layer, inputs = case(name, seed)
+    layer.eval()
+    (output, back_first), (_, back_second) = layer(*inputs), layer(*inputs)
+    upstream = noise_like(output)
+    back_second(upstream)
+    once = gradients(layer)
+    back_first(upstream)
+    for twice, single in zip(gradients(layer), once):
+        assert_same(twice, 2 * single)
+    untouched = (case(name, seed)[1], noise_like(output))
+    for found, wanted in zip(arrays((inputs, upstream)), arrays(untouched)):
+        np.testing.assert_array_equal(found, wanted)
+
+
+@every_layer
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_float_type_is_kept(name, dtype):
+    for seed in range(5):
+        layer, inputs = case(name, seed, dtype)
+        output, back = layer(*inputs)
+        results = [*arrays((output, back(noise_like(output)))), *gradients(layer)]
+        assert {result.dtype for result in results} == {np.dtype(dtype)}
+
+
+@every_layer
+def test_the_device_is_kept_and_changes_no_result(name, device):
+    for seed in range(5):
+        layer, inputs = case(name, seed)
+        twin = copy.deepcopy(layer).to(device)
+        (output, back), (twin_output, twin_back) = layer(*inputs), twin(*moved(inputs, device))
+        upstream = noise_like(output)
+        wanted = (output, back(upstream), *gradients(layer))
+        found = (twin_output, twin_back(moved(upstream, device)), *gradients(twin))
+        assert {device_of(array) for array in arrays(found)} == {device}
+        for result, wanted_result in zip(arrays(moved(found, "cpu")), arrays(wanted)):
+            assert_same(result, wanted_result)
+
+
+@every_layer
+def test_a_planted_mistake_is_caught(name):
+    report = check_class(with_mistake(LAYERS[name]))
+    assert report.findings
+    assert "Error" not in str(report)  # found by comparing gradients, and not by a crash

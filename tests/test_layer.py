@@ -1,0 +1,64 @@
+import sys
+
+import numpy as np
+import pytest
+
+from scratchqa import ContractError, InputError, Layer, Parameter
+from scratchqa.layers import Dropout, Linear
+
+
+class Nest(Layer):
+    def __init__(self, rng):
+        self.scale = Parameter(np.ones(2))
+        self.steps = [Linear(2, 2, rng), {"noise": Dropout(0.5, rng)}]
+        self.again = self.steps[0]
+
+
+def test_parameters_are_found_in_attributes_and_shared_ones_once(rng):
+    assert list(Nest(rng).parameters()) == ["scale", "steps.0.weight", "steps.0.bias"]
+
+
+def test_train_and_eval_reach_every_sublayer(rng):
+    nest = Nest(rng)
+    dropout = nest.steps[1]["noise"]
+    assert dropout.training
+    assert not nest.eval().training
+    assert not dropout.training
+    nest.train()
+    assert dropout.training
+
+
+def test_an_output_of_two_rows_is_not_taken_for_a_pair():
+    class Forgetful(Layer):
+        def forward(self, x):
+            return x
+
+    with pytest.raises(ContractError, match=r"Forgetful\.forward must return a pair"):
+        Forgetful()(np.ones((2, 3)))
+
+
+def test_a_frozen_parameter_has_no_gradient():
+    with pytest.raises(ContractError, match="trainable=False"):
+        Parameter(np.ones(2), trainable=False).grad += 1
+
+
+def test_whole_numbers_cannot_be_trained():
+    with pytest.raises(ContractError, match="holds floats"):
+        Parameter([1, 2])
+
+
+def test_a_sparse_gradient_has_its_rows_however_they_were_added():
+    table = Parameter(np.zeros((5, 1)), sparse=True)
+    table.add_rows(np.array([3, 1, 3]), np.ones((3, 1)))
+    assert [part.tolist() for part in table.take_grad()] == [[1, 3], [[1], [2]]]
+
+    table.add_rows(np.array([0]), np.ones((1, 1)))
+    table.grad[4] += 7
+    assert [part.tolist() for part in table.take_grad()] == [[0, 4], [[1], [7]]]
+    assert not table.grad.any()
+
+
+def test_a_missing_gpu_says_what_to_install(rng, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    with pytest.raises(InputError, match="pip install cupy-cuda12x"):
+        Linear(1, 1, rng).to("cuda")

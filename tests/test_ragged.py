@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from scratchqa import Ragged
+
+WORDS = Ragged(np.arange(5.0), [2, 0, 3])
+
+
+def test_rows_know_their_sequence_and_their_place_in_it():
+    assert WORDS.starts.tolist() == [0, 2, 2]
+    assert WORDS.owners.tolist() == [0, 0, 2, 2, 2]
+    assert WORDS.positions.tolist() == [0, 1, 0, 1, 2]
+
+
+def test_iterating_and_indexing_give_the_sequences():
+    assert [rows.tolist() for rows in WORDS] == [[0, 1], [], [2, 3, 4]]
+    assert WORDS[-1].tolist() == [2, 3, 4]
+
+
+def test_an_empty_sequence_sums_to_zero():
+    assert WORDS.sum().tolist() == [1, 0, 9]
+    assert Ragged(np.zeros((0, 2)), [0]).sum().tolist() == [[0, 0]]
+
+
+def test_spread_is_the_transpose_of_sum(rng):
+    upstream = rng.normal(size=3)
+    assert WORDS.sum() @ upstream == pytest.approx(WORDS.values @ WORDS.spread(upstream))
+
+
+def test_take_reorders_and_repeats():
+    taken = WORDS.take(np.array([2, 1, 0, 0]))
+    assert [rows.tolist() for rows in taken] == [[2, 3, 4], [], [0, 1], [0, 1]]
+
+
+def test_an_empty_list_does_not_turn_ids_into_floats():
+    assert Ragged.of([[1, 2], [], [3]]).values.dtype.kind == "i"
+
+
+@pytest.mark.parametrize(("lengths", "cause"), [([2, 2], "add up to 4"), ([6, -1], "from 0 up")])
+def test_lengths_that_do_not_fit_are_refused(lengths, cause):
+    with pytest.raises(ValueError, match=cause):
+        Ragged(np.arange(5), lengths)
