@@ -1,0 +1,36 @@
+"""The command line: arguments and printing, nothing else."""
+
+import io
+import sys
+
+import typer
+
+from scratchqa.cli.check import check
+from scratchqa.cli.data import data
+from scratchqa.cli.demo import demo
+from scratchqa.cli.evaluate import evaluate
+from scratchqa.cli.predict import predict
+from scratchqa.cli.train import train
+from scratchqa.errors import ContractError, InputError
+
+app = typer.Typer(
+    help="Learn neural question answering by building it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo, check, data, train, evaluate, predict):
+    app.command()(command)
+
+
+def main() -> None:
+    """Run a command. A mistake in the input ends with one message and status 2."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="scratchqa")
+    except (InputError, ContractError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

@@ -16,7 +16,7 @@ def check(
         str | None,
         typer.Argument(
             metavar="[NAME or FILE.py]",
-            help="A library layer, or a file or folder with yours. By default, the whole library.",
+            help="One of our layers or models, or a file or folder of yours. By default, all ours.",
             show_default=False,
         ),
     ] = None,
@@ -41,8 +41,9 @@ def check(
 def _classes(target: str | None) -> list[type["Layer"]]:
     from scratchqa.layers.table import library_layers
     from scratchqa.layers.user_files import load_layers
+    from scratchqa.models import MODELS
 
-    known = library_layers()
+    known = library_layers() | MODELS
     if target is None:
         return list(known.values())
     if target in known:

@@ -1,0 +1,1 @@
+"""Training a model, judging it, and keeping it."""

@@ -44,6 +44,7 @@ def test_with_no_target_every_library_layer_is_checked(monkeypatch):
 
     few = {name: table.library_layers()[name] for name in ("Tanh", "Hinge")}
     monkeypatch.setattr(table, "library_layers", lambda: few)
+    monkeypatch.setattr("scratchqa.models.MODELS", {})
     assert run().output.endswith("2 of 2 passed.\n")
 
 
@@ -79,3 +80,7 @@ def test_another_seed_draws_other_examples(tmp_path):
 def test_bad_input_is_an_input_error(arguments, words):
     with pytest.raises(InputError, match=words):
         run(*arguments)
+
+
+def test_a_model_is_checked_by_its_name():
+    assert run("ap-mpcnn").output.startswith("APMPCNN: ok")

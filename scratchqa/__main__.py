@@ -1,0 +1,3 @@
+from scratchqa.cli import main
+
+main()

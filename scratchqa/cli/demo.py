@@ -1,0 +1,54 @@
+"""`scratchqa demo`: the whole project in miniature, offline."""
+
+import numpy as np
+import typer
+
+import scratchqa
+from scratchqa.data import load_data
+from scratchqa.gradcheck import check_class
+from scratchqa.layers.table import library_layers
+from scratchqa.models import MODELS
+from scratchqa.training.trained import Trained
+
+_SAMPLES = {"ap-mpcnn": "sample"}
+
+
+def demo() -> None:
+    """Check every layer, train each model on the bundled sample, and show what it learned."""
+    _heading("Checking each backward pass against finite differences")
+    layers = library_layers() | MODELS
+    reports = [check_class(layer, examples=1) for layer in layers.values()]
+    failed = [report for report in reports if not report.ok]
+    for report in failed:
+        typer.echo(report)
+    typer.echo(f"{len(layers) - len(failed)} of {len(layers)} layers, losses and models are right.")
+    if failed:
+        raise typer.Exit(1)
+
+    for model, sample in _SAMPLES.items():
+        _heading(f"Training {model} on a bicycle shop's help centre (invented, model-written)")
+        trained = scratchqa.train(model, sample, settings={"epochs": 20, "patience": 20})
+        first, last = trained.history[0], trained.history[-1]
+        typer.echo(
+            f"In {last.number} epochs the loss went from {first.loss:.2f} to {last.loss:.2f}."
+        )
+        typer.echo(f"\n{scratchqa.evaluate(trained, sample)}")
+        _show_examples(trained, sample)
+
+    _heading("Next, real questions")
+    typer.echo("scratchqa train ap-mpcnn --data wikiqa --out runs/wikiqa")
+    typer.echo("scratchqa evaluate runs/wikiqa --data wikiqa")
+
+
+def _heading(text: str) -> None:
+    typer.secho(f"\n{text}", bold=True)
+
+
+def _show_examples(trained: Trained, sample: str) -> None:
+    """The first held-out examples, whether or not the model gets them right."""
+    examples = load_data(sample, "test").examples[:2]
+    for example, scores in zip(examples, trained.predict(examples)):
+        typer.echo(f"\n{' | '.join(example.context)}")
+        for index in np.argsort(scores)[::-1]:
+            label = "right" if example.labels and example.labels[index] else "wrong"
+            typer.echo(f"  {scores[index]:6.2f}  {label}  {example.candidates[index]}")

@@ -1,0 +1,28 @@
+"""`scratchqa evaluate`."""
+
+import json
+from dataclasses import asdict
+
+import typer
+
+import scratchqa
+from scratchqa.cli.data import Columns, Encoding, read_and_warn
+from scratchqa.cli.options import Data, Device, Folder, Json, Layers, Split, own_layers
+from scratchqa.data import is_named
+
+
+def evaluate(
+    folder: Folder,
+    data: Data,
+    split: Split = "test",
+    as_json: Json = False,
+    layers: Layers = None,
+    device: Device = "cpu",
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Print a saved model's metrics beside those of simple baselines."""
+    trained = scratchqa.load(folder, device=device, layers=own_layers(layers))
+    source = data if is_named(data) else read_and_warn(data, split, columns, encoding)
+    evaluation = scratchqa.evaluate(trained, source, split)
+    typer.echo(json.dumps(asdict(evaluation)) if as_json else evaluation)

@@ -1,0 +1,38 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scratchqa.errors import InputError
+from scratchqa.layer import Layer
+from scratchqa.layers.table import library_layers
+from scratchqa.layers.user_files import load_layers
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that 'train' wrote.")]
+Data = Annotated[str, typer.Option("--data", metavar="DATA", help="A data set's name, or a file.")]
+Split = Annotated[str, typer.Option("--split", help="Of a named set: train, dev or test.")]
+Device = Annotated[str, typer.Option("--device", help="cpu or cuda.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+Layers = Annotated[
+    Path | None,
+    typer.Option(
+        "--layers",
+        metavar="DIR",
+        help="A folder or a .py file of your own layers, to replace ours of the same name.",
+    ),
+]
+
+
+def own_layers(path: Path | None) -> list[type[Layer]]:
+    """The layers under `--layers` that replace one of ours. The others may be their parts."""
+    if path is None:
+        return []
+    found, known = load_layers(path), library_layers()
+    if others := ", ".join(layer.__name__ for layer in found if layer.__name__ not in known):
+        message = f"{path}: no library layer is named {others}."
+        if not any(layer.__name__ in known for layer in found):
+            raise InputError(f"{message} Use the name of the one to replace: {', '.join(known)}.")
+        typer.echo(f"Note: {message}", err=True)
+    return [layer for layer in found if layer.__name__ in known]

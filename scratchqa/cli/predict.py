@@ -1,0 +1,25 @@
+"""`scratchqa predict`."""
+
+import json
+
+import typer
+
+import scratchqa
+from scratchqa.cli.data import Columns, Encoding, read_and_warn
+from scratchqa.cli.options import Data, Device, Folder, Layers, Split, own_layers
+
+
+def predict(
+    folder: Folder,
+    data: Data,
+    split: Split = "test",
+    layers: Layers = None,
+    device: Device = "cpu",
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Print each example's scores as a line of JSON, in the file's order."""
+    trained = scratchqa.load(folder, device=device, layers=own_layers(layers))
+    examples = read_and_warn(data, split, columns, encoding).examples
+    for example, scores in zip(examples, trained.predict(examples)):
+        typer.echo(json.dumps({"id": example.id, "scores": scores}))

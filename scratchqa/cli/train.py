@@ -1,0 +1,69 @@
+"""`scratchqa train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import scratchqa
+from scratchqa.cli.data import Columns, Encoding
+from scratchqa.cli.options import Data, Device, Layers, own_layers
+from scratchqa.data import Dataset, is_named, load_data
+from scratchqa.errors import InputError
+from scratchqa.models import MODELS
+
+
+def train(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help=", ".join(MODELS))],
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the model.")],
+    dev: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Data on which to choose the best epoch.")
+    ] = None,
+    vectors: Annotated[
+        str | None, typer.Option(help="minilm, glove, random, hf:NAME, or a file of vectors.")
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(help="At most this many.")] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
+    ] = None,
+    layers: Layers = None,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
+    device: Device = "cpu",
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a model that is already in DIR.")
+    ] = False,
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Train a model, and save its best epoch."""
+
+    def read(source: str) -> str | Dataset:
+        return source if is_named(source) else load_data(source, columns=columns, encoding=encoding)
+
+    settings = dict(map(_setting, changes or []))
+    if epochs is not None:
+        settings["epochs"] = str(epochs)
+    trained = scratchqa.train(
+        model,
+        read(data),
+        out=out,
+        dev=None if dev is None else read(dev),
+        vectors=vectors,
+        settings=settings,
+        layers=own_layers(layers),
+        seed=seed,
+        device=device,
+        overwrite=overwrite,
+        progress=True,
+    )
+    best = max(trained.history, key=lambda epoch: epoch.dev)
+    typer.echo(f"Saved epoch {best.number} (dev score {best.dev:.4f}) in {out}")
+
+
+def _setting(change: str) -> tuple[str, str]:
+    key, equals, value = change.partition("=")
+    if not equals:
+        raise InputError(f"--set takes KEY=VALUE, as in --set dropout=0.3, not {change!r}.")
+    return key.strip().replace("-", "_"), value

@@ -1,0 +1,34 @@
+"""A few numbers for each pair, counted from its words. They tell a network what it is slow to learn
+from little data: that two words are the very same, and that a word is rare."""
+
+import numpy as np
+
+from scratchqa.backend import Array
+from scratchqa.models.corpus import Corpus
+from scratchqa.text.vocabulary import Vocabulary
+
+OVERLAP_WIDTH = 4
+
+_STOP_WORDS = """
+    a about after all also am an and any are as at be been before but by can could did do does for
+    from had has have he her him his how i if in into is it its many me much my no not of on or our
+    she should so than that the their them then there these they this those to us was we were what
+    when where which who whom whose why will with would you your 's
+"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+
+
+def content_words(words: list[str]) -> Array:
+    """For each word, whether it is neither a stop word nor punctuation."""
+    return np.array([word[0].isalnum() and word not in STOP_WORDS for word in words], bool)
+
+
+def overlap(corpus: Corpus, vocabulary: Vocabulary) -> Array:
+    """The share of the context's words that the candidate has too: (pairs, 4).
+
+    Words count plainly or by their rarity, and with or without the stop words.
+    """
+    rarity, content = vocabulary.rarity(corpus.words), content_words(corpus.words)
+    weights = np.stack([np.ones_like(rarity), rarity, content, rarity * content], axis=1)
+    shared = corpus.context_sets * corpus.candidate_counts.sign()
+    return (shared @ weights) / np.maximum(corpus.context_sets @ weights, 1e-9)

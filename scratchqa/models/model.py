@@ -1,0 +1,168 @@
+"""What the training loop asks of a model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.random import Generator
+
+from scratchqa.backend import Array, Indices, device_of, to_device
+from scratchqa.data import Example
+from scratchqa.errors import ContractError, unknown_name
+from scratchqa.layer import Backward, Case, Layer
+from scratchqa.layers.table import LIBRARY, LayerTable
+from scratchqa.models.corpus import Corpus, ragged_ids
+from scratchqa.models.settings import Settings
+from scratchqa.ragged import Ragged, moved
+from scratchqa.text.vectors import RandomVectors, WordVectors
+from scratchqa.text.vocabulary import Vocabulary
+
+Task: TypeAlias = Literal["classification", "ranking"]
+
+
+@dataclass(frozen=True)
+class Grounding:
+    """What a model takes from its training data before it has learned anything."""
+
+    task: Task
+    vectors: WordVectors
+    vocabulary: Vocabulary
+
+
+class Prepared(NamedTuple):
+    """A corpus as one model sees it."""
+
+    corpus: Corpus
+    pieces: Ragged  # for each word of the corpus, its rows in the table of vectors
+    word_ids: Indices  # for each word of the corpus, its number in the vocabulary
+    features: Array  # (pairs, any width)
+
+
+class Model(Layer):
+    """A layer made of layers, which also knows how to cut its data into batches.
+
+    A model is a network from a batch to one score for each pair, `forward_scores` and
+    `backward_scores`, under a `loss`. As a layer, it takes a batch and gives its loss terms.
+    """
+
+    name: ClassVar[str]
+    presets: ClassVar[Mapping[str, Settings]]
+
+    loss: Layer
+    loss_weights: tuple[float, ...] = (1.0,)
+    """Training minimises the sum of the loss terms, with these weights."""
+
+    def __init__(
+        self, settings: Settings, grounding: Grounding, rng: Generator, layers: LayerTable
+    ) -> None:
+        self.settings = settings
+        self.grounding = grounding
+
+    @classmethod
+    def settings_from(cls, changes: Mapping[str, Any]) -> Settings:
+        """The preset that `changes` names, or the default one, with the other changes made."""
+        preset = changes.get("preset", "default")
+        if preset not in cls.presets:
+            raise unknown_name("preset", str(preset), cls.presets)
+        return cls.presets[preset].changed({k: v for k, v in changes.items() if k != "preset"})
+
+    @classmethod
+    def build(
+        cls, settings: Settings, grounding: Grounding, seed: int, layers: LayerTable = LIBRARY
+    ) -> Self:
+        """A new model. Layers of a user's own must keep the parameters of those they replace."""
+        model = cls(settings, grounding, np.random.default_rng([seed, 0]), layers)
+        if layers.overrides:
+            found, wanted = _shapes(model), _shapes(cls.build(settings, grounding, seed))
+            if found != wanted:
+                raise ContractError(
+                    f"With your layers, the model has {_listed(found - wanted)} in place of "
+                    f"{_listed(wanted - found)}. Keep the library's parameter names and shapes, so "
+                    "that a saved model loads with either: subclass its layer, or copy __init__."
+                )
+        return model
+
+    @classmethod
+    def example_from(cls, rng: Generator, **sizes: Any) -> Case:
+        """A tiny model with these settings, and one training batch of made-up sentences."""
+
+        def sentence() -> str:
+            return " ".join(str(word) for word in rng.integers(1, 9, size=rng.integers(1, 5)))
+
+        labels = [[1, 0, 0], [0, 1]] if rng.integers(2) else [[1], [0], [0]]
+        corpus = Corpus([Example(sentence(), [sentence() for _ in row], row) for row in labels])
+        task: Task = "ranking" if len(labels[0]) > 1 else "classification"
+        vectors = RandomVectors(rows=16, width=3)
+        vectors.table /= 3  # so few entries of the usual length would saturate every tanh
+        grounding = Grounding(task, vectors, corpus.vocabulary())
+        model = cls.build(cls.settings_from(sizes), grounding, int(rng.integers(100)))
+        return model, (
+            model.training_batches(model.prepare(corpus), np.random.default_rng(0), 1)[0],
+        )
+
+    def forward(self, batch: Any) -> tuple[tuple[Array, ...], tuple[Any, Backward]]:
+        scores, saved = self.forward_scores(batch)
+        loss, back_loss = self.loss(scores, batch.targets)
+        return (loss,), (saved, back_loss)
+
+    def backward(self, saved: tuple[Any, Backward], d_terms: tuple[Array, ...]) -> None:
+        saved_scores, back_loss = saved
+        d_scores, _ = back_loss(d_terms[0])
+        self.backward_scores(saved_scores, d_scores)
+
+    def forward_scores(self, batch: Any) -> tuple[Array, Any]:
+        """One score for each pair of the batch, and what `backward_scores` will need."""
+        raise NotImplementedError
+
+    def backward_scores(self, saved: Any, d_scores: Array) -> None:
+        """Add the gradient of the scores to every parameter."""
+        raise NotImplementedError
+
+    def features(self, corpus: Corpus) -> Array:
+        """Numbers counted from the words of each pair: (pairs, any width)."""
+        return np.zeros((len(corpus.candidates), 0))
+
+    def training_batches(self, data: Prepared, rng: Generator, epoch: int) -> Sequence[Any]:
+        """One epoch's batches, on the host. Epochs count from 1."""
+        raise NotImplementedError
+
+    def scoring_batches(self, data: Prepared) -> Sequence[Any]:
+        """Batches that hold every pair once, in order."""
+        raise NotImplementedError
+
+    @property
+    def gives_probabilities(self) -> bool:
+        """Were the scores trained as log-odds?"""
+        return True
+
+    @property
+    def device(self) -> str:
+        return device_of(next(iter(self.parameters().values())).value)
+
+    def prepare(self, examples: Sequence[Example] | Corpus) -> Prepared:
+        """Do, once for a data set, all that does not depend on the weights."""
+        corpus = examples if isinstance(examples, Corpus) else Corpus(examples)
+        pieces = ragged_ids([self.grounding.vectors.rows(word) for word in corpus.words])
+        word_ids = self.grounding.vocabulary.ids(corpus.words)
+        return Prepared(corpus, pieces, word_ids, self.features(corpus).astype(np.float32))
+
+    def scores(self, data: Prepared) -> Ragged:
+        """For each example, its candidates' scores, with dropout off."""
+        from scipy.special import expit
+
+        was_training, device = self.training, self.device
+        self.eval()
+        parts = [self.forward_scores(moved(b, device))[0] for b in self.scoring_batches(data)]
+        self.train(was_training)
+        # In float64, two confident probabilities do not round to the same 1.0.
+        scores = np.concatenate([np.zeros(0), *(to_device(part, "cpu") for part in parts)])
+        return data.corpus.labels.like(expit(scores) if self.gives_probabilities else scores)
+
+
+def _shapes(model: Model) -> set[str]:
+    return {f"{name} {parameter.value.shape}" for name, parameter in model.parameters().items()}
+
+
+def _listed(shapes: set[str]) -> str:
+    return ", ".join(sorted(shapes)[:2]) or "nothing"

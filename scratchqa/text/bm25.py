@@ -1,0 +1,20 @@
+"""BM25, the search engine's score (Robertson and Zaragoza 2009)."""
+
+import numpy as np
+
+from scratchqa.text.bags import Bags
+
+
+def bm25_weights(counts: Bags, k1: float = 1.2, b: float = 0.75) -> Bags:
+    """What each word of each text is worth. A text's score is the sum over the query's words.
+
+    Rare words are worth more, repeats add less and less (k1), and long texts are discounted (b).
+    """
+    texts = counts.shape[0]
+    holders = counts.sign().sum(axis=0)
+    idf = np.log1p((texts - holders + 0.5) / (holders + 0.5))
+    lengths = counts.sum(axis=1)
+    damping = k1 * (1 - b + b * lengths / max(lengths.sum() / max(texts, 1), 1))
+    weights = counts.tocoo(copy=True)
+    weights.data *= idf[weights.col] * (k1 + 1) / (weights.data + damping[weights.row])
+    return weights.tocsr()

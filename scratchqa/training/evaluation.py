@@ -1,0 +1,119 @@
+"""A model beside its baselines, on the metrics that fit the data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from scratchqa.backend import Array, Indices
+from scratchqa.data import Dataset, is_named, load_data
+from scratchqa.models.corpus import Corpus
+from scratchqa.training import baselines, metrics
+from scratchqa.training.trained import Trained
+
+Judge: TypeAlias = Callable[[Indices], dict[str, float]]
+"""One scorer's metrics on the chosen examples. The bootstrap chooses them again and again."""
+
+_RANKING_METRICS = {
+    "MAP": metrics.average_precision,
+    "MRR": metrics.reciprocal_rank,
+    "P@1": metrics.precision_at_1,
+}
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`metrics["model"]["MAP"]`, and likewise for each baseline.
+
+    `intervals["MAP"]` holds the model's figure for 95% of data sets drawn again from this one.
+    It shows the luck of the test set, and not that of the training seed.
+    """
+
+    data: str
+    task: str
+    examples: int
+    metrics: dict[str, dict[str, float]]
+    intervals: dict[str, tuple[float, float]]
+
+    def __str__(self) -> str:
+        rows = [["", *self.intervals]]
+        for name, figures in self.metrics.items():
+            rows.append([name, *(f"{figure:.3f}" for figure in figures.values())])
+        rows.insert(
+            2, ["  95% interval", *(f"{a:.3f}-{b:.3f}" for a, b in self.intervals.values())]
+        )
+        lines = [f"{row[0]:16}" + "".join(f"{cell:>13}" for cell in row[1:]) for row in rows]
+        return "\n".join([f"{self.data}: {self.examples:,} examples, {self.task}", *lines])
+
+
+def evaluate(trained: Trained, data: str | Path | Dataset, split: str = "test") -> Evaluation:
+    """Judge a model on one split of a named set, or on all of a file or a Dataset."""
+    named = isinstance(data, str) and is_named(data)
+    dataset = data if isinstance(data, Dataset) else load_data(data, split)
+    corpus = Corpus(dataset.scorable())
+    scores = trained.model.scores(trained.model.prepare(corpus)).values
+    if dataset.task == "classification":
+        dev = Corpus(load_data(dataset.name, "dev").scorable()) if named else corpus
+        judges = _classifiers(corpus, scores, trained.threshold, dev)
+    else:
+        judges = _rankers(corpus, scores)
+    everything = np.arange(len(corpus.examples))
+    return Evaluation(
+        f"{dataset.name}, {split}" if named else dataset.name,
+        dataset.task,
+        len(everything),
+        {name: judge(everything) for name, judge in judges.items()},
+        _intervals(judges["model"], everything),
+    )
+
+
+def _rankers(corpus: Corpus, scores: Array) -> dict[str, Judge]:
+    def judge(flat: Array) -> Judge:
+        ranked = corpus.labels.like(flat)
+        each = {
+            name: np.array(list(map(metric, ranked, corpus.labels)))
+            for name, metric in _RANKING_METRICS.items()
+        }
+        return lambda chosen: {name: float(each[name][chosen].mean()) for name in each}
+
+    return {
+        "model": judge(scores),
+        "BM25": judge(baselines.bm25(corpus)),
+        "position": judge(baselines.position(corpus)),
+    }
+
+
+def _classifiers(corpus: Corpus, scores: Array, threshold: float, dev: Corpus) -> dict[str, Judge]:
+    """The overlap baseline needs a threshold too, and takes the best one on `dev`."""
+    labels = corpus.labels.values
+
+    def judge(flat: Array, cut: float) -> Judge:
+        return lambda chosen: {
+            "accuracy": metrics.accuracy(flat[chosen] >= cut, labels[chosen]),
+            "F1": metrics.f1(flat[chosen] >= cut, labels[chosen]),
+            "AUC": metrics.auc(flat[chosen], labels[chosen]),
+        }
+
+    overlap_cut = metrics.best_threshold(baselines.word_overlap(dev), dev.labels.values)
+    return {
+        "model": judge(scores, threshold),
+        "word overlap": judge(baselines.word_overlap(corpus), overlap_cut),
+        "always yes": judge(np.ones(len(labels)), 0.5),
+        "always no": judge(np.zeros(len(labels)), 0.5),
+    }
+
+
+def _intervals(judge: Judge, examples: Indices) -> dict[str, tuple[float, float]]:
+    from scipy.stats import bootstrap
+
+    def figures(draws: Indices, axis: int) -> Array:
+        return np.apply_along_axis(lambda draw: list(judge(draw).values()), axis, draws).T
+
+    if len(examples) == 1:  # every draw would be the same, which SciPy refuses
+        return {name: (figure, figure) for name, figure in judge(examples).items()}
+    low, high = bootstrap(
+        (examples,), figures, n_resamples=1000, batch=100, method="percentile", random_state=0
+    ).confidence_interval
+    return dict(zip(judge(examples), zip(low.tolist(), high.tolist())))

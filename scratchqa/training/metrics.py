@@ -1,0 +1,91 @@
+"""How good are these scores?
+
+Candidates with equal scores could come in any order, so they earn the mean over all those orders.
+Left in file order, they would give a constant score a perfect result wherever the right answers
+are listed first.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scratchqa.backend import Array
+
+
+class Tie(NamedTuple):
+    """Candidates with one and the same score. Most often there is only one."""
+
+    above: int  # candidates with a higher score
+    right_above: int  # and how many of those are right
+    size: int
+    right: int
+
+
+def _ties(scores: ArrayLike, labels: ArrayLike) -> Iterator[Tie]:
+    """The ties that hold a right candidate, best first."""
+    _, sizes, rights = _tally(scores, labels)
+    above, right_above = np.cumsum(sizes) - sizes, np.cumsum(rights) - rights
+    for k in np.flatnonzero(rights):
+        yield Tie(int(above[k]), int(right_above[k]), int(sizes[k]), int(rights[k]))
+
+
+def _tally(scores: ArrayLike, labels: ArrayLike) -> tuple[Array, Array, Array]:
+    """The distinct scores from the top down, how many candidates have each, and how many right."""
+    negated, group, sizes = np.unique(np.negative(scores), return_inverse=True, return_counts=True)
+    return -negated, sizes, np.bincount(group, weights=np.asarray(labels, float))
+
+
+def average_precision(scores: ArrayLike, labels: ArrayLike) -> float:
+    """The mean, over right candidates, of the share of right ones down to that candidate's rank."""
+    total = 0.0
+    for tie in _ties(scores, labels):
+        # A right candidate is equally likely at each place in its tie. Each place before it holds
+        # one of the other right ones with probability (right - 1) / (size - 1).
+        before = np.arange(tie.size)
+        right_so_far = tie.right_above + 1 + before * (tie.right - 1) / max(tie.size - 1, 1)
+        total += tie.right * np.mean(right_so_far / (tie.above + before + 1))
+    return float(total / max(np.sum(labels), 1))
+
+
+def reciprocal_rank(scores: ArrayLike, labels: ArrayLike) -> float:
+    """1 over the rank of the first right candidate."""
+    for tie in _ties(scores, labels):
+        before = np.arange(tie.size - tie.right + 1)
+        right_here = tie.right / (tie.size - before)  # given that all before it were wrong
+        all_wrong_before = np.cumprod([1, *(1 - right_here[:-1])])
+        return float(np.sum(all_wrong_before * right_here / (tie.above + before + 1)))
+    return 0.0
+
+
+def precision_at_1(scores: ArrayLike, labels: ArrayLike) -> float:
+    """Is the top candidate right?"""
+    return sum((tie.right / tie.size for tie in _ties(scores, labels) if tie.above == 0), 0.0)
+
+
+def auc(scores: ArrayLike, labels: ArrayLike) -> float:
+    """The chance that a right candidate outscores a wrong one; 0.5 if either kind is missing."""
+    _, sizes, rights = _tally(scores, labels)
+    wrongs = sizes - rights
+    wrongs_below = wrongs.sum() - np.cumsum(wrongs)
+    contests = rights.sum() * wrongs.sum()
+    return float(rights @ (wrongs_below + wrongs / 2) / contests) if contests else 0.5
+
+
+def accuracy(decisions: Array, labels: Array) -> float:
+    """The share of yes-or-no decisions that are right."""
+    return float(np.mean(decisions == labels))
+
+
+def f1(decisions: Array, labels: Array) -> float:
+    """The harmonic mean of the precision and the recall of "yes"."""
+    return float(2 * np.sum(decisions * labels) / max(np.sum(decisions) + np.sum(labels), 1))
+
+
+def best_threshold(scores: ArrayLike, labels: ArrayLike) -> float:
+    """The score from which saying yes is right most often: half way between two that occur."""
+    distinct, sizes, rights = _tally(scores, labels)
+    gains = np.cumsum([0, *(2 * rights - sizes)])  # each yes wins a right one or loses a wrong one
+    edges = [np.nextafter(distinct[0], np.inf), *(distinct[:-1] + distinct[1:]) / 2, distinct[-1]]
+    return float(edges[np.argmax(gains)])

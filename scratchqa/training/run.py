@@ -1,0 +1,130 @@
+"""From names and files to a trained model: all that comes before and after the loop."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scratchqa.backend import to_device
+from scratchqa.data import Dataset, hold_out, is_named, load_data
+from scratchqa.errors import InputError, unknown_name
+from scratchqa.layer import Layer
+from scratchqa.layers.table import LayerTable
+from scratchqa.models import MODELS, Model
+from scratchqa.models.corpus import Corpus
+from scratchqa.models.model import Grounding
+from scratchqa.text.vector_sources import load_vectors
+from scratchqa.text.vectors import WordVectors
+from scratchqa.training.loop import fit
+from scratchqa.training.progress import Progress
+from scratchqa.training.saved import ModelFolder
+from scratchqa.training.trained import Trained
+
+MOST_UNKNOWN = 0.3  # of all running words
+
+
+def train(
+    model: str,
+    data: str | Path | Dataset,
+    *,
+    out: str | Path | None = None,
+    dev: str | Path | Dataset | None = None,
+    vectors: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    layers: Iterable[type[Layer]] = (),
+    seed: int = 0,
+    device: str = "cpu",
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Trained:
+    """Train the named model, as `scratchqa train` does. With `out`, the best epoch is saved there.
+
+    `data` and `dev` are names of data sets, files, or Datasets. Without `dev`, a named set uses
+    its own, and of anything else a tenth is held out. `layers` are classes of your own, which
+    replace the library's of the same name.
+    """
+    if model not in MODELS:
+        raise unknown_name("model", model, MODELS)
+    kind, table, report = MODELS[model], LayerTable(layers), Progress(progress)
+    chosen = kind.settings_from(settings or {})
+    folder = None if out is None else ModelFolder(out, overwrite=overwrite)
+    to_device(np.zeros(1), device)  # a missing GPU should fail now, not after the downloads
+
+    train_set, dev_set = _splits(data, dev, report)
+    train_corpus, dev_corpus = _corpus(train_set, "train", report), _corpus(dev_set, "dev", report)
+    _check_labels(train_set, train_corpus)
+    _note_leaks(train_corpus, dev_corpus, report)
+    word_vectors = _vectors(vectors or train_set.vectors, train_corpus, report)
+
+    grounding = Grounding(train_set.task, word_vectors, train_corpus.vocabulary())
+    network = kind.build(chosen, grounding, seed, table).to(device)
+    _note_layers(network, table, report)
+    save = folder.save if folder else lambda _: None
+    prepared = network.prepare(train_corpus), network.prepare(dev_corpus)
+    trained = fit(network, *prepared, np.random.default_rng([seed, 1]), report, on_best=save)
+    save(trained)  # the same weights, now with the whole history
+    return trained
+
+
+def _splits(
+    data: str | Path | Dataset, dev: str | Path | Dataset | None, report: Progress
+) -> tuple[Dataset, Dataset]:
+    if dev is None and isinstance(data, str) and is_named(data):
+        dev = data
+    train_set = data if isinstance(data, Dataset) else load_data(data, "train")
+    if dev is None:
+        report.say("No dev data was given, so some of the training data is held out.")
+        return hold_out(train_set)
+    return train_set, dev if isinstance(dev, Dataset) else load_data(dev, "dev")
+
+
+def _corpus(dataset: Dataset, role: str, report: Progress) -> Corpus:
+    for warning in dataset.warnings:
+        report.say(f"Warning: {warning}")
+    corpus = Corpus(dataset.scorable())
+    line = f"{role}: {len(corpus.examples):,} examples, {len(corpus.candidates):,} candidates"
+    if skipped := len(dataset.examples) - len(corpus.examples):
+        lack = "a right or a wrong" if dataset.clean else "a right"
+        line += f"; skipped {skipped:,} that lack {lack} candidate"
+    report.say(line)
+    return corpus
+
+
+def _check_labels(dataset: Dataset, corpus: Corpus) -> None:
+    labels = corpus.labels.values
+    if labels.min() == labels.max():
+        where = "" if dataset.task == "classification" else " beside each right one"
+        raise InputError(
+            f"{dataset.name}: every candidate that could be trained on is labelled {labels[0]}, "
+            f"so there is nothing to learn. Add candidates labelled {1 - labels[0]}{where}."
+        )
+
+
+def _note_leaks(train_corpus: Corpus, dev_corpus: Corpus, report: Progress) -> None:
+    seen = {(e.context, frozenset(e.candidates)) for e in train_corpus.examples}
+    if leaks := sum((e.context, frozenset(e.candidates)) in seen for e in dev_corpus.examples):
+        report.say(f"Warning: {leaks:,} dev examples are in train too, which flatters the score.")
+
+
+def _vectors(source: str | Path, corpus: Corpus, report: Progress) -> WordVectors:
+    vectors = load_vectors(source)
+    unknown = np.array([word not in vectors for word in corpus.words], bool)
+    running = np.concatenate([corpus.contexts.values, corpus.candidates.values])
+    share = unknown[running].sum() / max(len(running), 1)
+    if share > MOST_UNKNOWN:
+        raise InputError(
+            f"The vectors {str(source)!r} lack {share:.0%} of the words in the training data. "
+            "Choose others with --vectors: hf:google-bert/bert-base-multilingual-cased covers "
+            "some 100 languages, and random covers any word."
+        )
+    report.say(f"vectors: {source}, {vectors.width} wide; {share:.1%} of the words are unknown")
+    return vectors
+
+
+def _note_layers(model: Model, table: LayerTable, report: Progress) -> None:
+    inside = {type(layer) for layer in model.sublayers().values()}
+    if used := [name for name, layer in table.overrides.items() if layer in inside]:
+        report.say(f"Using your {', '.join(used)}.")
+    if unused := [name for name in table.overrides if name not in used]:
+        report.say(f"Not using your {', '.join(unused)}: {model.name} has no such layer.")

@@ -1,0 +1,89 @@
+"""What holds for every model, on every task."""
+
+import copy
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import scratchqa
+from scratchqa import Example, assert_gradients
+from scratchqa.gradcheck.strategies import examples
+from scratchqa.layers.table import library_layers
+from scratchqa.models import MODELS
+from scratchqa.ragged import moved
+from tests.small import SAMPLES, SMALL, train_small
+
+every_model = pytest.mark.parametrize("name", MODELS)
+
+
+@every_model
+@settings(max_examples=8)
+@given(data=st.data())
+def test_backward_is_the_derivative_of_the_loss(name, data):
+    model, (batch,) = data.draw(examples(MODELS[name]))
+    assert_gradients(model, batch)
+
+
+@every_model
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_every_model_learns_every_task_and_is_the_same_once_saved(name, sample, tmp_path):
+    trained = train_small(name, sample, out=tmp_path, epochs=6, patience=6)
+    assert trained.history[-1].loss < trained.history[0].loss
+    test = scratchqa.load_data(sample, "test").examples
+    scores = list(trained.predict(test))
+    assert [len(row) for row in scores] == [len(example.candidates) for example in test]
+    assert list(scratchqa.load(tmp_path).predict(test)) == scores
+
+
+@every_model
+def test_an_example_scores_the_same_alone_as_among_others(name):
+    trained = train_small(name)
+    test = scratchqa.load_data("sample", "test").examples[:5]
+    for example, scores in zip(test, trained.predict(test)):
+        assert trained.score(example.context, example.candidates) == pytest.approx(scores, abs=1e-5)
+
+
+@every_model
+def test_empty_texts_get_finite_scores(name):
+    odd = [Example("", ["a", ""]), Example("a", []), Example([], [""]), Example("a", ["a"])]
+    trained = train_small(name)
+    for examples_at_once in (odd, *([example] for example in odd)):
+        for example, scores in zip(examples_at_once, trained.predict(examples_at_once)):
+            assert len(scores) == len(example.candidates)
+            assert np.isfinite(scores).all()
+
+
+@every_model
+def test_the_plain_layers_train_to_the_same_model_as_the_fused_ones(name):
+    replaced = {p for cls in library_layers().values() for p in getattr(cls, "replaces", ())}
+    own = [type(cls.__name__, (cls,), {}) for cls in replaced]
+    fused, plain = train_small(name), train_small(name, layers=own)
+    assert not any(hasattr(layer, "replaces") for layer in plain.model.sublayers().values())
+    assert plain.history[0].loss == pytest.approx(fused.history[0].loss, rel=1e-3)
+    assert plain.model.parameters().keys() == fused.model.parameters().keys()
+
+
+@every_model
+def test_training_keeps_float32(name):
+    parameters = train_small(name).model.parameters().values()
+    assert {parameter.value.dtype for parameter in parameters} == {np.dtype(np.float32)}
+
+
+@every_model
+def test_the_paper_preset_is_valid_and_can_be_changed(name):
+    paper = MODELS[name].settings_from({"preset": "paper"})
+    assert paper != MODELS[name].settings_from({})
+    assert train_small(name, preset="paper").model.settings == paper.changed(SMALL[name])
+
+
+@every_model
+def test_the_loss_and_gradients_are_the_same_on_a_gpu(name, device, rng):
+    model, (batch,) = MODELS[name].example(rng)
+    twin = copy.deepcopy(model).to(device)
+    for network, inputs in ((model, batch), (twin, moved(batch, device))):
+        network(inputs)[1](network.loss_weights)
+    for ours, theirs in zip(model.parameters().values(), twin.parameters().values()):
+        if ours.trainable:
+            np.testing.assert_allclose(moved(theirs.grad, "cpu"), ours.grad, atol=1e-4)

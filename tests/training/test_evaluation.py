@@ -1,0 +1,42 @@
+import pytest
+
+from scratchqa import Dataset, Example, evaluate
+from tests.small import train_small
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return train_small()
+
+
+def test_rankers_stand_beside_bm25_and_position(trained):
+    examples = [
+        Example("red fox", ["a hen", "a red fox"], [0, 1]),
+        Example("blue sky", ["the sea", "the sun"], [1, 0]),
+        Example("no answer", ["a", "b"], [0, 0]),
+    ]
+    evaluation = evaluate(trained, Dataset("mine", examples))
+    assert evaluation.examples == 2
+    assert evaluation.metrics["position"] == {"MAP": 0.75, "MRR": 0.75, "P@1": 0.5}
+    assert evaluation.metrics["BM25"] == {"MAP": 0.875, "MRR": 0.875, "P@1": 0.75}
+
+
+def test_pairs_stand_beside_constant_answers_and_word_overlap(trained):
+    pairs = [("a b", "a b", 1), ("a b", "c d", 0), ("a b", "a d", 0), ("a b", "e f", 0)]
+    data = Dataset("mine", [Example(a, [b], [label]) for a, b, label in pairs])
+    metrics = evaluate(trained, data).metrics
+    assert metrics["always yes"] == {"accuracy": 0.25, "F1": 0.4, "AUC": 0.5}
+    assert metrics["always no"] == {"accuracy": 0.75, "F1": 0, "AUC": 0.5}
+    assert metrics["word overlap"] == {"accuracy": 1, "F1": 1, "AUC": 1}
+
+
+def test_the_interval_is_as_wide_as_the_binomial_one(trained):
+    evaluation = evaluate(trained, "sample", "train")
+    p, (low, high) = evaluation.metrics["model"]["P@1"], evaluation.intervals["P@1"]
+    assert low < p < high
+    assert high - low == pytest.approx(3.92 * (p * (1 - p) / evaluation.examples) ** 0.5, rel=0.2)
+
+
+def test_one_example_can_be_evaluated(trained):
+    evaluation = evaluate(trained, Dataset("one", [Example("q", ["a", "b"], [1, 0])]))
+    assert evaluation.intervals["MAP"] == (evaluation.metrics["model"]["MAP"],) * 2

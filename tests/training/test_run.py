@@ -1,0 +1,46 @@
+import pytest
+
+import scratchqa
+from scratchqa import ContractError, Dataset, Example, InputError, Parameter, layers
+from tests.small import train_small
+
+
+def test_unfrozen_vectors_are_trained_and_saved(tmp_path):
+    train_small(out=tmp_path, freeze_vectors=False)
+    model = scratchqa.load(tmp_path).model
+    table = model.parameters()["encoder.words.lookup.table"].value
+    moved = (table != model.grounding.vectors.table).any(axis=1)
+    assert 0 < moved.mean() < 1
+
+
+def test_vectors_that_lack_too_many_words_stop_training(tmp_path):
+    (tmp_path / "few.txt").write_text("the 1 2\na 2 1\n")
+    with pytest.raises(InputError, match=r"lack \d\d% of the words.*--vectors"):
+        scratchqa.train("ap-mpcnn", "sample", vectors=tmp_path / "few.txt")
+
+
+def test_data_with_one_label_is_refused():
+    data = Dataset("mine", [Example(f"q{i}", ["a", "b"], [1, 1]) for i in range(20)])
+    with pytest.raises(InputError, match="Add candidates labelled 0"):
+        train_small(data=data)
+
+
+def test_dev_data_that_is_in_train_too_is_pointed_out(capsys):
+    data = scratchqa.load_data("sample", "dev")
+    scratchqa.train("ap-mpcnn", data, dev=data, settings={"epochs": 1}, progress=True)
+    assert "32 dev examples are in train too" in capsys.readouterr().err
+
+
+def test_a_layer_with_other_parameters_is_refused_before_training():
+    class Linear(layers.Linear):
+        def __init__(self, in_width, out_width, rng):
+            super().__init__(in_width, out_width, rng)
+            self.gain = Parameter([1.0])
+
+    with pytest.raises(ContractError, match="gain"):
+        train_small(layers=[Linear])
+
+
+def test_a_misspelt_model_is_corrected():
+    with pytest.raises(InputError, match="Did you mean 'ap-mpcnn'"):
+        scratchqa.train("apmpcnn", "sample")

@@ -1,0 +1,89 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import scratchqa
+from scratchqa import InputError
+from scratchqa.training.saved import ModelFolder
+from tests.small import train_small
+
+STORED = sorted((Path(__file__).parent / "stored").glob("format-*/*/"))
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model")
+    train_small(out=path, epochs=3)
+    return path
+
+
+@pytest.fixture
+def folder(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "copy")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_a_model_stored_by_an_earlier_release_scores_as_it_did(path):
+    then = json.loads((path / "scores.json").read_text())
+    now = scratchqa.load(path).score(then["context"], then["candidates"])
+    assert now == pytest.approx(then["scores"], abs=1e-5)
+
+
+def test_every_model_has_a_stored_specimen():
+    assert {path.name for path in STORED} == set(scratchqa.models.MODELS)
+
+
+def test_a_folder_holds_one_file_of_each_kind(folder):
+    kinds = sorted(name.split("-")[0] for name in contents(folder))
+    assert kinds == ["model.json", "table", "weights", "words"]
+
+
+def test_a_model_is_not_overwritten_unasked(folder):
+    before = contents(folder)
+    with pytest.raises(InputError, match="--overwrite"):
+        train_small(out=folder)
+    assert contents(folder) == before
+
+
+def test_overwriting_spares_files_that_are_not_the_models(folder):
+    (folder / "notes.txt").write_text("mine")
+    ModelFolder(folder, overwrite=True).save(train_small(filters=2))
+    assert scratchqa.load(folder).model.settings.filters == 2
+    assert len(contents(folder)) == 5
+    assert contents(folder)["notes.txt"] == b"mine"
+
+
+def test_a_save_that_fails_leaves_the_last_model_whole(folder, monkeypatch):
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    before = scratchqa.load(folder).score("a", ["b"])
+    monkeypatch.setattr("safetensors.numpy.save_file", full_disk)
+    with pytest.raises(InputError, match="No space left"):
+        ModelFolder(folder, overwrite=True).save(train_small(seed=1))
+    assert scratchqa.load(folder).score("a", ["b"]) == before
+
+
+@pytest.mark.parametrize("kind", ["model", "table", "weights", "words"])
+def test_a_file_cut_short_is_reported_as_damage(folder, kind):
+    [path] = folder.glob(f"{kind}*")
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(InputError, match="is damaged"):
+        scratchqa.load(folder)
+
+
+def test_a_newer_format_asks_for_an_upgrade(folder):
+    (folder / "model.json").write_text('{"format": 99}')
+    with pytest.raises(InputError, match="Upgrade"):
+        scratchqa.load(folder)
+
+
+def test_a_folder_without_a_model_says_so(tmp_path):
+    with pytest.raises(InputError, match="holds no saved model"):
+        scratchqa.load(tmp_path)
