@@ -28,6 +28,8 @@ from scratchqa.models.model import Grounding, Model, Prepared
 from scratchqa.models.pair_batches import PairBatch, Sampling
 from scratchqa.models.settings import Settings, at_least, share
 
+_USUAL_OVERLAP = 0.4  # taken off, since tanh learns best from inputs around zero
+
 
 @dataclass(frozen=True)
 class APMPCNNSettings(Settings):
@@ -38,6 +40,8 @@ class APMPCNNSettings(Settings):
     freeze_vectors: bool = True
     overlap: bool = True
     cues: bool = True
+    feature_gain: float = at_least(0, 4.0)  # so that a few features are heard among a thousand
+    similarity_dropout: float = share(0.3)
     hidden: int = at_least(1, 100)
     dropout: float = share(0.5)
     margin: float = at_least(0, 1.0)
@@ -45,13 +49,14 @@ class APMPCNNSettings(Settings):
     wrongs: int = at_least(1, 8)  # wrong answers that each of them meets
     sampling: Sampling = "random"
     batch_size: int = at_least(1, 16)  # questions
-    scale: float = at_least(0, 1.0)
-    drop_in: float = share(0.0)
+    learning_rate: float = at_least(0, 2e-3)
+    averaging: float = at_least(0, 3.0)
 
 
 class Saved(NamedTuple):
     back_encoder: Backward
     back_compare: Backward
+    back_drop: Backward
     back_join: Backward
     back_head: Backward
 
@@ -62,7 +67,7 @@ class APMPCNN(Model):
     name = "ap-mpcnn"
     presets = {  # noqa: RUF012
         "default": APMPCNNSettings(),
-        "paper": APMPCNNSettings(filters=300, hidden=300, cues=False),
+        "paper": APMPCNNSettings(filters=300, hidden=300, cues=False, similarity_dropout=0.0),
     }
     settings: APMPCNNSettings
 
@@ -82,8 +87,8 @@ class APMPCNN(Model):
             self.encoder = layers[FusedPairEncoder](*sizes)
         else:
             self.encoder = layers[PairEncoder](*sizes, layers)
-        self.compare = layers[Chain]() and layers[MultiPerspective](layers)
-        self.drop = Dropout(s.drop_in, rng)
+        self.compare = layers[MultiPerspective](layers)
+        self.drop = layers[Dropout](s.similarity_dropout, rng)
         self.join = layers[Join]()
         width = MultiPerspective.width(s.windows, s.filters)
         width += s.overlap * features.OVERLAP_WIDTH + s.cues * CUE_WIDTH
@@ -101,16 +106,15 @@ class APMPCNN(Model):
     def forward_scores(self, batch: PairBatch) -> tuple[Array, Saved]:
         (q, a), back_encoder = self.encoder(batch.pieces, batch.contexts, batch.candidates)
         similarities, back_compare = self.compare(q, a)
-        similarities, back_drop = self.drop(similarities)
-        evidence, back_join = self.join(similarities, batch.features)
+        kept, back_drop = self.drop(similarities)
+        evidence, back_join = self.join(kept, batch.features)
         scores, back_head = self.head(evidence)
-        return scores[:, 0], Saved(
-            back_encoder, lambda d: back_compare(back_drop(d)), back_join, back_head
-        )
+        return scores[:, 0], Saved(back_encoder, back_compare, back_drop, back_join, back_head)
 
     def backward_scores(self, saved: Saved, d_scores: Array) -> None:
         d_evidence = saved.back_head(d_scores[:, None])
-        d_similarities, _ = saved.back_join(d_evidence)
+        d_kept, _ = saved.back_join(d_evidence)
+        d_similarities = saved.back_drop(d_kept)
         d_q, d_a = saved.back_compare(d_similarities)
         saved.back_encoder((d_q, d_a))
 
@@ -121,10 +125,10 @@ class APMPCNN(Model):
     def features(self, corpus: Corpus) -> Array:
         columns = [super().features(corpus)]
         if self.settings.overlap:
-            columns.append(features.overlap(corpus, self.grounding.vocabulary) - 0.4)
+            columns.append(features.overlap(corpus, self.grounding.vocabulary) - _USUAL_OVERLAP)
         if self.settings.cues:
             columns.append(cues(corpus))
-        return np.hstack(columns) * self.settings.scale
+        return np.hstack(columns) * self.settings.feature_gain
 
     def training_batches(self, data: Prepared, rng: Generator, epoch: int) -> list[PairBatch]:
         s = self.settings
