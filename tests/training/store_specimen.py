@@ -1,0 +1,42 @@
+"""Store a tiny model, which every later release must load, and score as this one does.
+
+    python -m tests.training.store_specimen MODEL DATA
+
+Run it for a new model or a new format. A specimen that is already there is never replaced.
+"""
+
+import json
+import sys
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import scratchqa
+from scratchqa.models.corpus import Corpus
+from scratchqa.training.saved import FORMAT
+from tests.small import SMALL
+
+
+def store(model, name):
+    folder = Path(__file__).parent / "stored" / f"format-{FORMAT}" / model
+    data = scratchqa.load_data(name)
+    data = replace(data, examples=data.examples[:8])
+    rng = np.random.default_rng(0)
+    rows = [[word, *map(str, rng.normal(size=4))] for word in Corpus(data.examples).words]
+    with TemporaryDirectory() as scratch:
+        vectors = Path(scratch) / "vectors.txt"
+        vectors.write_text("".join(" ".join(row) + "\n" for row in rows), "utf-8")
+        settings = SMALL[model] | {"epochs": 3}
+        trained = scratchqa.train(
+            model, data, dev=data, out=folder, vectors=vectors, settings=settings
+        )
+    first, last = data.examples[0], data.examples[-1]
+    asked = {"context": first.context, "candidates": [*first.candidates, *last.candidates]}
+    record = asked | {"scores": trained.score(**asked)}
+    (folder / "scores.json").write_text(json.dumps(record, indent=2) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    store(*sys.argv[1:])
