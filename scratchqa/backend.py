@@ -105,6 +105,11 @@ def segment_argmax(rows: Array, lengths: Indices) -> Array:
     return places + xp.asarray(starts)[:, None]
 
 
+def transposed(matrices: Array) -> Array:
+    """Each matrix of a stack, transposed. `.T` would reverse all the axes."""
+    return matrices.swapaxes(-1, -2)
+
+
 def sigmoid(x: Array) -> Array:
     """1 / (1 + exp(-x)), written with tanh, which is quick on both devices and cannot overflow."""
     return 0.5 + 0.5 * array_module(x).tanh(0.5 * x)

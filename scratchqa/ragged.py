@@ -68,12 +68,17 @@ class Ragged:
         """Repeat row s of `summary` for every row of sequence s: the backward pass of `sum`."""
         return summary[array_module(summary).asarray(self.owners)]
 
-    def take(self, chosen: Indices) -> "Ragged":
-        """The chosen sequences, in the order given. One may be chosen more than once."""
+    def rows(self, chosen: Indices) -> Indices:
+        """The row numbers of the chosen sequences: [2, 3, 4, 0, 1] for [2, 0] of [2, 0, 3]."""
         lengths = self.lengths[chosen]
         shifts = self.starts[chosen] - (np.cumsum(lengths) - lengths)
-        rows = np.arange(lengths.sum()) + np.repeat(shifts, lengths)
-        return Ragged(self.values[array_module(self.values).asarray(rows)], lengths)
+        rows: Indices = np.arange(lengths.sum()) + np.repeat(shifts, lengths)
+        return rows
+
+    def take(self, chosen: Indices) -> "Ragged":
+        """The chosen sequences, in the order given. One may be chosen more than once."""
+        rows = array_module(self.values).asarray(self.rows(chosen))
+        return Ragged(self.values[rows], self.lengths[chosen])
 
     def __len__(self) -> int:
         return len(self.lengths)

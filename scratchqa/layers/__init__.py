@@ -1,7 +1,10 @@
 """The layers, one to a file. Each file reads from top to bottom as its derivation does."""
 
 from scratchqa.layers.activations import ReLU, Sigmoid, Tanh
+from scratchqa.layers.batch_norm import BatchNorm
+from scratchqa.layers.bilstm import BiLSTM
 from scratchqa.layers.chain import Chain
+from scratchqa.layers.compare import Compare
 from scratchqa.layers.conv_block import ConvBlock
 from scratchqa.layers.cosine import Cosine
 from scratchqa.layers.cosine_attention import CosineAttention
@@ -9,18 +12,28 @@ from scratchqa.layers.distance import Distance
 from scratchqa.layers.dropout import Dropout
 from scratchqa.layers.embedding import Embedding
 from scratchqa.layers.holistic_conv import HolisticConv
+from scratchqa.layers.hybrid_embedding import HybridEmbedding
 from scratchqa.layers.join import Join
+from scratchqa.layers.last_step import LastStep
 from scratchqa.layers.linear import Linear
+from scratchqa.layers.lstm import LSTM
 from scratchqa.layers.max_pool import MaxPool
+from scratchqa.layers.maxout import Maxout
 from scratchqa.layers.mean_pool import MeanPool
+from scratchqa.layers.merge import Merge
 from scratchqa.layers.multi_perspective import MultiPerspective
 from scratchqa.layers.normalize import Normalize
+from scratchqa.layers.soft_alignment import SoftAlignment
 from scratchqa.layers.softmax import SequenceSoftmax
 from scratchqa.layers.word_embedding import WordEmbedding
 from scratchqa.layers.zero_pad import ZeroPad
 
 __all__ = [
+    "LSTM",
+    "BatchNorm",
+    "BiLSTM",
     "Chain",
+    "Compare",
     "ConvBlock",
     "Cosine",
     "CosineAttention",
@@ -28,15 +41,20 @@ __all__ = [
     "Dropout",
     "Embedding",
     "HolisticConv",
+    "HybridEmbedding",
     "Join",
+    "LastStep",
     "Linear",
     "MaxPool",
+    "Maxout",
     "MeanPool",
+    "Merge",
     "MultiPerspective",
     "Normalize",
     "ReLU",
     "SequenceSoftmax",
     "Sigmoid",
+    "SoftAlignment",
     "Tanh",
     "WordEmbedding",
     "ZeroPad",

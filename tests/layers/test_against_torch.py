@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from scratchqa import Ragged
+from scratchqa.layers import LSTM, BatchNorm, BiLSTM
+from scratchqa.layers.fused_bilstm import FusedBiLSTM
 from tests.layers.test_every_layer import arrays, case, gradients, noise_like
 
 
@@ -16,6 +18,10 @@ def twins(torch):
         return torch.cat(
             [f.conv1d(r.T, weight.permute(2, 1, 0), bias).T for r in long_enough]
         ).tanh()
+
+    def align(_, h, other):
+        attend = f.scaled_dot_product_attention
+        return torch.cat([attend(q, k, k, scale=1) for q, k in zip(h, other)])
 
     def pool(function):
         return lambda _, x: torch.stack([function(r, 0) if len(r) else r.sum(0) for r in x])
@@ -34,6 +40,8 @@ def twins(torch):
         "HolisticConv": conv,
         "MaxPool": pool(torch.amax),
         "MeanPool": pool(torch.mean),
+        "Maxout": lambda layer, x: f.max_pool1d(x, layer.pieces),
+        "SoftAlignment": align,
         "Hinge": lambda _, r, w: f.margin_ranking_loss(r, w, torch.ones_like(r), margin=1),
         "CrossEntropy": lambda _, z, y: f.cross_entropy(z, y),
         "BinaryCrossEntropy": lambda _, z, y: f.binary_cross_entropy_with_logits(z, y.double()),
@@ -60,3 +68,96 @@ def test_outputs_and_gradients_match_pytorch(torch, seed):
         wanted = [twin_output.detach(), *(leaf.grad for leaf in leaves if leaf.requires_grad)]
         for ours, theirs in zip(found, wanted, strict=True):
             np.testing.assert_allclose(ours, theirs.numpy(), rtol=0, atol=1e-10, err_msg=name)
+
+
+def assert_matches(ours, theirs):
+    for found, wanted in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(found, wanted.detach().numpy(), rtol=0, atol=1e-10)
+
+
+def in_float64(layer, rng):
+    for parameter in layer.parameters().values():
+        parameter.value = rng.uniform(0.1, 1, parameter.value.shape) - 0.5 * parameter.trainable
+    return layer
+
+
+def torch_layout(lstm, field):
+    """Its W, U and b as PyTorch holds them: transposed, with the gates stacked as i, f, g, o."""
+    w, u, b = (getattr(p, field)[[0, 1, 3, 2]] for p in (lstm.weight, lstm.recurrent, lstm.bias))
+    return [np.hstack(w).T, np.hstack(u).T, b.ravel()]
+
+
+def torch_lstm(torch, lstms):
+    """PyTorch's LSTM with the weights of one or two of ours, and those weights in our order."""
+    _, in_width, width = lstms[0].weight.value.shape
+    twin = torch.nn.LSTM(in_width, width, bidirectional=len(lstms) == 2, dtype=torch.float64)
+    for lstm, weights in zip(lstms, twin.all_weights):
+        for weight, value in zip(weights, [*torch_layout(lstm, "value"), np.zeros(4 * width)]):
+            weight.data = torch.tensor(value)
+    return twin, [weight for weights in twin.all_weights for weight in weights[:3]]
+
+
+def run_packed(torch, twin, sequences, state=None):
+    rnn = torch.nn.utils.rnn
+    packed, last = twin(rnn.pack_sequence(sequences, enforce_sorted=False), state)
+    return rnn.unpack_sequence(packed), last
+
+
+LENGTHS = [3, 1, 7, 3, 5]
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_the_lstm_matches_pytorch_through_both_states(torch, rng, reverse):
+    layer = in_float64(LSTM(3, 4, rng, reverse), rng)
+    inputs = Ragged(rng.normal(size=(sum(LENGTHS), 3)), LENGTHS), *rng.normal(size=(2, 5, 4))
+    outputs, back = layer(*inputs)
+    upstream = noise_like(outputs)
+    d_inputs = back(upstream)
+
+    def turned(sequences):
+        return [rows.flip(0) if reverse else rows for rows in sequences]
+
+    twin, weights = torch_lstm(torch, [layer])
+    x, h, c = leaves = [torch.tensor(a, requires_grad=True) for a in arrays(inputs)]
+    y, last = run_packed(torch, twin, turned(x.split(LENGTHS)), (h[None], c[None]))
+    twin_outputs = [torch.cat(turned(y)), last[0][0], last[1][0]]
+    torch.autograd.backward(twin_outputs, list(map(torch.tensor, arrays(upstream))))
+
+    assert_matches(arrays(outputs), twin_outputs)
+    found = [*arrays(d_inputs), *torch_layout(layer, "grad")]
+    assert_matches(found, [leaf.grad for leaf in leaves + weights])
+
+
+@pytest.mark.parametrize("kind", [BiLSTM, FusedBiLSTM])
+def test_the_bilstm_matches_pytorch(torch, rng, kind):
+    layer = in_float64(kind(3, 4, rng), rng)
+    x = Ragged(rng.normal(size=(sum(LENGTHS), 3)), LENGTHS)
+    y, back = layer(x)
+    d_x = back(noise_like(y))
+
+    lstms = [layer.onward.lstm, layer.reverse.lstm]
+    twin, weights = torch_lstm(torch, lstms)
+    leaf = torch.tensor(x.values, requires_grad=True)
+    twin_y = torch.cat(run_packed(torch, twin, leaf.split(LENGTHS))[0])
+    twin_y.backward(torch.tensor(noise_like(y).values))
+
+    found = [y.values, d_x.values, *(g for lstm in lstms for g in torch_layout(lstm, "grad"))]
+    assert_matches(found, [twin_y, leaf.grad, *(weight.grad for weight in weights)])
+
+
+def test_batch_norm_matches_pytorch_in_training_and_then_in_prediction(torch, rng):
+    layer = in_float64(BatchNorm(3), rng)
+    twin = torch.nn.BatchNorm1d(3, dtype=torch.float64)
+    state = [twin.weight, twin.bias, twin.running_mean, twin.running_var]
+    for tensor, parameter in zip(state, layer.parameters().values()):
+        tensor.data = torch.tensor(parameter.value)
+
+    for rows, training in [(5, True), (2, True), (4, False)]:
+        x, d_y = rng.normal(size=(2, rows, 3))
+        y, back = layer.train(training)(x)
+        leaf = torch.tensor(x, requires_grad=True)
+        twin_y = twin.train(training)(leaf)
+        twin_y.backward(torch.tensor(d_y))
+        assert_matches([y, back(d_y)], [twin_y, leaf.grad])
+        assert_matches(gradients(layer), [twin.weight.grad, twin.bias.grad])
+        assert_matches([p.value for p in layer.parameters().values()], state)

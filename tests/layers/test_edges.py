@@ -5,16 +5,19 @@ import pytest
 
 from scratchqa import Ragged
 from scratchqa.layers import (
+    BatchNorm,
     ConvBlock,
     Cosine,
     CosineAttention,
     Distance,
     Dropout,
     Embedding,
+    Maxout,
     MaxPool,
     MultiPerspective,
     SequenceSoftmax,
     Sigmoid,
+    SoftAlignment,
 )
 from scratchqa.layers.zero_pad import margins
 from scratchqa.losses import BinaryCrossEntropy, CrossEntropy
@@ -81,3 +84,28 @@ def test_dropout_zeroes_its_share_and_keeps_the_mean(rng):
 def test_an_id_outside_the_table_is_refused(bad):
     with pytest.raises(IndexError, match="from 0 to 2"):
         Embedding(np.zeros((3, 2)))(np.array([0, bad]))
+
+
+def test_the_first_of_tied_pieces_wins_a_maxout():
+    _, back = Maxout(2)(np.array([[1.0, 1.0, 0.0, 2.0]]))
+    assert back(np.array([[5.0, 7.0]])).tolist() == [[5, 0, 0, 7]]
+
+
+def test_batch_norm_learns_no_statistics_from_one_row():
+    layer = BatchNorm(2)
+    y, back = layer(np.array([[3.0, -1.0]]))
+    assert not y.any()
+    assert not back(np.ones((1, 2))).any()
+    assert (layer.mean.value.tolist(), layer.variance.value.tolist()) == ([0, 0], [1, 1])
+
+
+def test_alignment_is_the_same_whichever_pairs_are_padded_together(rng):
+    lengths = [[3, 40, 17, 0, 5], [20, 2, 70, 4, 0]]
+    h, other = (Ragged(rng.normal(size=(sum(n), 3)), n) for n in lengths)
+    d_a = h.like(rng.normal(size=h.values.shape))
+    a, back = SoftAlignment()(h, other)
+    together = (a, *back(d_a))
+    for pair in np.arange(5)[:, None]:
+        a, back = SoftAlignment()(h.take(pair), other.take(pair))
+        for alone, among in zip((a, *back(d_a.take(pair))), together):
+            np.testing.assert_allclose(alone.values, among.take(pair).values, atol=1e-12)

@@ -1,0 +1,32 @@
+"""Maxout (Goodfellow et al. 2013)."""
+
+from numpy.random import Generator
+
+from scratchqa.backend import Array, array_module
+from scratchqa.layer import Case, Layer
+
+
+class Maxout(Layer):
+    """y[r, j] = the largest of the `pieces` neighbouring entries from x[r, j * pieces] on.
+
+    x: (rows, width * pieces)   y: (rows, width)
+
+    After a linear layer, each output is the upper edge of a few planes: an activation that learns
+    its own shape. Only the winning piece gets a gradient, and of tied pieces the first wins.
+    """
+
+    def __init__(self, pieces: int = 2) -> None:
+        self.pieces = pieces
+
+    def forward(self, x: Array) -> tuple[Array, Array]:
+        rivals = x.reshape(len(x), -1, self.pieces)
+        return rivals.max(axis=2), rivals.argmax(axis=2)
+
+    def backward(self, winners: Array, d_y: Array) -> Array:
+        won = winners[:, :, None] == array_module(d_y).arange(self.pieces)
+        return (d_y[:, :, None] * won).reshape(len(d_y), -1)
+
+    @classmethod
+    def example(cls, rng: Generator) -> Case:
+        rows, width, pieces = rng.integers(1, 4), rng.integers(1, 4), int(rng.integers(2, 4))
+        return cls(pieces), (rng.normal(size=(rows, width * pieces)),)

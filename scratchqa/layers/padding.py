@@ -1,0 +1,46 @@
+"""Padding, for the layers that set each word of one sequence against each word of another."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from scratchqa.backend import Array, Indices, array_module
+from scratchqa.ragged import Ragged
+
+_SHORT = 16  # sequences up to this length are padded together
+
+
+class Padded:
+    """Some sequences of a batch, laid out as (sequences, longest, width), with zeros after each.
+
+    `real` is (sequences, longest), and says which places hold a row.
+    """
+
+    def __init__(self, x: Ragged, chosen: Indices) -> None:
+        xp = array_module(x.values)
+        real = np.arange(x.lengths[chosen].max()) < x.lengths[chosen, None]
+        self.real = xp.asarray(real)
+        self._places = xp.asarray(np.flatnonzero(real))
+        self._rows = xp.asarray(x.rows(chosen))
+
+    def read(self, values: Array) -> Array:
+        """The chosen sequences' rows of `values`, padded."""
+        padded = array_module(values).zeros((self.real.size, values.shape[1]), values.dtype)
+        padded[self._places] = values[self._rows]
+        return padded.reshape(*self.real.shape, -1)
+
+    def write(self, values: Array, padded: Array) -> None:
+        """Put the real rows of `padded` where `read` found them in `values`."""
+        values[self._rows] = padded.reshape(self.real.size, -1)[self._places]
+
+
+def padded_pairs(a: Ragged, b: Ragged) -> Iterator[tuple[Padded, Padded]]:
+    """The pairs (a[s], b[s]) in which neither is empty, in groups of like lengths.
+
+    Padded all together, one long pair would make every pair as costly as itself.
+    """
+    filled = np.flatnonzero(a.lengths * b.lengths)
+    size_a, size_b = (np.ceil(np.log2(np.maximum(x.lengths[filled], _SHORT))) for x in (a, b))
+    groups = 64 * size_a + size_b
+    for group in np.unique(groups):
+        yield Padded(a, filled[groups == group]), Padded(b, filled[groups == group])
