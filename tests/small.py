@@ -5,6 +5,7 @@ import scratchqa
 SAMPLES = ["sample", "sample-pairs", "sample-documents"]
 SMALL = {
     "ap-mpcnn": {"epochs": 1, "filters": 4, "hidden": 8},
+    "dual-entailment": {"epochs": 1, "width": 8, "hidden": 8},
 }
 
 

@@ -10,7 +10,7 @@ from scratchqa.layers.table import library_layers
 from scratchqa.models import MODELS
 from scratchqa.training.trained import Trained
 
-_SAMPLES = {"ap-mpcnn": "sample"}
+_SAMPLES = {"ap-mpcnn": "sample", "dual-entailment": "sample-pairs"}
 
 
 def demo() -> None:

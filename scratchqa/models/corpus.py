@@ -66,6 +66,11 @@ class Corpus:
         """For each pair, how often its candidate has each word."""
         return word_counts(self.candidates, len(self.words))
 
+    @cached_property
+    def candidate_sets(self) -> Bags:
+        """For each pair, the words that its candidate has."""
+        return self.candidate_counts.sign()
+
     def _refuse_long_texts(self) -> None:
         longest = self.contexts.lengths.copy()
         np.maximum.at(longest, self.owners, self.candidates.lengths)

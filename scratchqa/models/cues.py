@@ -43,7 +43,7 @@ def _asked(corpus: Corpus) -> Array:
 def _offered(corpus: Corpus) -> Array:
     """Whether the candidate adds a year, a number, and up to three names: (pairs, 3)."""
     words, candidates, spelt = corpus.words, corpus.candidates, set(_NUMBER_WORDS.split())
-    present = corpus.candidate_counts.sign()
+    present = corpus.candidate_sets
     new = present - present * corpus.context_sets
     years = np.array([len(w) == 4 and w.isdigit() and w[0] in "12" for w in words], bool)
     numbers = np.array([w[0].isdigit() or w in spelt for w in words], bool) & ~years

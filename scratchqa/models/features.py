@@ -5,6 +5,7 @@ import numpy as np
 
 from scratchqa.backend import Array
 from scratchqa.models.corpus import Corpus
+from scratchqa.text.bags import Bags
 from scratchqa.text.vocabulary import Vocabulary
 
 OVERLAP_WIDTH = 4
@@ -23,12 +24,18 @@ def content_words(words: list[str]) -> Array:
     return np.array([word[0].isalnum() and word not in STOP_WORDS for word in words], bool)
 
 
-def overlap(corpus: Corpus, vocabulary: Vocabulary) -> Array:
-    """The share of the context's words that the candidate has too: (pairs, 4).
+def word_weights(words: list[str], vocabulary: Vocabulary) -> Array:
+    """Words count plainly or by their rarity, and with or without the stop words: (words, 4)."""
+    rarity, content = vocabulary.rarity(words), content_words(words)
+    return np.stack([np.ones_like(rarity), rarity, content, rarity * content], axis=1)
 
-    Words count plainly or by their rarity, and with or without the stop words.
-    """
-    rarity, content = vocabulary.rarity(corpus.words), content_words(corpus.words)
-    weights = np.stack([np.ones_like(rarity), rarity, content, rarity * content], axis=1)
-    shared = corpus.context_sets * corpus.candidate_counts.sign()
-    return (shared @ weights) / np.maximum(corpus.context_sets @ weights, 1e-9)
+
+def covered(own: Bags, other: Bags, weights: Array) -> Array:
+    """The share of its own words that the other text has too, under each weighting."""
+    return ((own * other) @ weights) / np.maximum(own @ weights, 1e-9)
+
+
+def overlap(corpus: Corpus, vocabulary: Vocabulary) -> Array:
+    """The share of the context's words that the candidate has too: (pairs, 4)."""
+    weights = word_weights(corpus.words, vocabulary)
+    return covered(corpus.context_sets, corpus.candidate_sets, weights)

@@ -97,9 +97,11 @@ class Model(Layer):
         vectors.table /= 3  # so few entries of the usual length would saturate every tanh
         grounding = Grounding(task, vectors, corpus.vocabulary())
         model = cls.build(cls.settings_from(sizes), grounding, int(rng.integers(100)))
-        return model, (
-            model.training_batches(model.prepare(corpus), np.random.default_rng(0), 1)[0],
-        )
+        for parameter in model.parameters().values():  # biases of zero would sit on the kinks
+            if parameter.trainable:
+                parameter.value += rng.uniform(0, 0.3, parameter.value.shape).astype(np.float32)
+        batches = model.training_batches(model.prepare(corpus), np.random.default_rng(0), 1)
+        return model, (batches[0],)
 
     def forward(self, batch: Any) -> tuple[tuple[Array, ...], tuple[Any, Backward]]:
         scores, saved = self.forward_scores(batch)

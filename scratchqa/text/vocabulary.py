@@ -12,7 +12,7 @@ from scratchqa.backend import Indices
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """`counts[word]` is the number of texts, out of `texts`, in which the word occurs."""
+    """`counts[word]` is the number of texts, out of `texts`, that have it. Commonest first."""
 
     counts: Mapping[str, int]
     texts: int
@@ -20,6 +20,10 @@ class Vocabulary:
     def ids(self, words: Sequence[str]) -> Indices:
         """Known words are numbered from 1, in order. 0 stands for every other word."""
         return np.array([self._ids.get(word, 0) for word in words], np.int64)
+
+    def common(self, least: int) -> int:
+        """How many words occur in at least so many texts. They have the first numbers."""
+        return sum(count >= least for count in self.counts.values())
 
     def rarity(self, words: Sequence[str]) -> NDArray[np.float64]:
         """Inverse document frequency, scaled from 0 (in every text) to 1 (never seen)."""

@@ -19,6 +19,6 @@ def position(corpus: Corpus) -> Array:
 
 def word_overlap(corpus: Corpus) -> Array:
     """For each pair, the words that both texts have, as a share of those that either has."""
-    context, candidate = corpus.context_sets, corpus.candidate_counts.sign()
+    context, candidate = corpus.context_sets, corpus.candidate_sets
     either = (context + candidate).sign().sum(axis=1)
     return (context * candidate).sum(axis=1) / np.maximum(either, 1)

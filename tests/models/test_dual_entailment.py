@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+import scratchqa
+from scratchqa import Dataset, Example, InputError
+from tests.small import train_small
+
+PAIRS = scratchqa.load_data("sample-pairs", "test").examples[:9]
+SWAPPED = [Example(pair.candidates, pair.context, pair.labels) for pair in PAIRS]
+
+
+def small(data="sample-pairs", **settings):
+    return train_small("dual-entailment", data, **settings)
+
+
+def test_scores_are_probabilities_and_do_not_depend_on_which_question_comes_first():
+    trained = small()
+    scores = np.ravel(list(trained.predict(PAIRS)))
+    assert 0 < scores.min() < scores.max() < 1
+    np.testing.assert_allclose(np.ravel(list(trained.predict(SWAPPED))), scores, atol=1e-6)
+
+
+@pytest.mark.parametrize("dual", [True, False])
+def test_in_training_too_the_symmetry_comes_from_asking_both_ways(dual):
+    model = small(dual=dual, dropout=0, vector_dropout=0).model.train()
+    batches = [model.scoring_batches(model.prepare(pairs))[0] for pairs in (PAIRS, SWAPPED)]
+    one_way, other_way = (model.forward_scores(batch)[0] for batch in batches)
+    assert np.allclose(one_way, other_way, atol=1e-4) == dual
+
+
+@pytest.mark.parametrize("dual", [True, False])
+def test_batches_of_one_pair_train(dual):
+    data = Dataset("few", PAIRS)
+    trained = small(data, dev=data, dual=dual, batch_size=1)
+    assert np.isfinite(list(trained.predict(PAIRS))).all()
+
+
+def test_training_moves_the_trained_vectors_and_not_the_pretrained_ones():
+    model = small(learning_rate=0.01).model
+    untrained = type(model).build(model.settings, model.grounding, seed=0)
+    moved = model.embed.trained.table.value != untrained.embed.trained.table.value
+    assert moved.any(axis=1).all()
+    fresh = scratchqa.text.vector_sources.load_vectors("random").table
+    np.testing.assert_array_equal(model.embed.fixed.lookup.table.value, fresh)
+
+
+def test_without_hybrid_vectors_no_word_has_a_trained_row_of_its_own():
+    assert len(small(hybrid=False).model.embed.trained.table.value) == 1
+
+
+def test_an_odd_width_is_refused():
+    with pytest.raises(InputError, match="must be even"):
+        small(width=7)
