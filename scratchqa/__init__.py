@@ -3,6 +3,7 @@
 from scratchqa.backend import array_module
 from scratchqa.data import Dataset, Example, load_data
 from scratchqa.errors import ContractError, InputError
+from scratchqa.faq import Faq
 from scratchqa.gradcheck import assert_gradients, check_gradients
 from scratchqa.layer import Layer, Parameter
 from scratchqa.ragged import Ragged
@@ -14,6 +15,7 @@ __all__ = [
     "ContractError",
     "Dataset",
     "Example",
+    "Faq",
     "InputError",
     "Layer",
     "Parameter",

@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from scratchqa.cli.ask import ask
 from scratchqa.cli.check import check
 from scratchqa.cli.data import data
 from scratchqa.cli.demo import demo
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, check, data, train, evaluate, predict):
+for command in (demo, check, data, train, evaluate, predict, ask):
     app.command()(command)
 
 

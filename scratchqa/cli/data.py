@@ -1,10 +1,10 @@
 """`scratchqa data`: what a file or a named set holds, as scratchqa understands it."""
 
-import re
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from scratchqa.cli.printing import show, warn
 from scratchqa.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ Encoding = Annotated[
 _EXAMPLES_SHOWN = 3
 _CANDIDATES_SHOWN = 5
 _CHARACTERS_SHOWN = 200
-_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def data(
@@ -50,11 +49,11 @@ def data(
     first = datasets[0]
     if jsonl:
         for example in first.examples:
-            _show(as_json(example))
+            show(as_json(example))
         return
-    _show(f"{first.name}: a {first.task} task. {first.rule}")
+    show(f"{first.name}: a {first.task} task. {first.rule}")
     for name, dataset in zip(splits, datasets):
-        _show(f"{name + ':':7}{_counts(dataset)}" if named else _counts(dataset))
+        show(f"{name + ':':7}{_counts(dataset)}" if named else _counts(dataset))
     for example in first.examples[:_EXAMPLES_SHOWN]:
         _show_example(example)
 
@@ -64,8 +63,7 @@ def read_and_warn(data: str, split: str, columns: str | None, encoding: str) -> 
     from scratchqa.data import load_data
 
     dataset = load_data(data, split, columns=columns, encoding=encoding)
-    for warning in dataset.warnings:
-        _show(f"Warning: {warning}", err=True)
+    warn(dataset.warnings)
     return dataset
 
 
@@ -88,19 +86,14 @@ def _count(number: int, noun: str) -> str:
 
 
 def _show_example(example: "Example") -> None:
-    _show("")
-    _show(f"[{example.id}] {_clipped(' | '.join(example.context))}")
+    show("")
+    show(f"[{example.id}] {_clipped(' | '.join(example.context))}")
     labels = example.labels or "?" * len(example.candidates)
     for label, candidate in zip(labels, example.candidates[:_CANDIDATES_SHOWN]):
-        _show(f"  {label}  {_clipped(candidate)}")
+        show(f"  {label}  {_clipped(candidate)}")
     if (more := len(example.candidates) - _CANDIDATES_SHOWN) > 0:
-        _show(f"  and {more:,} more")
+        show(f"  and {more:,} more")
 
 
 def _clipped(text: str) -> str:
     return text if len(text) <= _CHARACTERS_SHOWN else f"{text[:_CHARACTERS_SHOWN]}..."
-
-
-def _show(line: str, err: bool = False) -> None:
-    """Print a line that a terminal cannot take for a command. The escapes are JSON's as well."""
-    typer.echo(_CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", line), err=err)

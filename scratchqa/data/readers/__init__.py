@@ -5,17 +5,18 @@ from pathlib import Path
 
 from scratchqa.data.dataset import Dataset
 from scratchqa.data.readers.doubts import doubts
-from scratchqa.data.readers.jsonl import read_jsonl
+from scratchqa.data.readers.jsonl import JSON_EXTENSIONS, read_jsonl
+from scratchqa.data.readers.lines import extension
 from scratchqa.data.readers.table import read_table
 from scratchqa.data.readers.trec_xml import read_trec_xml
 from scratchqa.errors import InputError
 
-_READERS = {".jsonl": read_jsonl, ".ndjson": read_jsonl, ".json": read_jsonl, ".xml": read_trec_xml}
+_READERS = dict.fromkeys(JSON_EXTENSIONS, read_jsonl) | {".xml": read_trec_xml}
 
 
 def read_file(path: Path, columns: str | None = None, encoding: str = "utf-8") -> Dataset:
     """The examples in a file, plain or gzipped. What is not JSON Lines or XML is a table."""
-    reader = _READERS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+    reader = _READERS.get(extension(path))
     dataset = reader(path, encoding) if reader else read_table(path, columns, encoding)
     if not dataset.examples:
         raise InputError(f"{path} holds no examples. Check that it was saved in full.")

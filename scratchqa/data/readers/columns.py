@@ -26,10 +26,14 @@ _ROLES = {plain(header): role for role, headers in USUAL_HEADERS.items() for hea
 
 @dataclass(frozen=True)
 class Columns:
-    """The meaning of --columns: `renamed` headers by role, or all of them `listed` in order."""
+    """The meaning of --columns: `renamed` headers by role, or all of them `listed` in order.
+
+    Columns whose role is not `wanted` are passed over.
+    """
 
     renamed: Mapping[str, str] = field(default_factory=dict)
     listed: Sequence[str] = ()
+    wanted: Sequence[str] = tuple(USUAL_HEADERS)
 
     @classmethod
     def parse(cls, option: str | None) -> "Columns":
@@ -56,7 +60,7 @@ class Columns:
             if plain(name) == plain(header):
                 return role
         usual = _ROLES.get(plain(header))
-        return None if usual in self.renamed else usual
+        return usual if usual in self.wanted and usual not in self.renamed else None
 
     def is_header(self, cells: Sequence[str]) -> bool:
         """Whether this row names both texts, and every column that the user asked for."""

@@ -1,6 +1,7 @@
 """JSON Lines: one example a line, with the fields of `Example` as its keys."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from reprlib import repr as brief
@@ -10,6 +11,8 @@ from scratchqa.data.dataset import Dataset
 from scratchqa.data.example import Example
 from scratchqa.data.readers.lines import at, read_lines
 from scratchqa.errors import InputError
+
+JSON_EXTENSIONS = (".jsonl", ".ndjson", ".json")
 
 _KEYS = {field.name for field in fields(Example)}
 _REMEDY = (
@@ -24,7 +27,7 @@ def read_jsonl(path: Path, encoding: str) -> Dataset:
     for number, line in enumerate(read_lines(path, encoding), start=1):
         if line.strip():
             with at(path, number):
-                record = _record(line)
+                record = parse_record(line, ("context", "candidates"), _REMEDY)
                 given = {key: record[key] for key in _KEYS if record.get(key) is not None}
                 examples.append(Example(**{"id": str(len(examples) + 1), **given}))
             unused |= record.keys() - _KEYS
@@ -40,19 +43,20 @@ def as_json(example: Example) -> str:
     return json.dumps(given, ensure_ascii=False)
 
 
-def _record(line: str) -> dict[str, Any]:
+def parse_record(line: str, required: Sequence[str], remedy: str) -> dict[str, Any]:
+    """One line's JSON object. Any error ends with the remedy."""
     if not line.lstrip().startswith("{"):
-        raise InputError(f"{brief(line.strip())} does not start a JSON object. {_REMEDY}")
+        raise InputError(f"{brief(line.strip())} does not start a JSON object. {remedy}")
     try:
         record: dict[str, Any] = json.loads(line.rstrip(), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-        raise InputError(f"The JSON is broken or cut off ({cause}). {_REMEDY}") from None
+        raise InputError(f"The JSON is broken or cut off ({cause}). {remedy}") from None
     except (RecursionError, ValueError) as error:  # too deep, too many digits, a repeated key
-        raise InputError(f"The JSON cannot be read ({error}). {_REMEDY}") from None
-    for key in ("context", "candidates"):
+        raise InputError(f"The JSON cannot be read ({error}). {remedy}") from None
+    for key in required:
         if record.get(key) is None:
-            raise InputError(f"There is no {key!r} in {brief(record)}. {_REMEDY}")
+            raise InputError(f"There is no {key!r} in {brief(record)}. {remedy}")
     return record
 
 

@@ -23,6 +23,11 @@ def at(path: Path, line: int) -> Iterator[None]:
         raise InputError(f"{path}, line {line}: {error}") from None
 
 
+def extension(path: Path) -> str:
+    """What names the file's format: ".csv" for both data.CSV and data.csv.gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     """The lines of a plain or gzipped file, each ending in "\\n" whatever system wrote it."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open

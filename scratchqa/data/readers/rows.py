@@ -38,8 +38,8 @@ def find_header(path: Path, lines: Sequence[str], columns: Columns) -> tuple[str
             return delimiter, Row(cells, number, number)
     asked = "".join(f", {name!r}" for name in columns.renamed.values())
     raise InputError(
-        f"{path}, line {min(top)}: {top[min(top)].strip()[:80]!r} is not a header (with a context, "
-        f"a candidate{asked}), and none follows. Name the headers, as in --columns "
+        f"{path}, line {min(top)}: {top[min(top)].strip()[:80]!r} is not a header (with a context "
+        f"or question, a candidate or answer{asked}), and none follows. Name them, as in --columns "
         "context=Q,candidate=A,label=OK, or list the columns of a table that has no header, as in "
         "--columns context,candidate,label."
     )

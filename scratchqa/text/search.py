@@ -1,0 +1,29 @@
+"""Finding, among many texts, the few that share the most telling words with a query."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from scratchqa.backend import Array, Indices
+from scratchqa.ragged import Ragged
+from scratchqa.text.bags import word_counts
+from scratchqa.text.bm25 import bm25_weights
+
+
+class SearchIndex:
+    """BM25 over some tokenised texts. A search reads only the columns of the query's words."""
+
+    def __init__(self, texts: Sequence[Sequence[str]]) -> None:
+        self._numbers: dict[str, int] = {}
+        ids = [self._numbers.setdefault(w, len(self._numbers)) for text in texts for w in text]
+        numbered = Ragged(np.array(ids, np.int64), [len(text) for text in texts])
+        self._weights = bm25_weights(word_counts(numbered, len(self._numbers))).tocsc()
+
+    def scores(self, query: Iterable[str]) -> Array:
+        """Each text's score."""
+        known = sorted({self._numbers[word] for word in query if word in self._numbers})
+        return self._weights[:, known].sum(axis=1)
+
+    def best(self, query: Iterable[str], count: int) -> Indices:
+        """The numbers of the best texts, best first. Of equals, the earlier comes first."""
+        return np.argsort(-self.scores(query), kind="stable")[:count]

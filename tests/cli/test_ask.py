@@ -1,0 +1,34 @@
+import io
+import json
+
+import pytest
+
+from tests.small import train_small
+
+
+@pytest.fixture(scope="module")
+def ask(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ask")
+    train_small("dual-entailment", "sample-pairs", out=folder)
+    (folder / "faq.csv").write_text('question,answer\nOpen?,"At nine.\n\x1b[2JDaily."\nShut?,No.\n')
+    return "ask", folder, "--faq", folder / "faq.csv"
+
+
+def test_an_answer_comes_with_its_question_and_cannot_command_the_terminal(cli, ask):
+    status, output, _ = cli(*ask, "open?")
+    assert status == 0
+    assert output == "At nine.\n\\u001b[2JDaily.\n  matched, with probability 1.00: Open?\n"
+
+
+def test_declining_shows_the_nearest(cli, ask):
+    status, output, _ = cli(*ask, "Is it open?", "--threshold", 1)
+    first, *nearest = output.splitlines()
+    assert (status, first) == (0, "No stored question means the same. The nearest:")
+    assert sorted(line.split()[1] for line in nearest) == ["Open?", "Shut?"]
+
+
+def test_each_line_of_input_gets_a_line_of_json(cli, ask, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("Shut?\n\nWhy?\r\n"))
+    replies = list(map(json.loads, cli(*ask, "--json", "--threshold", 1)[1].splitlines()))
+    assert [(r["question"], r["answer"]) for r in replies] == [("Shut?", "No."), ("Why?", None)]
+    assert replies[0]["nearest"][0] == {"question": "Shut?", "answer": "No.", "probability": 1}
