@@ -44,10 +44,8 @@ class CrossEntropy(Layer):
     """
 
     def forward(self, logits: Array, labels: Array) -> tuple[Array, tuple[Array, Array]]:
-        xp = array_module(logits)
-        shifted = logits - logits.max(axis=1, keepdims=True)  # so that exp cannot overflow
-        log_p = shifted - xp.log(xp.exp(shifted).sum(axis=1, keepdims=True))
-        return -log_p[xp.arange(len(labels)), labels].mean(), (log_p, labels)
+        log_p = _log_softmax(logits)
+        return -log_p[array_module(logits).arange(len(labels)), labels].mean(), (log_p, labels)
 
     def backward(self, saved: tuple[Array, Array], d_loss: Array) -> tuple[Array, None]:
         log_p, labels = saved
@@ -82,3 +80,56 @@ class BinaryCrossEntropy(Layer):
     def example(cls, rng: Generator) -> Case:
         rows = rng.integers(1, 8)
         return cls(), (rng.normal(size=rows), rng.integers(0, 2, size=rows))
+
+
+class SquaredError(Layer):
+    """loss = mean (sigmoid(z) - label)^2 / 2.
+
+    logits: (rows,)   labels: (rows,), each 0 or 1
+
+    Beside cross-entropy's gradient, this one has a further factor p (1 - p). So a confident
+    mistake teaches almost nothing, and neither does a wrong label.
+    """
+
+    def forward(self, logits: Array, labels: Array) -> tuple[Array, tuple[Array, Array]]:
+        p = sigmoid(logits)
+        error = p - labels.astype(logits.dtype)
+        return (error * error).mean() / 2, (p, error)
+
+    def backward(self, saved: tuple[Array, Array], d_loss: Array) -> tuple[Array, None]:
+        p, error = saved
+        return error * p * (1 - p) * (d_loss / len(p)), None
+
+    @classmethod
+    def example(cls, rng: Generator) -> Case:
+        return cls(), BinaryCrossEntropy.example(rng)[1]
+
+
+class NegativeEntropy(Layer):
+    """loss = mean sum_k p_k log p_k, where p = softmax(logits). It is least for a uniform p.
+
+    logits: (rows, classes)
+
+    With respect to p_k the gradient is log p_k + 1. Softmax takes the mean under p away from
+    that, and the 1 with it.
+    """
+
+    def forward(self, logits: Array) -> tuple[Array, tuple[Array, Array, Array]]:
+        log_p = _log_softmax(logits)
+        p = array_module(logits).exp(log_p)
+        mean_log_p = (p * log_p).sum(axis=1, keepdims=True)
+        return mean_log_p.mean(), (p, log_p, mean_log_p)
+
+    def backward(self, saved: tuple[Array, Array, Array], d_loss: Array) -> Array:
+        p, log_p, mean_log_p = saved
+        return p * (log_p - mean_log_p) * (d_loss / len(p))
+
+    @classmethod
+    def example(cls, rng: Generator) -> Case:
+        return cls(), CrossEntropy.example(rng)[1][:1]
+
+
+def _log_softmax(logits: Array) -> Array:
+    xp = array_module(logits)
+    shifted = logits - logits.max(axis=1, keepdims=True)  # so that exp cannot overflow
+    return shifted - xp.log(xp.exp(shifted).sum(axis=1, keepdims=True))

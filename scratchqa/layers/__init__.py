@@ -5,19 +5,23 @@ from scratchqa.layers.batch_norm import BatchNorm
 from scratchqa.layers.bilstm import BiLSTM
 from scratchqa.layers.chain import Chain
 from scratchqa.layers.compare import Compare
+from scratchqa.layers.conv2d import Conv2D
 from scratchqa.layers.conv_block import ConvBlock
 from scratchqa.layers.cosine import Cosine
 from scratchqa.layers.cosine_attention import CosineAttention
 from scratchqa.layers.distance import Distance
 from scratchqa.layers.dropout import Dropout
 from scratchqa.layers.embedding import Embedding
+from scratchqa.layers.external_attention import ExternalAttention
 from scratchqa.layers.holistic_conv import HolisticConv
 from scratchqa.layers.hybrid_embedding import HybridEmbedding
+from scratchqa.layers.interaction import Interaction
 from scratchqa.layers.join import Join
 from scratchqa.layers.last_step import LastStep
 from scratchqa.layers.linear import Linear
 from scratchqa.layers.lstm import LSTM
 from scratchqa.layers.max_pool import MaxPool
+from scratchqa.layers.max_pool2d import MaxPool2D
 from scratchqa.layers.maxout import Maxout
 from scratchqa.layers.mean_pool import MeanPool
 from scratchqa.layers.merge import Merge
@@ -34,18 +38,22 @@ __all__ = [
     "BiLSTM",
     "Chain",
     "Compare",
+    "Conv2D",
     "ConvBlock",
     "Cosine",
     "CosineAttention",
     "Distance",
     "Dropout",
     "Embedding",
+    "ExternalAttention",
     "HolisticConv",
     "HybridEmbedding",
+    "Interaction",
     "Join",
     "LastStep",
     "Linear",
     "MaxPool",
+    "MaxPool2D",
     "Maxout",
     "MeanPool",
     "Merge",

@@ -23,6 +23,29 @@ def twins(torch):
         attend = f.scaled_dot_product_attention
         return torch.cat([attend(q, k, k, scale=1) for q, k in zip(h, other)])
 
+    def block(layer, *arguments):  # over words, and over turns
+        *weights, x = arguments
+        groups = []
+        for pad, weight, bias in zip(layer.pads, weights[::2], weights[1::2]):
+            padded = [f.pad(rows, (0, 0, pad.left, pad.right)) for rows in x]
+            found = [
+                conv(None, weight, bias, [r]) if len(r) >= len(weight) else None for r in padded
+            ]
+            groups.append(torch.stack([0 * bias if y is None else y.amax(0) for y in found]))
+        return torch.stack(groups, dim=1)
+
+    def conv2d(layer, weight, bias, x):
+        padded = f.pad(x.permute(0, 3, 1, 2), tuple(map(int, layer.margins)) * 2)
+        y = f.conv2d(padded, weight.permute(3, 2, 0, 1), bias, stride=int(layer.stride))
+        return y.permute(0, 2, 3, 1)
+
+    def pool2d(layer, x):
+        return f.max_pool2d(x.permute(0, 3, 1, 2), layer.size, ceil_mode=True).permute(0, 2, 3, 1)
+
+    def interaction(layer, a, b):
+        margins = [(0, layer.size - len(v), 0, layer.size - len(u)) for u, v in zip(a, b)]
+        return torch.stack([f.pad(u @ v.T, m) for u, v, m in zip(a, b, margins)])[..., None]
+
     def pool(function):
         return lambda _, x: torch.stack([function(r, 0) if len(r) else r.sum(0) for r in x])
 
@@ -42,6 +65,14 @@ def twins(torch):
         "MeanPool": pool(torch.mean),
         "Maxout": lambda layer, x: f.max_pool1d(x, layer.pieces),
         "SoftAlignment": align,
+        "ExternalAttention": align,
+        "Compare": lambda _, a, b: torch.cat([a, b, a - b, a * b], dim=1),
+        "ConvBlock": block,
+        "Conv2D": conv2d,
+        "MaxPool2D": pool2d,
+        "Interaction": interaction,
+        "SquaredError": lambda _, z, y: f.mse_loss(z.sigmoid(), y.double()) / 2,
+        "NegativeEntropy": lambda _, z: -torch.distributions.Categorical(logits=z).entropy().mean(),
         "Hinge": lambda _, r, w: f.margin_ranking_loss(r, w, torch.ones_like(r), margin=1),
         "CrossEntropy": lambda _, z, y: f.cross_entropy(z, y),
         "BinaryCrossEntropy": lambda _, z, y: f.binary_cross_entropy_with_logits(z, y.double()),

@@ -14,11 +14,15 @@ from scratchqa.layers import (
     Embedding,
     Maxout,
     MaxPool,
+    MaxPool2D,
     MultiPerspective,
     SequenceSoftmax,
     Sigmoid,
     SoftAlignment,
 )
+from scratchqa.layers.fused_word_grid import FusedWordGrid
+from scratchqa.layers.pyramid import Pyramid
+from scratchqa.layers.word_grid import WordGrid, WordPairs
 from scratchqa.layers.zero_pad import margins
 from scratchqa.losses import BinaryCrossEntropy, CrossEntropy
 
@@ -109,3 +113,30 @@ def test_alignment_is_the_same_whichever_pairs_are_padded_together(rng):
         a, back = SoftAlignment()(h.take(pair), other.take(pair))
         for alone, among in zip((a, *back(d_a.take(pair))), together):
             np.testing.assert_allclose(alone.values, among.take(pair).values, atol=1e-12)
+
+
+def test_the_first_of_tied_pixels_wins_its_tile_and_a_part_tile_counts():
+    y, back = MaxPool2D(2)(np.array([[[[-1.0], [-1.0], [-3.0]]]]))
+    assert y.ravel().tolist() == [-1, -3]
+    assert back(np.ones_like(y)).ravel().tolist() == [1, 0, 1]
+
+
+def test_the_fused_grid_equals_the_plain_one_at_full_size_with_ties_and_long_sentences(rng):
+    lengths = [[40, 0, 7, 32, 12], [3, 5, 33, 32, 12]]
+    a, b = (Ragged(rng.integers(0, 3, sum(n)), n) for n in lengths)
+    pairs = WordPairs(rng.normal(size=(3, 4)), a, b)
+    d_y, results = rng.normal(size=(5, 8, 8, 3)), []
+    for kind in (WordGrid, FusedWordGrid):
+        layer = kind(8, 4, 6, 3, np.random.default_rng(0))
+        y, back = layer(pairs)
+        back(d_y)
+        results.append([y, layer.conv.weight.grad, layer.conv.bias.grad])
+    for plain, fused in zip(*results):
+        np.testing.assert_allclose(fused, plain, atol=1e-4)
+
+
+def test_the_pyramid_sees_the_last_word_on_its_grid(rng):
+    vectors, sentence = np.array([[0.0], [3.0]]), Ragged(np.arange(32) // 31, [32])
+    pyramid = Pyramid(8, rng)
+    assert pyramid(WordPairs(vectors, sentence, sentence))[0].any()
+    assert not pyramid(WordPairs(0 * vectors, sentence, sentence))[0].any()

@@ -15,14 +15,21 @@ from scratchqa.backend import device_of
 from scratchqa.gradcheck import check_class
 from scratchqa.gradcheck.strategies import examples
 from scratchqa.layers.table import layers_defined_in, library_layers
+from scratchqa.layers.turn_matcher import Meetings
+from scratchqa.layers.word_grid import WordPairs
 from scratchqa.models import MODELS, Model
 from scratchqa.ragged import moved
 from tests.layers.equations import EQUATIONS
 from tests.layers.mistakes import with_mistake
 
 LAYERS = library_layers()
-LOSSES = {"Hinge", "TripleLoss", "CrossEntropy", "BinaryCrossEntropy"}
-SHARED_INPUTS = {"PairEncoder": 1, "FusedPairEncoder": 1}  # so many inputs serve the whole batch
+LOSSES = {"Hinge", "TripleLoss", "CrossEntropy", "BinaryCrossEntropy", "ChoiceLoss"}
+LOSSES |= {"SquaredError", "NegativeEntropy", "Separation"}
+SHARE_FIRST_INPUT = {
+    "PairEncoder",
+    "FusedPairEncoder",
+    "SentenceEncoder",
+}  # it serves a whole batch
 
 every_layer = pytest.mark.parametrize("name", LAYERS)
 seeds = st.integers(0, 2**32)
@@ -102,12 +109,17 @@ def test_a_result_does_not_depend_on_its_batch_mates(name, seed):
         if hasattr(data, "scales"):
             scales = data.ids.like(data.scales)[index]
             return data._replace(ids=only(data.ids, index), scales=scales)
+        if isinstance(data, WordPairs):
+            return WordPairs(data.vectors, *only(data[1:], index))
+        if isinstance(data, Meetings):
+            turns, replies = (data.features.like(x)[index] for x in (data.turns, data.replies))
+            return Meetings.of(data.pieces, data.texts, turns, replies, only(data.features, index))
         if isinstance(data, tuple):
             return tuple(only(item, index) for item in data)
         return data.take(np.array([index])) if isinstance(data, Ragged) else data[index : index + 1]
 
     layer, inputs = case(name, seed)
-    shared = SHARED_INPUTS.get(name, 0)
+    shared = int(name in SHARE_FIRST_INPUT)
     together, _ = layer.eval()(*inputs)
     for index in range(len(together[0] if isinstance(together, tuple) else together)):
         alone, _ = layer(*inputs[:shared], *only(inputs[shared:], index))
@@ -159,4 +171,6 @@ def test_the_device_is_kept_and_changes_no_result(name, device):
 def test_a_planted_mistake_is_caught(name):
     report = check_class(with_mistake(LAYERS[name]))
     assert report.findings
-    assert "Error" not in str(report)  # found by comparing gradients, and not by a crash
+    assert "Error" not in str(report).replace(
+        name, ""
+    )  # found by comparing gradients, and not by a crash

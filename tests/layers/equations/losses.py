@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tests.layers.equations.basic import equation, logistic, softmax
+from tests.layers.equations.basic import equation, linear, logistic, softmax
 
 
 @equation("Hinge")
@@ -25,3 +25,26 @@ def cross_entropy(_, logits, labels):
 @equation("BinaryCrossEntropy")
 def binary_cross_entropy(_, logits, labels):
     return np.mean([-math.log(p if y else 1 - p) for p, y in zip(logistic(logits), labels)])
+
+
+@equation("ChoiceLoss")
+def choice_loss(_, scores, labels):
+    beliefs = np.concatenate([softmax(own) for own in labels.like(scores)])
+    return np.mean([-math.log(p) for p, label in zip(beliefs, labels.values) if label])
+
+
+@equation("SquaredError")
+def squared_error(_, logits, labels):
+    return np.mean([(y - p) ** 2 / 2 for p, y in zip(logistic(logits), labels)])
+
+
+@equation("NegativeEntropy")
+def negative_entropy(_, logits):
+    return np.mean([sum(p * math.log(p) for p in softmax(row)) for row in logits])
+
+
+@equation("Separation")
+def separation(layer, shared, private, domains):
+    guesses, verdicts = linear(layer.adversary, shared), linear(layer.classifier, private)
+    entropies = [cross_entropy(None, logits, domains) for logits in (guesses, verdicts)]
+    return negative_entropy(None, guesses), *entropies
