@@ -7,6 +7,7 @@ from scratchqa.faq import Faq
 from scratchqa.gradcheck import assert_gradients, check_gradients
 from scratchqa.layer import Layer, Parameter
 from scratchqa.ragged import Ragged
+from scratchqa.summary import summarize
 from scratchqa.training.evaluation import evaluate
 from scratchqa.training.run import train
 from scratchqa.training.saved import load
@@ -26,5 +27,6 @@ __all__ = [
     "evaluate",
     "load",
     "load_data",
+    "summarize",
     "train",
 ]

@@ -1,6 +1,6 @@
 """Answering from a FAQ: BM25 retrieves stored questions, and a model verifies them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from scratchqa.text.tokens import tokenize
 from scratchqa.training.trained import Trained
 
 SHORTLIST = 5  # stored questions that the model reads, for each one asked
+RETRIEVING_TURNS = 3  # in a conversation, the last so many turns retrieve as many again
 
 
 @dataclass(frozen=True)
@@ -62,13 +63,19 @@ class Faq:
         self._words = list(self._entries)
         self._index = SearchIndex(self._words)
 
-    def ask(self, question: str) -> Reply:
-        """Answer or decline. A stored question with the very same words has probability 1."""
+    def ask(self, question: str, turns: Sequence[str] = ()) -> Reply:
+        """Answer or decline. `turns` are the conversation so far, earliest first.
+
+        A stored question with the very same words has probability 1.
+        """
         words = tuple(tokenize(question))
         if not words:
             raise InputError("The question is blank.")
-        shortlist = [self._words[number] for number in self._index.best(words, SHORTLIST)]
-        scores = self.trained.score(question, [self._entries[stored][0] for stored in shortlist])
+        context = [turns, question] if isinstance(turns, str) else [*turns, question]
+        queries = words, tokenize(" ".join(context[-RETRIEVING_TURNS:]))
+        retrieved = (number for query in queries for number in self._index.best(query, SHORTLIST))
+        shortlist = [self._words[number] for number in dict.fromkeys(retrieved)]
+        scores = self.trained.score(context, [self._entries[stored][0] for stored in shortlist])
         found = dict(zip(shortlist, scores)) | ({words: 1.0} if words in self._entries else {})
         ranked = sorted(found, key=lambda stored: -found[stored])
         nearest = tuple(Match(*self._entries[stored], found[stored]) for stored in ranked)

@@ -40,3 +40,17 @@ def device():
     if not cupy.cuda.is_available():
         pytest.skip("needs a GPU")
     return "cuda"
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run a command as the shell would. Returns its status, output and errors."""
+    from scratchqa.cli import main  # a bare GPU machine has no typer
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["scratchqa", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run

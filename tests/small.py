@@ -2,21 +2,32 @@
 
 import scratchqa
 
-SAMPLES = ["sample", "sample-pairs", "sample-documents"]
+SAMPLES = ["sample", "sample-pairs", "sample-documents", "sample-hire"]
 SMALL = {
     "ap-mpcnn": {"epochs": 1, "filters": 4, "hidden": 8},
     "dual-entailment": {"epochs": 1, "width": 8, "hidden": 8},
+    "xnet": {"epochs": 1, "windows": 2, "filters": 4, "width": 8},
+    "mt-hcnn": {"epochs": 1, "filters": 4, "pyramid_filters": 2, "turn_filters": 8, "hidden": 8},
 }
 
 
 def train_small(
-    model="ap-mpcnn", data="sample", *, out=None, dev=None, layers=(), seed=0, **settings
+    model="ap-mpcnn",
+    data="sample",
+    *,
+    out=None,
+    dev=None,
+    source=None,
+    layers=(),
+    seed=0,
+    **settings,
 ):
     return scratchqa.train(
         model,
         data,
         out=out,
         dev=dev,
+        source=source,
         vectors="random",
         layers=layers,
         seed=seed,

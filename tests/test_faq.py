@@ -55,3 +55,12 @@ def test_what_cannot_work_is_refused(trained):
         Faq(trained, [])
     with pytest.raises(InputError, match="blank"):
         Faq(trained, ENTRIES).ask(" ")
+
+
+def test_earlier_turns_help_to_retrieve_and_are_shown_to_the_model():
+    trained = train_small("mt-hcnn", "sample-hire")
+    faq, turns = Faq(trained, ENTRIES), ["I need item 23.", "We have it."]
+    assert "Item 23." not in [match.answer for match in faq.ask("Do you sell it?").nearest]
+    [match] = [m for m in faq.ask("Do you sell it?", turns).nearest if m.answer == "Item 23."]
+    wanted = trained.score([*turns, "Do you sell it?"], [match.question])
+    assert [match.probability] == pytest.approx(wanted, abs=1e-6)

@@ -11,6 +11,7 @@ from scratchqa.cli.data import data
 from scratchqa.cli.demo import demo
 from scratchqa.cli.evaluate import evaluate
 from scratchqa.cli.predict import predict
+from scratchqa.cli.summarize import summarize
 from scratchqa.cli.train import train
 from scratchqa.errors import ContractError, InputError
 
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, check, data, train, evaluate, predict, ask):
+for command in (demo, check, data, train, evaluate, predict, ask, summarize):
     app.command()(command)
 
 

@@ -27,6 +27,10 @@ def ask(
         str | None,
         typer.Argument(metavar="[QUESTION]", help="Without one, each line of input is a question."),
     ] = None,
+    turns: Annotated[
+        list[str] | None,
+        typer.Option("--turn", metavar="TEXT", help="An earlier turn. Repeat it, earliest first."),
+    ] = None,
     threshold: Annotated[
         float | None,
         typer.Option(help="Answer from this probability up. By default, the one chosen on dev."),
@@ -42,7 +46,7 @@ def ask(
     stored = scratchqa.Faq(trained, faq, threshold=threshold, columns=columns, encoding=encoding)
     warn(stored.warnings)
     for asked in _input_lines() if question is None else [question]:
-        reply = stored.ask(asked)
+        reply = stored.ask(asked, turns or ())
         for line in [json.dumps(asdict(reply))] if as_json else _in_words(reply):
             show(line)
 

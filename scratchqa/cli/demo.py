@@ -10,7 +10,12 @@ from scratchqa.layers.table import library_layers
 from scratchqa.models import MODELS
 from scratchqa.training.trained import Trained
 
-_SAMPLES = {"ap-mpcnn": "sample", "dual-entailment": "sample-pairs"}
+_COURSES = [  # a model, its data and any second domain, and settings that suit so few examples
+    ("ap-mpcnn", "sample", None, {"epochs": 15}),
+    ("dual-entailment", "sample-pairs", None, {"epochs": 10, "batch_size": 32}),
+    ("xnet", "sample-documents", None, {"epochs": 15, "batch_size": 4}),
+    ("mt-hcnn", "sample-hire", "sample-repairs", {"epochs": 6}),
+]
 
 
 def demo() -> None:
@@ -25,9 +30,11 @@ def demo() -> None:
     if failed:
         raise typer.Exit(1)
 
-    for model, sample in _SAMPLES.items():
+    for model, sample, source, settings in _COURSES:
         _heading(f"Training {model} on a bicycle shop's help centre (invented, model-written)")
-        trained = scratchqa.train(model, sample, settings={"epochs": 20, "patience": 20})
+        trained = scratchqa.train(
+            model, sample, source=source, settings=settings | {"patience": 15}
+        )
         first, last = trained.history[0], trained.history[-1]
         typer.echo(
             f"In {last.number} epochs the loss went from {first.loss:.2f} to {last.loss:.2f}."

@@ -7,7 +7,7 @@ import typer
 
 import scratchqa
 from scratchqa.cli.data import Columns, Encoding, read_and_warn
-from scratchqa.cli.options import Data, Device, Folder, Json, Layers, Split, own_layers
+from scratchqa.cli.options import Data, Device, Folder, Json, Layers, Sentences, Split, own_layers
 from scratchqa.data import is_named
 
 
@@ -15,6 +15,7 @@ def evaluate(
     folder: Folder,
     data: Data,
     split: Split = "test",
+    sentences: Sentences = 1,
     as_json: Json = False,
     layers: Layers = None,
     device: Device = "cpu",
@@ -24,5 +25,5 @@ def evaluate(
     """Print a saved model's metrics beside those of simple baselines."""
     trained = scratchqa.load(folder, device=device, layers=own_layers(layers))
     source = data if is_named(data) else read_and_warn(data, split, columns, encoding)
-    evaluation = scratchqa.evaluate(trained, source, split)
+    evaluation = scratchqa.evaluate(trained, source, split, sentences=sentences)
     typer.echo(json.dumps(asdict(evaluation)) if as_json else evaluation)

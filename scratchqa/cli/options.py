@@ -15,6 +15,9 @@ Data = Annotated[str, typer.Option("--data", metavar="DATA", help="A data set's 
 Split = Annotated[str, typer.Option("--split", help="Of a named set: train, dev or test.")]
 Device = Annotated[str, typer.Option("--device", help="cpu or cuda.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+Sentences = Annotated[
+    int, typer.Option("--sentences", "-n", min=1, help="How many sentences make a summary.")
+]
 Layers = Annotated[
     Path | None,
     typer.Option(

@@ -20,6 +20,9 @@ def train(
     dev: Annotated[
         str | None, typer.Option(metavar="FILE", help="Data on which to choose the best epoch.")
     ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="DATA", help="For mt-hcnn: a domain to transfer from.")
+    ] = None,
     vectors: Annotated[
         str | None, typer.Option(help="minilm, glove, random, hf:NAME, or a file of vectors.")
     ] = None,
@@ -39,8 +42,8 @@ def train(
 ) -> None:
     """Train a model, and save its best epoch."""
 
-    def read(source: str) -> str | Dataset:
-        return source if is_named(source) else load_data(source, columns=columns, encoding=encoding)
+    def read(name: str) -> str | Dataset:
+        return name if is_named(name) else load_data(name, columns=columns, encoding=encoding)
 
     settings = dict(map(_setting, changes or []))
     if epochs is not None:
@@ -50,6 +53,7 @@ def train(
         read(data),
         out=out,
         dev=None if dev is None else read(dev),
+        source=None if source is None else read(source),
         vectors=vectors,
         settings=settings,
         layers=own_layers(layers),

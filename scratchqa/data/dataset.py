@@ -1,11 +1,14 @@
 """A list of examples, with what is known about it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from scratchqa.data.example import Example
 from scratchqa.errors import InputError
+from scratchqa.text.rouge import greedy_choice
+
+MOST_LABELLED = 10  # sentences of one document, when labels come from references
 
 
 @dataclass(frozen=True)
@@ -30,17 +33,33 @@ class Dataset:
         pairs = all(len(example.candidates) == 1 for example in self.examples)
         return "classification" if pairs else "ranking"
 
+    @property
+    def has_references(self) -> bool:
+        """Does every example come with a summary, against which to take ROUGE?"""
+        return all(example.references for example in self.examples)
+
     def scorable(self) -> list[Example]:
-        """The examples that a metric can judge: no order is good without a right answer."""
-        for number, example in enumerate(self.examples, start=1):
+        """The examples that a metric can judge: no order is good without a right answer.
+
+        Those with references and no labels are labelled here, by what raises ROUGE most.
+        """
+        examples = list(map(_labelled, self.examples))
+        for number, example in enumerate(examples, start=1):
             if example.labels is None:
                 raise InputError(
                     f"{self.name}: example {example.id or number!r} has no labels, which training "
                     "and evaluation need. Add them, or name their column with --columns label=NAME."
                 )
         needed = set() if self.task == "classification" else {0, 1} if self.clean else {1}
-        kept = [example for example in self.examples if needed <= set(example.labels or ())]
+        kept = [example for example in examples if needed <= set(example.labels or ())]
         if not kept:
             wanted = "both a right and a wrong candidate" if self.clean else "a right candidate"
             raise InputError(f"{self.name}: no example has {wanted}. Label the right ones 1.")
         return kept
+
+
+def _labelled(example: Example) -> Example:
+    if example.labels is not None or not example.references:
+        return example
+    chosen = greedy_choice(example.candidates, example.references, MOST_LABELLED)
+    return replace(example, labels=[int(i in chosen) for i in range(len(example.candidates))])

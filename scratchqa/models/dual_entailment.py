@@ -22,11 +22,12 @@ from scratchqa.layers.each_row import EachRow
 from scratchqa.layers.stacked_bilstm import StackedBiLSTM
 from scratchqa.layers.table import LIBRARY, LayerTable
 from scratchqa.losses import BinaryCrossEntropy
-from scratchqa.models import features, pair_batches
+from scratchqa.models import pair_batches
 from scratchqa.models.corpus import Corpus
 from scratchqa.models.model import Grounding, Model, Prepared
 from scratchqa.models.pair_batches import PairBatch
 from scratchqa.models.settings import Settings, at_least, share
+from scratchqa.models.wording import WORDING_WIDTH, wording
 from scratchqa.ragged import Ragged
 
 
@@ -42,9 +43,9 @@ class DualEntailmentSettings(Settings):
     pieces: int = at_least(2, 2)  # of maxout
     vector_dropout: float = share(0.1)
     dropout: float = share(0.1)
-    batch_size: int = at_least(1, 64)  # pairs
+    batch_size: int = at_least(1, 128)  # pairs
     averaging: float = at_least(0, 1.0)
-    epochs: int = at_least(1, 6)
+    epochs: int = at_least(1, 4)
     learning_rate: float = at_least(0, 2e-3)
 
     def __post_init__(self) -> None:
@@ -93,7 +94,7 @@ class DualEntailment(Model):
         self.coverage = layers[Coverage](s.width, s.alignment, s.dropout, rng, layers)
         self.join = layers[Join]()
         self.head = layers[Chain](
-            layers[Linear](s.width + s.overlap * features.OVERLAP_WIDTH, s.hidden, rng),
+            layers[Linear](s.width + s.overlap * WORDING_WIDTH, s.hidden, rng),
             layers[BatchNorm](s.hidden),
             layers[ReLU](),
             layers[Dropout](s.dropout, rng),
@@ -135,9 +136,10 @@ class DualEntailment(Model):
     def features(self, corpus: Corpus) -> Array:
         if not self.settings.overlap:
             return super().features(corpus)
-        a, b, vocabulary = corpus.context_sets, corpus.candidate_sets, self.grounding.vocabulary
-        weights = features.word_weights(corpus.words, vocabulary)
-        return 2 * np.hstack([features.covered(a, b, weights), features.covered(b, a, weights)]) - 1
+        # With little data the counts must be loud. With much, that would drown the LSTMs.
+        vocabulary = self.grounding.vocabulary
+        gain = np.clip(150_000 / vocabulary.texts, 2, 20)
+        return gain * (wording(corpus, vocabulary) - 0.5)
 
     def training_batches(self, data: Prepared, rng: Generator, epoch: int) -> list[PairBatch]:
         return pair_batches.shuffled_pairs(data, self.settings.batch_size, rng)

@@ -10,10 +10,11 @@ from numpy.random import Generator
 from scratchqa.backend import Array, Indices, device_of, to_device
 from scratchqa.data import Example
 from scratchqa.errors import ContractError, unknown_name
-from scratchqa.layer import Backward, Case, Layer
+from scratchqa.layer import Case, Layer
 from scratchqa.layers.table import LIBRARY, LayerTable
 from scratchqa.models.corpus import Corpus, ragged_ids
 from scratchqa.models.settings import Settings
+from scratchqa.models.side_vectors import VectorKind, vector_kinds
 from scratchqa.ragged import Ragged, moved
 from scratchqa.text.vectors import RandomVectors, WordVectors
 from scratchqa.text.vocabulary import Vocabulary
@@ -28,6 +29,11 @@ class Grounding:
     task: Task
     vectors: WordVectors
     vocabulary: Vocabulary
+    vector_kinds: Mapping[str, VectorKind]  # of numeric side information
+
+    @classmethod
+    def of(cls, task: Task, vectors: WordVectors, corpus: Corpus) -> "Grounding":
+        return cls(task, vectors, corpus.vocabulary(), vector_kinds(corpus.examples))
 
 
 class Prepared(NamedTuple):
@@ -37,6 +43,9 @@ class Prepared(NamedTuple):
     pieces: Ragged  # for each word of the corpus, its rows in the table of vectors
     word_ids: Indices  # for each word of the corpus, its number in the vocabulary
     features: Array  # (pairs, any width)
+    targets: Array  # (pairs,)
+    vectors: Sequence[Ragged]  # numeric side information, kind by kind
+    source: "Prepared | None" = None  # in training, a second domain to learn from
 
 
 class Model(Layer):
@@ -91,11 +100,16 @@ class Model(Layer):
             return " ".join(str(word) for word in rng.integers(1, 9, size=rng.integers(1, 5)))
 
         labels = [[1, 0, 0], [0, 1]] if rng.integers(2) else [[1], [0], [0]]
-        corpus = Corpus([Example(sentence(), [sentence() for _ in row], row) for row in labels])
+        examples = []
+        for number, row in enumerate(labels):
+            context = [sentence() for _ in range(rng.integers(1, 4))]
+            side = {"image": rng.normal(size=2).tolist()} if number != 1 else {}
+            examples.append(Example(context, [sentence() for _ in row], row, vectors=side))
+        corpus = Corpus(examples)
         task: Task = "ranking" if len(labels[0]) > 1 else "classification"
         vectors = RandomVectors(rows=16, width=3)
         vectors.table /= 3  # so few entries of the usual length would saturate every tanh
-        grounding = Grounding(task, vectors, corpus.vocabulary())
+        grounding = Grounding.of(task, vectors, corpus)
         model = cls.build(cls.settings_from(sizes), grounding, int(rng.integers(100)))
         for parameter in model.parameters().values():  # biases of zero would sit on the kinks
             if parameter.trainable:
@@ -103,12 +117,12 @@ class Model(Layer):
         batches = model.training_batches(model.prepare(corpus), np.random.default_rng(0), 1)
         return model, (batches[0],)
 
-    def forward(self, batch: Any) -> tuple[tuple[Array, ...], tuple[Any, Backward]]:
+    def forward(self, batch: Any) -> tuple[tuple[Array, ...], Any]:
         scores, saved = self.forward_scores(batch)
         loss, back_loss = self.loss(scores, batch.targets)
         return (loss,), (saved, back_loss)
 
-    def backward(self, saved: tuple[Any, Backward], d_terms: tuple[Array, ...]) -> None:
+    def backward(self, saved: Any, d_terms: tuple[Array, ...]) -> None:
         saved_scores, back_loss = saved
         d_scores, _ = back_loss(d_terms[0])
         self.backward_scores(saved_scores, d_scores)
@@ -124,6 +138,14 @@ class Model(Layer):
     def features(self, corpus: Corpus) -> Array:
         """Numbers counted from the words of each pair: (pairs, any width)."""
         return np.zeros((len(corpus.candidates), 0))
+
+    def targets(self, corpus: Corpus) -> Array:
+        """What each pair's probability should be: its label, unless the model knows better."""
+        return corpus.labels.values
+
+    def side_vectors(self, examples: Sequence[Example]) -> list[Ragged]:
+        """The examples' numeric side information, if this model reads any."""
+        return []
 
     def training_batches(self, data: Prepared, rng: Generator, epoch: int) -> Sequence[Any]:
         """One epoch's batches, on the host. Epochs count from 1."""
@@ -147,7 +169,9 @@ class Model(Layer):
         corpus = examples if isinstance(examples, Corpus) else Corpus(examples)
         pieces = ragged_ids([self.grounding.vectors.rows(word) for word in corpus.words])
         word_ids = self.grounding.vocabulary.ids(corpus.words)
-        return Prepared(corpus, pieces, word_ids, self.features(corpus).astype(np.float32))
+        features = self.features(corpus).astype(np.float32)
+        side = self.side_vectors(corpus.examples)
+        return Prepared(corpus, pieces, word_ids, features, self.targets(corpus), side)
 
     def scores(self, data: Prepared) -> Ragged:
         """For each example, its candidates' scores, with dropout off."""

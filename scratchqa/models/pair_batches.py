@@ -36,7 +36,7 @@ def pair_batch(data: Prepared, pairs: Indices, targets: Array = None) -> PairBat
         contexts,
         candidates,
         data.features[pairs],
-        corpus.labels.values[pairs] if targets is None else targets,
+        data.targets[pairs] if targets is None else targets,
     )
 
 

@@ -46,6 +46,12 @@ class Settings:
             values[name] = _parse(name, str(given).strip(), kinds[name], ranges[name])
         return replace(self, **values)
 
+    def given_source(self, source: bool) -> Self:
+        """These settings, for training with or without a second domain."""
+        if source:
+            raise InputError("Only mt-hcnn learns from a second domain. Leave out --source.")
+        return self
+
 
 def _parse(name: str, text: str, kind: Any, limits: Mapping[str, float]) -> Any:
     if kind is bool or get_origin(kind) is Literal:

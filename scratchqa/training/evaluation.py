@@ -1,7 +1,8 @@
 """A model beside its baselines, on the metrics that fit the data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,6 +11,7 @@ import numpy as np
 from scratchqa.backend import Array, Indices
 from scratchqa.data import Dataset, is_named, load_data
 from scratchqa.models.corpus import Corpus
+from scratchqa.text.rouge import KINDS, greedy_choice, rouge
 from scratchqa.training import baselines, metrics
 from scratchqa.training.trained import Trained
 
@@ -21,6 +23,7 @@ _RANKING_METRICS = {
     "MRR": metrics.reciprocal_rank,
     "P@1": metrics.precision_at_1,
 }
+_RECALLS = {f"R@{k}": partial(metrics.recall_at, k) for k in (1, 2, 5)}
 
 
 @dataclass(frozen=True)
@@ -48,13 +51,21 @@ class Evaluation:
         return "\n".join([f"{self.data}: {self.examples:,} examples, {self.task}", *lines])
 
 
-def evaluate(trained: Trained, data: str | Path | Dataset, split: str = "test") -> Evaluation:
-    """Judge a model on one split of a named set, or on all of a file or a Dataset."""
+def evaluate(
+    trained: Trained, data: str | Path | Dataset, split: str = "test", *, sentences: int = 1
+) -> Evaluation:
+    """Judge a model on one split of a named set, or on all of a file or a Dataset.
+
+    Where there are references, the top `sentences` of each document are its summary.
+    """
     named = isinstance(data, str) and is_named(data)
     dataset = data if isinstance(data, Dataset) else load_data(data, split)
-    corpus = Corpus(dataset.scorable())
+    task = "extraction" if dataset.has_references else dataset.task
+    corpus = Corpus(dataset.examples if task == "extraction" else dataset.scorable())
     scores = trained.model.scores(trained.model.prepare(corpus)).values
-    if dataset.task == "classification":
+    if task == "extraction":
+        judges = _extractors(corpus, scores, sentences)
+    elif task == "classification":
         dev = Corpus(load_data(dataset.name, "dev").scorable()) if named else corpus
         judges = _classifiers(corpus, scores, trained.threshold, dev)
     else:
@@ -62,7 +73,7 @@ def evaluate(trained: Trained, data: str | Path | Dataset, split: str = "test") 
     everything = np.arange(len(corpus.examples))
     return Evaluation(
         f"{dataset.name}, {split}" if named else dataset.name,
-        dataset.task,
+        task,
         len(everything),
         {name: judge(everything) for name, judge in judges.items()},
         _intervals(judges["model"], everything),
@@ -70,19 +81,47 @@ def evaluate(trained: Trained, data: str | Path | Dataset, split: str = "test") 
 
 
 def _rankers(corpus: Corpus, scores: Array) -> dict[str, Judge]:
+    """Where contexts have several turns, the custom is to report recall."""
+    wanted: dict[str, Callable[[Array, Array], float]] = {**_RANKING_METRICS}
+    if corpus.item_lengths.lengths.max() > 1:
+        wanted = {**_RECALLS, **wanted}
+
     def judge(flat: Array) -> Judge:
         ranked = corpus.labels.like(flat)
-        each = {
-            name: np.array(list(map(metric, ranked, corpus.labels)))
-            for name, metric in _RANKING_METRICS.items()
-        }
-        return lambda chosen: {name: float(each[name][chosen].mean()) for name in each}
+        return _means({k: map(f, ranked, corpus.labels) for k, f in wanted.items()})
 
     return {
         "model": judge(scores),
         "BM25": judge(baselines.bm25(corpus)),
         "position": judge(baselines.position(corpus)),
     }
+
+
+def _extractors(corpus: Corpus, scores: Array, count: int) -> dict[str, Judge]:
+    """The oracle reads the references: it shows how far picking sentences can get."""
+    examples = corpus.examples
+
+    def judge(choices: Iterable[Iterable[int]]) -> Judge:
+        texts = [" ".join(e.candidates[i] for i in sorted(c)) for e, c in zip(examples, choices)]
+        return _means(
+            {k: [rouge(t, e.references, k) for t, e in zip(texts, examples)] for k in KINDS}
+        )
+
+    def top(flat: Array) -> Judge:
+        return judge(metrics.top(own, count) for own in corpus.labels.like(flat))
+
+    return {
+        "model": top(scores),
+        "first sentence" + "s" * (count > 1): top(baselines.position(corpus)),
+        "title overlap": top(baselines.word_overlap(corpus)),
+        "oracle": judge(greedy_choice(e.candidates, e.references, count) for e in examples),
+    }
+
+
+def _means(figures: Mapping[str, Iterable[float]]) -> Judge:
+    """The judge for metrics that are a mean over examples, given each example's figure."""
+    each = {name: np.fromiter(figures[name], float) for name in figures}
+    return lambda chosen: {name: float(each[name][chosen].mean()) for name in each}
 
 
 def _classifiers(corpus: Corpus, scores: Array, threshold: float, dev: Corpus) -> dict[str, Judge]:

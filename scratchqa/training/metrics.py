@@ -37,6 +37,11 @@ def _tally(scores: ArrayLike, labels: ArrayLike) -> tuple[Array, Array, Array]:
     return -negated, sizes, np.bincount(group, weights=np.asarray(labels, float))
 
 
+def top(scores: ArrayLike, count: int) -> list[int]:
+    """The places of the highest scores, in their own order. Of equals, the earlier is taken."""
+    return sorted(np.argsort(np.negative(scores), kind="stable")[:count].tolist())
+
+
 def average_precision(scores: ArrayLike, labels: ArrayLike) -> float:
     """The mean, over right candidates, of the share of right ones down to that candidate's rank."""
     total = 0.0
@@ -62,6 +67,14 @@ def reciprocal_rank(scores: ArrayLike, labels: ArrayLike) -> float:
 def precision_at_1(scores: ArrayLike, labels: ArrayLike) -> float:
     """Is the top candidate right?"""
     return sum((tie.right / tie.size for tie in _ties(scores, labels) if tie.above == 0), 0.0)
+
+
+def recall_at(k: int, scores: ArrayLike, labels: ArrayLike) -> float:
+    """The share of the right candidates that are among the top k."""
+    found = sum(
+        tie.right * np.clip((k - tie.above) / tie.size, 0, 1) for tie in _ties(scores, labels)
+    )
+    return float(found / max(np.sum(labels), 1))
 
 
 def auc(scores: ArrayLike, labels: ArrayLike) -> float:

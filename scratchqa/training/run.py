@@ -30,6 +30,7 @@ def train(
     *,
     out: str | Path | None = None,
     dev: str | Path | Dataset | None = None,
+    source: str | Path | Dataset | None = None,
     vectors: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     layers: Iterable[type[Layer]] = (),
@@ -40,14 +41,14 @@ def train(
 ) -> Trained:
     """Train the named model, as `scratchqa train` does. With `out`, the best epoch is saved there.
 
-    `data` and `dev` are names of data sets, files, or Datasets. Without `dev`, a named set uses
-    its own, and of anything else a tenth is held out. `layers` are classes of your own, which
-    replace the library's of the same name.
+    `data`, `dev` and `source` are names of data sets, files, or Datasets. Without `dev`, a named
+    set uses its own, and of anything else a tenth is held out. `source` is a second domain, to
+    transfer from. `layers` are classes of your own, which replace the library's of the same name.
     """
     if model not in MODELS:
         raise unknown_name("model", model, MODELS)
     kind, table, report = MODELS[model], LayerTable(layers), Progress(progress)
-    chosen = kind.settings_from(settings or {})
+    chosen = kind.settings_from(settings or {}).given_source(source is not None)
     folder = None if out is None else ModelFolder(out, overwrite=overwrite)
     to_device(np.zeros(1), device)  # a missing GPU should fail now, not after the downloads
 
@@ -55,14 +56,21 @@ def train(
     train_corpus, dev_corpus = _corpus(train_set, "train", report), _corpus(dev_set, "dev", report)
     _check_labels(train_set, train_corpus)
     _note_leaks(train_corpus, dev_corpus, report)
-    word_vectors = _vectors(vectors or train_set.vectors, train_corpus, report)
+    source_corpus = None if source is None else _source(source, train_set, report)
+    seen = (
+        Corpus([*train_corpus.examples, *source_corpus.examples]) if source_corpus else train_corpus
+    )
+    word_vectors = _vectors(vectors or train_set.vectors, seen, report)
 
-    grounding = Grounding(train_set.task, word_vectors, train_corpus.vocabulary())
+    grounding = Grounding.of(train_set.task, word_vectors, seen)
     network = kind.build(chosen, grounding, seed, table).to(device)
     _note_layers(network, table, report)
     save = folder.save if folder else lambda _: None
-    prepared = network.prepare(train_corpus), network.prepare(dev_corpus)
-    trained = fit(network, *prepared, np.random.default_rng([seed, 1]), report, on_best=save)
+    train_data, dev_data = network.prepare(train_corpus), network.prepare(dev_corpus)
+    if source_corpus:
+        train_data = train_data._replace(source=network.prepare(source_corpus))
+    rng = np.random.default_rng([seed, 1])
+    trained = fit(network, train_data, dev_data, rng, report, on_best=save)
     save(trained)  # the same weights, now with the whole history
     return trained
 
@@ -77,6 +85,18 @@ def _splits(
         report.say("No dev data was given, so some of the training data is held out.")
         return hold_out(train_set)
     return train_set, dev if isinstance(dev, Dataset) else load_data(dev, "dev")
+
+
+def _source(source: str | Path | Dataset, target: Dataset, report: Progress) -> Corpus:
+    dataset = source if isinstance(source, Dataset) else load_data(source, "train")
+    if dataset.task != target.task:
+        raise InputError(
+            f"{target.name} is a {target.task} task, but {dataset.name} is a {dataset.task} task. "
+            "Give both one candidate an example, or both several."
+        )
+    corpus = _corpus(dataset, "source", report)
+    _check_labels(dataset, corpus)
+    return corpus
 
 
 def _corpus(dataset: Dataset, role: str, report: Progress) -> Corpus:

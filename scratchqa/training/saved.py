@@ -22,6 +22,7 @@ from scratchqa.layer import Layer, Parameter
 from scratchqa.layers.table import LayerTable
 from scratchqa.models import MODELS, Model
 from scratchqa.models.model import Grounding
+from scratchqa.models.side_vectors import VectorKind
 from scratchqa.text.vectors import restore_vectors
 from scratchqa.text.vocabulary import Vocabulary
 from scratchqa.training.trained import Epoch, Trained
@@ -50,6 +51,7 @@ class ModelFolder:
         self.path.mkdir(parents=True, exist_ok=True)
         if not self.files:
             words = {"vectors": grounding.vectors.describe(), **asdict(grounding.vocabulary)}
+            words["side"] = {name: asdict(kind) for name, kind in grounding.vector_kinds.items()}
             with self._new_file("words", "json") as path:
                 path.write_text(json.dumps(words), encoding="utf-8")
             with self._new_file("table", "safetensors") as path:
@@ -125,7 +127,9 @@ def _read(folder: Path, layers: LayerTable) -> Trained:
     files = {role: folder / name for role, name in manifest["files"].items()}
     words = _json(files["words"])
     vectors = restore_vectors(words["vectors"], load_file(files["table"])["table"])
-    grounding = Grounding(manifest["task"], vectors, Vocabulary(words["counts"], words["texts"]))
+    vocabulary = Vocabulary(words["counts"], words["texts"])
+    side = {name: VectorKind(**kind) for name, kind in words.get("side", {}).items()}
+    grounding = Grounding(manifest["task"], vectors, vocabulary, side)
     kind = MODELS[manifest["model"]]
     model = kind.build(kind.settings_from(manifest["settings"]), grounding, 0, layers)
     stored = load_file(files["weights"])

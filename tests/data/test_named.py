@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from collections import defaultdict
 
 import pytest
 
@@ -15,7 +16,13 @@ def candidates(dataset):
 @pytest.mark.parametrize("split", SPLITS)
 @pytest.mark.parametrize(
     ("name", "task"),
-    [("sample", "ranking"), ("sample-pairs", "classification"), ("sample-documents", "ranking")],
+    [
+        ("sample", "ranking"),
+        ("sample-pairs", "classification"),
+        ("sample-documents", "ranking"),
+        ("sample-repairs", "ranking"),
+        ("sample-hire", "ranking"),
+    ],
 )
 def test_every_example_of_the_sample_can_be_scored(name, task, split):
     dataset = load_data(name, split)
@@ -55,6 +62,8 @@ def test_the_sample_needs_no_library_but_numpy():
         ("scitldr", "train", 1992, 14283, 1992),
         ("scitldr", "dev", 619, 4489, 619),
         ("scitldr", "test", 618, 4859, 618),
+        ("sgd-buses", "dev", 377, 3770, 377),
+        ("sgd-buses-small", "test", 585, 5850, 585),
     ],
 )
 def test_named_sets_have_their_known_sizes(real_data, name, split, examples, pairs, scored):
@@ -101,3 +110,18 @@ def test_scitldr_has_references_and_no_side_information(real_data):
 
 def test_afqmc_asks_for_vectors_that_know_chinese(real_data):
     assert load_data("afqmc", "test").vectors == "hf:google-bert/bert-base-multilingual-cased"
+
+
+@pytest.mark.parametrize(
+    ("name", "dialogues"), [("sgd-flights", 857), ("sgd-buses", 310), ("sgd-buses-small", 20)]
+)
+def test_each_reply_stands_among_nine_from_other_training_dialogues(real_data, name, dialogues):
+    examples = load_data(name).examples
+    speakers = defaultdict(set)
+    for example in examples:
+        speakers[example.candidates[example.labels.index(1)]].add(example.id.split("-")[0])
+    assert len(set().union(*speakers.values())) == dialogues
+    for example in examples:
+        assert (len(set(example.candidates)), sum(example.labels)) == (10, 1)
+        wrong = [text for text, label in zip(example.candidates, example.labels) if not label]
+        assert all(speakers[text] - {example.id.split("-")[0]} for text in wrong)

@@ -2,6 +2,7 @@ import pytest
 
 from scratchqa import Example, InputError
 from scratchqa.models.corpus import Corpus
+from scratchqa.models.grades import grades
 
 CORPUS = Corpus([Example(["A b", "c"], ["b", "d D"], [0, 1]), Example([], ["b"], [1])])
 
@@ -28,3 +29,9 @@ def test_the_vocabulary_counts_texts_and_puts_common_words_first():
 def test_a_text_past_the_limit_is_refused_by_its_id():
     with pytest.raises(InputError, match="q7 has a text of 5,001 words"):
         Corpus([Example("a", ["b " * 5001], id="q7")])
+
+
+def test_with_references_a_wrong_sentence_is_graded_by_how_close_it_comes():
+    sentences = ["a b", "a c", "d e"]
+    corpus = Corpus([Example([], sentences, [1, 0, 0], references=r) for r in (["a b"], [])])
+    assert grades(corpus).tolist() == [1, 1 / 8, 0, 1, 0, 0]

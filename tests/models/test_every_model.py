@@ -75,7 +75,8 @@ def test_training_keeps_float32(name):
 def test_the_paper_preset_is_valid_and_can_be_changed(name):
     paper = MODELS[name].settings_from({"preset": "paper"})
     assert paper != MODELS[name].settings_from({})
-    assert train_small(name, preset="paper").model.settings == paper.changed(SMALL[name])
+    wanted = paper.changed(SMALL[name]).given_source(False)
+    assert train_small(name, preset="paper").model.settings == wanted
 
 
 @every_model

@@ -1,9 +1,11 @@
+import numpy as np
 import pytest
 
 from scratchqa import Example
 from scratchqa.models.corpus import Corpus
 from scratchqa.models.cues import cues
-from scratchqa.models.features import overlap
+from scratchqa.models.features import centrality, overlap
+from scratchqa.models.wording import wording
 from scratchqa.text.vocabulary import Vocabulary
 
 
@@ -30,3 +32,21 @@ def test_overlap_is_the_share_of_the_context_under_four_weightings():
 )
 def test_a_cue_pairs_the_kind_of_question_with_what_the_answer_adds(question, answer, lit):
     assert cues(Corpus([Example(question, [answer])]))[0, :12].nonzero()[0].tolist() == lit
+
+
+def test_wording_is_counted_in_both_directions():
+    corpus = Corpus([Example("red fox ran 3", ["red fox"]), Example("", ["a"])])
+    (longer, shorter), (blank, _) = wording(corpus, corpus.vocabulary()).reshape(2, 2, -1)
+    letters, missing, length = 6 / 10, np.log(3) / 3, np.log(5) / 4
+    assert longer[0] == 2 / 4
+    assert longer[4:] == pytest.approx([1 / 3, 0, letters, 1 / 4, missing, length])
+    assert shorter == pytest.approx([1, 1, 1, 1, 1, 0, 1, 0, 0, np.log(3) / 4])
+    assert not blank.any()
+
+
+def test_centrality_sets_a_sentence_against_the_rest_of_its_own_document():
+    corpus = Corpus([Example([], ["the red fox", "red hen ran off", "cow"]), Example([], ["cow"])])
+    found = centrality(corpus, corpus.vocabulary())
+    for column, shares in [(0, [1 / 2, 1 / 4, 0]), (2, [1 / 5, 1 / 3, 0])]:
+        assert found[:3, column] == pytest.approx(shares - np.mean(shares))
+    assert not found[3].any()

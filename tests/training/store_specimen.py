@@ -22,18 +22,21 @@ from tests.small import SMALL
 def store(model, name):
     folder = Path(__file__).parent / "stored" / f"format-{FORMAT}" / model
     data = scratchqa.load_data(name)
-    data = replace(data, examples=data.examples[:8])
+    examples = [replace(e, vectors={"size": [n, 1]}) for n, e in enumerate(data.examples[:8])]
+    data = replace(data, examples=examples)
     rng = np.random.default_rng(0)
     rows = [[word, *map(str, rng.normal(size=4))] for word in Corpus(data.examples).words]
     with TemporaryDirectory() as scratch:
         vectors = Path(scratch) / "vectors.txt"
         vectors.write_text("".join(" ".join(row) + "\n" for row in rows), "utf-8")
         settings = SMALL[model] | {"epochs": 3}
+        source = data if model == "mt-hcnn" else None
         trained = scratchqa.train(
-            model, data, dev=data, out=folder, vectors=vectors, settings=settings
+            model, data, dev=data, source=source, out=folder, vectors=vectors, settings=settings
         )
     first, last = data.examples[0], data.examples[-1]
     asked = {"context": first.context, "candidates": [*first.candidates, *last.candidates]}
+    asked["vectors"] = last.vectors
     record = asked | {"scores": trained.score(**asked)}
     (folder / "scores.json").write_text(json.dumps(record, indent=2) + "\n", "utf-8")
 

@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
-from scratchqa import Dataset, Example, evaluate
+from scratchqa import Dataset, Example, evaluate, load_data
 from tests.small import train_small
 
 
@@ -40,3 +42,19 @@ def test_the_interval_is_as_wide_as_the_binomial_one(trained):
 def test_one_example_can_be_evaluated(trained):
     evaluation = evaluate(trained, Dataset("one", [Example("q", ["a", "b"], [1, 0])]))
     assert evaluation.intervals["MAP"] == (evaluation.metrics["model"]["MAP"],) * 2
+
+
+def test_summaries_stand_beside_the_first_sentence_the_title_and_the_oracle(trained):
+    document = Example("c d", ["a x", "c d", "a b", "c y"], references=["a b c", "z"])
+    data = Dataset("mine", [document])
+    one, two = (evaluate(trained, data, sentences=n).metrics for n in (1, 2))
+    assert one["first sentence"] == {"ROUGE-1": 0.4, "ROUGE-2": 0, "ROUGE-L": 0.4}
+    assert (one["title overlap"]["ROUGE-1"], one["oracle"]["ROUGE-1"]) == (0.4, 0.8)
+    assert two["first sentences"]["ROUGE-1"] == pytest.approx(4 / 7)
+    assert two["oracle"]["ROUGE-1"] == pytest.approx(6 / 7)
+
+
+def test_a_file_with_references_and_no_labels_trains():
+    examples = [replace(e, labels=None) for e in load_data("sample-documents").examples]
+    history = train_small("xnet", Dataset("mine", examples), epochs=3, batch_size=2).history
+    assert history[-1].loss < history[0].loss

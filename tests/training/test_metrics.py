@@ -1,4 +1,5 @@
 from collections import defaultdict
+from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -22,9 +23,10 @@ def test_a_ranking_worked_by_hand():
     assert metrics.reciprocal_rank(scores, labels) == 1 / 2
     assert metrics.precision_at_1(scores, labels) == 0
     assert metrics.auc(scores, labels) == 1 / 4
+    assert [metrics.recall_at(k, scores, labels) for k in (1, 2, 5)] == [0, 1 / 2, 1]
 
 
-@pytest.mark.parametrize("metric", [*RANKING.values(), metrics.auc])
+@pytest.mark.parametrize("metric", [*RANKING.values(), metrics.auc, partial(metrics.recall_at, 2)])
 @given(candidates=tied_lists)
 def test_ties_earn_the_mean_over_all_their_orders(metric, candidates):
     scores, labels = np.array(candidates).T

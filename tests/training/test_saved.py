@@ -31,8 +31,8 @@ def contents(folder):
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_model_stored_by_an_earlier_release_scores_as_it_did(path):
     then = json.loads((path / "scores.json").read_text())
-    now = scratchqa.load(path).score(then["context"], then["candidates"])
-    assert now == pytest.approx(then["scores"], abs=1e-5)
+    scores = then.pop("scores")
+    assert scratchqa.load(path).score(**then) == pytest.approx(scores, abs=1e-5)
 
 
 def test_every_model_has_a_stored_specimen():

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from scratchqa.data.dataset import Dataset
-from scratchqa.data.named import answers, bundled, paraphrases, summaries
+from scratchqa.data.named import answers, bundled, dialogues, paraphrases, summaries
 
 SPLITS = ("train", "dev", "test")
 
@@ -27,6 +28,8 @@ NAMED_SETS = {
     "sample": NamedSet(bundled.answers, vectors="random"),
     "sample-pairs": NamedSet(bundled.pairs, vectors="random"),
     "sample-documents": NamedSet(bundled.documents, vectors="random"),
+    "sample-repairs": NamedSet(partial(bundled.chats, "repairs"), vectors="random"),
+    "sample-hire": NamedSet(partial(bundled.chats, "hire"), vectors="random"),
     "wikiqa": NamedSet(answers.wikiqa),
     "trecqa": NamedSet(answers.trecqa, clean=True),
     "trecqa-all": NamedSet(answers.trecqa_all, clean=True),
@@ -34,4 +37,7 @@ NAMED_SETS = {
     "mrpc": NamedSet(paraphrases.mrpc),
     "afqmc": NamedSet(paraphrases.afqmc, vectors="hf:google-bert/bert-base-multilingual-cased"),
     "scitldr": NamedSet(summaries.scitldr),
+    "sgd-flights": NamedSet(partial(dialogues.sgd, "Flights")),
+    "sgd-buses": NamedSet(partial(dialogues.sgd, "Buses")),
+    "sgd-buses-small": NamedSet(partial(dialogues.sgd, "Buses", most=20)),
 }

@@ -1,10 +1,13 @@
 """The sample that ships with the package: an invented shop's help centre, model-written."""
 
+import json
 from pathlib import Path
 
 from scratchqa.data.dataset import Dataset
 from scratchqa.data.named.answers import shuffled
+from scratchqa.data.named.dialogues import reply_selection
 from scratchqa.data.readers import read_file
+from scratchqa.data.readers.lines import read_lines
 
 _FOLDER = Path(__file__).parent.parent / "sample"
 
@@ -23,3 +26,10 @@ def pairs(split: str) -> Dataset:
 def documents(split: str) -> Dataset:
     """Articles, with the sentences that sum them up."""
     return read_file(_FOLDER / f"documents-{split}.jsonl")
+
+
+def chats(domain: str, split: str) -> Dataset:
+    """Conversations with the shop, in which each of its replies is one choice among five."""
+    records = map(json.loads, read_lines(_FOLDER / f"chats-{domain}.jsonl"))
+    dialogues = {str(n): r["turns"] for n, r in enumerate(records, start=1) if r["split"] == split}
+    return reply_selection(dialogues, 5)

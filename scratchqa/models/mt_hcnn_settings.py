@@ -1,0 +1,41 @@
+"""The settings of MT-hCNN."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from scratchqa.errors import InputError
+from scratchqa.models.settings import Settings, at_least, share
+
+
+@dataclass(frozen=True)
+class MTHCNNSettings(Settings):
+    turns: int = at_least(1, 3)  # the last so many are read
+    filters: int = at_least(1, 100)  # of the sentence encoder
+    pyramid_filters: int = at_least(1, 8)  # in its first stage, and twice as many in its second
+    turn_filters: int = at_least(1, 128)
+    hidden: int = at_least(1, 128)
+    dropout: float = share(0.2)
+    overlap: bool = True
+    feature_gain: float = at_least(0, 4.0)
+    loss: Literal["squared", "softmax", "both"] = "both"
+    wrongs: int = at_least(1, 4)  # wrong candidates drawn for an example in each epoch, at most
+
+    transfer: Literal["auto", "full", "shared", "pooled", "source-only", "target-only"] = "auto"
+    target_batch_size: int = at_least(1, 4)  # at least so many examples join each source batch
+    target_weight: float = at_least(0, 0.05)  # of the target's loss, beside the source's
+    adversary: Literal["contest", "literal"] = "contest"
+    l1: float = at_least(0, 1.0)  # shared features should hide the domain
+    l2: float = at_least(0, 0.05)  # the source's private features should tell it
+    l3: float = at_least(0, 0.05)  # and so should the target's
+
+    learning_rate: float = at_least(0, 2e-3)
+    weight_decay: float = at_least(0, 5e-4)
+    epochs: int = at_least(1, 7)
+    averaging: float = at_least(0, 2.0)
+
+    def given_source(self, source: bool) -> Self:
+        if self.transfer == "auto":
+            return replace(self, transfer="full" if source else "target-only")
+        if not source and self.transfer != "target-only":
+            raise InputError(f"transfer={self.transfer} needs a second domain. Add --source DATA.")
+        return self

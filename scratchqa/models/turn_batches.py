@@ -1,0 +1,100 @@
+"""Batches in which each candidate meets each of its conversation's last turns."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from scratchqa.backend import Array, Indices
+from scratchqa.layers.turn_matcher import Meetings
+from scratchqa.models.corpus import Corpus, renumber
+from scratchqa.models.features import covered, word_weights
+from scratchqa.models.model import Prepared
+from scratchqa.models.pair_batches import runs
+from scratchqa.ragged import Ragged
+from scratchqa.text.bags import word_sets
+from scratchqa.text.vocabulary import Vocabulary
+
+TARGET, SOURCE = 0, 1
+_SCORING_WORDS = 3_000  # of candidates, in one batch for scoring
+
+
+class TurnBatch(NamedTuple):
+    domain: int
+    meetings: Meetings
+    labels: Ragged  # for each example, those of its candidates that are in the batch
+
+
+class Lesson(NamedTuple):
+    """One training step's batches, one for each domain that is trained on."""
+
+    batches: tuple[TurnBatch, ...]
+
+
+class Conversations:
+    """One domain's data, with the last `window` turns of each example.
+
+    A context with no turn has a blank one, so that every candidate has a meeting.
+    """
+
+    def __init__(self, data: Prepared, window: int, domain: int) -> None:
+        self.data, self.domain = data, domain
+        self.items, self.turns = last_turns(data.corpus, window)
+        pairs, width = data.features.shape
+        self.features = data.features.reshape(pairs, window, width // window)
+
+    def batch(self, pairs: Indices) -> TurnBatch:
+        """The batch of these pairs, among which an example's must be neighbours."""
+        corpus = self.data.corpus
+        owners = corpus.owners[pairs]
+        met = self.turns.take(owners)
+        items, turns = np.unique(met.values, return_inverse=True)
+        words, (texts,) = renumber(
+            Ragged.joined(self.items.take(items), corpus.candidates.take(pairs))
+        )
+        turns_ago = met.spread(met.lengths) - 1 - met.positions
+        features = met.like(self.features[met.spread(pairs), turns_ago])
+        replies = len(items) + met.owners
+        meetings = Meetings.of(self.data.pieces.take(words), texts, turns, replies, features)
+        sizes = np.diff(np.flatnonzero(np.diff(owners, prepend=-1, append=-1)))
+        return TurnBatch(self.domain, meetings, Ragged(corpus.labels.values[pairs], sizes))
+
+    def in_order(self) -> list[TurnBatch]:
+        """Every pair once, for scoring."""
+        return list(map(self.batch, runs(self.data.corpus.candidates.lengths, _SCORING_WORDS)))
+
+    def drawn(self, steps: int, count: int, wrongs: int, rng: Generator) -> list[TurnBatch]:
+        """`count` examples in random order, going round again if need be, cut into batches.
+
+        Each has its right candidates, and up to `wrongs` of its wrong ones.
+        """
+        labels = self.data.corpus.labels
+        rounds = [rng.permutation(len(labels)) for _ in range(0, count, len(labels))]
+        batches = []
+        for run in np.array_split(np.concatenate(rounds)[:count], steps):
+            own, pairs = labels.take(np.unique(run)), labels.rows(np.unique(run))
+            order = np.lexsort((rng.random(len(pairs)), -own.values, own.owners))  # rights first
+            batches.append(self.batch(pairs[order][own.positions < own.spread(own.sum()) + wrongs]))
+        return batches
+
+
+def last_turns(corpus: Corpus, window: int) -> tuple[Ragged, Ragged]:
+    """All turns, with a blank one last; and for each example, its last turns' numbers."""
+    items = Ragged(corpus.items.values, np.append(corpus.items.lengths, 0))
+    counts = corpus.item_lengths.lengths
+    kept = np.clip(counts, 1, window)
+    turns = Ragged(np.zeros(kept.sum()), kept)
+    firsts = np.where(counts > 0, np.cumsum(counts), len(items)) - kept
+    return items, turns.like(turns.spread(firsts) + turns.positions)
+
+
+def turn_overlap(corpus: Corpus, vocabulary: Vocabulary, window: int) -> Array:
+    """How a candidate and a turn cover each other, for the last turn first: (pairs, window * 8)."""
+    items, turns = last_turns(corpus, window)
+    sets, weights = word_sets(items, len(corpus.words)), word_weights(corpus.words, vocabulary)
+    columns = []
+    for ago in range(window):  # where there is no such turn, the columns are never read
+        numbers = turns.values[turns.starts + np.maximum(turns.lengths - 1 - ago, 0)]
+        turn, reply = sets[numbers[corpus.owners]], corpus.candidate_sets
+        columns += [covered(turn, reply, weights), covered(reply, turn, weights)]
+    return np.hstack(columns)

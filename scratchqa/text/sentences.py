@@ -1,0 +1,20 @@
+"""Plain text into sentences."""
+
+import re
+
+# A blank line, or a Chinese or Japanese full stop with its closing quotes, which syntok passes by.
+_PASSAGE_END = re.compile(r"\n\s*\n|(?<=[。！？”」』])(?<![^。！？][”」』])(?![。！？”」』])")
+
+
+def split_sentences(text: str) -> list[str]:
+    """The sentences as they were written, each on one line. A single line break is a space."""
+    from syntok.segmenter import segment
+    from syntok.tokenizer import Tokenizer
+
+    tokenizer = Tokenizer(emit_hyphen_or_underscore_sep=True, replace_not_contraction=False)
+    sentences = (
+        "".join(token.spacing + token.value for token in tokens).strip()
+        for passage in _PASSAGE_END.split(text)
+        for tokens in segment(tokenizer.tokenize(" ".join(passage.split())))
+    )
+    return list(filter(None, sentences))

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+
+import scratchqa
+from scratchqa import Example, InputError, assert_gradients
+from scratchqa.models import MODELS
+from scratchqa.models.turn_batches import SOURCE, TARGET, Conversations
+from tests.small import train_small
+
+MODES = ["full", "shared", "pooled", "source-only", "target-only"]
+TURNS = ["Can I rent a tandem?", "Shall I book it?", "Yes, please.", "Which day?", "Monday."]
+REPLIES = ["You are booked for Monday.", "It costs 35 pounds."]
+TERMS = ["squared", "softmax", "hiding", "seeking", "telling"]
+
+
+def small(**settings):
+    return train_small("mt-hcnn", "sample-hire", **{"source": "sample-repairs", **settings})
+
+
+def tiny(**settings):
+    """A tiny model that ranks, and a batch for each domain."""
+    sizes = {"filters": 1, "pyramid_filters": 1, "turn_filters": 2, "hidden": 2, "dropout": 0}
+    for seed in range(20):
+        model, (lesson,) = MODELS["mt-hcnn"].example_from(
+            np.random.default_rng(seed), **sizes, **settings
+        )
+        if model.grounding.task == "ranking":
+            return model, lesson
+
+
+def parts_reached(model, lesson, term):
+    terms, back = model(lesson)
+    back(tuple(np.eye(len(terms))[term]))
+    names = [name for name, p in model.parameters().items() if p.trainable and p.grad.any()]
+    return {"shared" if n.startswith("shared") else ".".join(n.split(".")[:2]) for n in names}
+
+
+@pytest.mark.parametrize("domain", [TARGET, SOURCE])
+@pytest.mark.parametrize("term", TERMS)
+def test_each_term_has_the_right_gradient_for_its_own_parameters_and_no_other(term, domain):
+    scoring = {"shared", f"private.{domain}", f"outputs.{domain}"}
+    meant = {
+        "hiding": {"shared"},
+        "seeking": {"separation.adversary"},
+        "telling": {f"private.{domain}", "separation.classifier"},
+    }.get(term, scoring)
+    model, lesson = tiny(transfer="full")
+    index = domain * len(TERMS) + TERMS.index(term)
+    assert_gradients(model, lesson, term=index, parameters=sorted(meant))
+    assert parts_reached(model, lesson, index) == meant
+
+
+def test_the_literal_adversary_is_trained_by_hiding_and_by_nothing_else():
+    model, lesson = tiny(transfer="full", adversary="literal")
+    assert parts_reached(model, lesson, TERMS.index("hiding")) == {"shared", "separation.adversary"}
+    assert model.loss_weights[TERMS.index("seeking") :: len(TERMS)] == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("transfer", "matchers", "outputs", "domains"),
+    [
+        ("full", 3, 2, [TARGET, SOURCE]),
+        ("shared", 1, 2, [TARGET, SOURCE]),
+        ("pooled", 1, 1, [TARGET, SOURCE]),
+        ("source-only", 1, 1, [SOURCE]),
+        ("target-only", 1, 1, [TARGET]),
+    ],
+)
+def test_each_mode_has_its_own_wiring_and_survives_saving(
+    transfer, matchers, outputs, domains, tmp_path
+):
+    trained = small(transfer=transfer, out=tmp_path)
+    model = trained.model
+    assert (1 + len(model.private), len(set(model.outputs))) == (matchers, outputs)
+    assert scratchqa.load(tmp_path).score(TURNS, REPLIES) == trained.score(TURNS, REPLIES)
+
+    target, source = (model.prepare([Example("a", ["b"] * n, [1] * n)]) for n in (2, 3))
+    [lesson] = model.training_batches(target._replace(source=source), np.random.default_rng(0), 1)
+    assert [(b.domain, len(b.labels.values)) for b in lesson.batches] == [
+        (d, 2 + d) for d in domains
+    ]
+
+
+def test_the_mode_follows_from_whether_there_is_a_source():
+    assert small().model.settings.transfer == "full"
+    assert small(source=None).model.settings.transfer == "target-only"
+    with pytest.raises(InputError, match="Add --source"):
+        small(source=None, transfer="shared")
+    with pytest.raises(InputError, match="Only mt-hcnn"):
+        train_small("xnet", source="sample")
+    with pytest.raises(InputError, match="is a classification task"):
+        small(source="sample-pairs")
+
+
+def test_only_the_last_turns_are_read_and_their_order_matters():
+    trained = small(source=None)
+    scores = trained.score(TURNS, REPLIES)
+    assert trained.score(TURNS[-3:], REPLIES) == pytest.approx(scores, abs=1e-6)
+    for other in (TURNS[-2:], TURNS[-1:], TURNS[-3:][::-1]):
+        assert trained.score(other, REPLIES) != pytest.approx(scores, abs=1e-6)
+
+
+def test_an_epoch_draws_every_right_candidate_and_a_few_wrong_ones(rng):
+    examples = scratchqa.load_data("sample-repairs").examples
+    conversations = Conversations(small(source=None).model.prepare(examples), 3, SOURCE)
+    batches = conversations.drawn(7, len(examples), 2, rng)
+    assert [own.tolist() for batch in batches for own in batch.labels] == [[1, 0, 0]] * len(
+        examples
+    )
+
+
+def test_a_users_two_files_train_and_are_judged_by_recall(cli, tmp_path):
+    for name in ("hire", "repairs"):
+        (tmp_path / f"{name}.jsonl").write_text(cli("data", f"sample-{name}", "--jsonl")[1])
+    files = ["--data", tmp_path / "hire.jsonl", "--source", tmp_path / "repairs.jsonl"]
+    quick = ["--vectors", "random", "--epochs", 1, "--set", "filters=4"]
+    assert cli("train", "mt-hcnn", *files, *quick, "--out", tmp_path)[0] == 0
+    header = cli("evaluate", tmp_path, "--data", "sample-hire")[1].splitlines()[1]
+    assert header.split()[:3] == ["R@1", "R@2", "R@5"]
