@@ -12,8 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from statistics import mean
 
-from runs import Run
 from tables import publish
+
+from runs import Run
 
 
 @dataclass(frozen=True)
@@ -24,17 +25,21 @@ class Experiment:
     data: str
     ablations: dict[str, str]
     ablation_seeds: int = 3
+    source: str | None = None
+
+    def runs(self, changes: str, seeds: int = 3) -> list[Run]:
+        settings = tuple(changes.split())
+        return [Run(self.model, self.data, settings, seed, self.source) for seed in range(seeds)]
 
     def rows(self) -> dict[str, list[Run]]:
-        def runs(changes: str, seeds: int) -> list[Run]:
-            return [Run(self.model, self.data, tuple(changes.split()), s) for s in range(seeds)]
-
-        ablated = {k: runs(changes, self.ablation_seeds) for k, changes in self.ablations.items()}
-        return {f"**{self.model}**": runs("", 3), **ablated}
+        ablated = {
+            k: self.runs(changes, self.ablation_seeds) for k, changes in self.ablations.items()
+        }
+        return {f"**{self.model}**": self.runs(""), **ablated}
 
     @property
     def timed(self) -> Run:
-        return Run(self.model, self.data)
+        return self.runs("")[0]
 
 
 _AP_MPCNN = {
@@ -42,9 +47,25 @@ _AP_MPCNN = {
     "without overlap features": "overlap=false",
     "without cues": "cues=false",
 }
+_DUAL_ENTAILMENT = {
+    "frozen vectors only": "hybrid=false",
+    "one direction only": "dual=false",
+    "no alignment": "alignment=false",
+}
+_XNET = {"without side information": "side=false", "without overlap features": "overlap=false"}
+_MODES = ["shared", "pooled", "source-only", "target-only"]
+_MT_HCNN = {f"`transfer={mode}`": f"transfer={mode}" for mode in _MODES}
+_MT_HCNN |= {"`l1=0`": "l1=0", "`adversary=literal`": "adversary=literal", "one turn": "turns=1"}
+TRANSFER = Experiment("mt-hcnn", "sgd-buses-small", _MT_HCNN, source="sgd-flights")
 EXPERIMENTS = {
     "wikiqa": Experiment("ap-mpcnn", "wikiqa", _AP_MPCNN),
     "trecqa": Experiment("ap-mpcnn", "trecqa-all", _AP_MPCNN),
+    "quora": Experiment("dual-entailment", "quora", _DUAL_ENTAILMENT, ablation_seeds=1),
+    "mrpc": Experiment("dual-entailment", "mrpc", {}),
+    "afqmc": Experiment("dual-entailment", "afqmc", {}),
+    "scitldr": Experiment("xnet", "scitldr", _XNET),
+    "xnet-wikiqa": Experiment("xnet", "wikiqa", _XNET),
+    "transfer": TRANSFER,
 }
 
 

@@ -21,6 +21,7 @@ class Run:
     data: str
     changes: tuple[str, ...] = ()
     seed: int = 0
+    source: str | None = None
 
     @property
     def folder(self) -> Path:
@@ -41,6 +42,7 @@ class Run:
     def _measure(self, environment: dict[str, str]) -> dict[str, Any]:
         train = [*COMMAND, "train", self.model, "--data", self.data, "--seed", str(self.seed)]
         train += ["--out", str(self.folder), "--overwrite", *(f"--set={c}" for c in self.changes)]
+        train += ["--source", self.source] if self.source else []
         self.folder.mkdir(parents=True, exist_ok=True)
         seconds, peak = _watch(train, environment, self.folder / "train.log")
         evaluate = [*COMMAND, "evaluate", str(self.folder), "--data", self.data, "--json"]

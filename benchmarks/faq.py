@@ -1,0 +1,119 @@
+"""`ask` beside BM25 alone, on a FAQ made from Quora's pairs.
+
+    python benchmarks/faq.py [dev or test]
+
+The FAQ holds the second question of every pair. First questions are asked: as many with no known
+duplicate in the FAQ as with one. It is right to give a duplicate's answer, or else to decline.
+"""
+
+import sys
+import time
+from statistics import mean, median
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+from tables import publish
+
+import scratchqa
+from runs import Run
+from scratchqa.text.search import SearchIndex
+from scratchqa.text.tokens import tokenize
+
+
+def plain(question: str) -> str:
+    return " ".join(tokenize(question))
+
+
+def known_duplicates() -> DisjointSet:
+    """Questions that a chain of pairs labelled 1 connects, in any split. It only judges."""
+    groups = DisjointSet()
+    for split in ("train", "dev", "test"):
+        for pair in scratchqa.load_data("quora", split).examples:
+            first, second = plain(pair.context[0]), plain(pair.candidates[0])
+            groups.add(first)
+            groups.add(second)
+            if pair.labels[0]:
+                groups.merge(first, second)
+    return groups
+
+
+class Quiz:
+    """Stored questions, and questions to ask, of which none is stored word for word."""
+
+    def __init__(self, split: str) -> None:
+        pairs = scratchqa.load_data("quora", split).examples
+        self.groups = known_duplicates()
+        stored = {plain(pair.candidates[0]): pair.candidates[0] for pair in pairs}
+        asked = {plain(pair.context[0]): pair.context[0] for pair in pairs}
+        covered = {self.groups[question] for question in stored}
+        fresh = [question for question in asked if question not in stored]
+        matched = [asked[question] for question in fresh if self.groups[question] in covered]
+        unmatched = [asked[question] for question in fresh if self.groups[question] not in covered]
+        half = min(len(matched), len(unmatched))
+        self.stored = list(stored.values())
+        self.asked = matched[:half] + unmatched[:half]
+        self.has_match = np.arange(2 * half) < half
+
+    def shares(self, offers: list[str], answered: np.ndarray) -> list[float]:
+        """Right decisions: among all questions, those with a match, and those without."""
+        right = np.where(answered, self._fit(offers), ~self.has_match)
+        return [right.mean(), right[self.has_match].mean(), right[~self.has_match].mean()]
+
+    def shares_at_best(self, offers: list[str], scores: np.ndarray) -> list[float]:
+        """The same, at the threshold that is best for these very questions."""
+        order = np.argsort(-scores)
+        gains = np.cumsum((self._fit(offers).astype(int) - ~self.has_match)[order])
+        cuts = np.flatnonzero(np.diff(scores[order], append=-np.inf))  # not inside a tie
+        return self.shares(offers, scores >= scores[order][cuts[gains[cuts].argmax()]])
+
+    def _fit(self, offers: list[str]) -> np.ndarray:
+        pairs = zip(self.asked, offers)
+        return np.array([self.groups.connected(plain(a), plain(b)) for a, b in pairs])
+
+
+def bm25_rows(quiz: Quiz) -> dict[str, list[float]]:
+    """A raw score grows with a question's length, so BM25 also gets to try a relative one."""
+    index = SearchIndex([tokenize(question) for question in quiz.stored])
+    best = [index.best(tokenize(question), 1)[0] for question in quiz.asked]
+    offers = [quiz.stored[number] for number in best]
+
+    def scores(questions: list[str]) -> np.ndarray:
+        return np.array([index.scores(tokenize(q))[n] for q, n in zip(questions, best)])
+
+    raw = scores(quiz.asked)
+    return {
+        "BM25, at its best threshold": quiz.shares_at_best(offers, raw),
+        "BM25 relative to a perfect match, likewise": quiz.shares_at_best(
+            offers, raw / scores(offers)
+        ),
+    }
+
+
+def ask_all(quiz: Quiz, run: Run) -> tuple[list[float], float, float]:
+    """The shares of right decisions, and the seconds to start and to answer."""
+    run.record(alone=True)
+    start = time.perf_counter()
+    faq = scratchqa.Faq(scratchqa.load(run.folder), zip(quiz.stored, quiz.stored))
+    clock, replies = [time.perf_counter()], []
+    for question in quiz.asked:
+        replies.append(faq.ask(question))
+        clock.append(time.perf_counter())
+    answered = np.array([reply.answer is not None for reply in replies])
+    shares = quiz.shares([reply.nearest[0].question for reply in replies], answered)
+    return shares, clock[0] - start, median(np.diff(clock))
+
+
+def main(split: str = "test") -> None:
+    quiz = Quiz(split)
+    runs = [Run("dual-entailment", "quora", seed=seed) for seed in range(3)]
+    shares, starts, answers = zip(*(ask_all(quiz, run) for run in runs))
+    figures = {"**ask**": np.mean(shares, axis=0), **bm25_rows(quiz)}
+    rows = [[label, *(f"{share:.3f}" for share in row), ""] for label, row in figures.items()]
+    rows[0][-1] = f"{mean(starts):.1f} s to load, {1000 * mean(answers):.0f} ms a question"
+    sizes = f"{len(quiz.stored):,} stored, {len(quiz.asked):,} asked"
+    header = [sizes, "right decisions", "with a match", "without one", "time"]
+    publish("faq" if split == "test" else None, header, rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
