@@ -47,17 +47,19 @@ def probe(model, matcher, split: str = "test") -> float:
     return float(np.mean([(x @ w > 0).mean() for x in signed(*judged)]))
 
 
-def accuracies(run: Run) -> list[float]:
+def accuracies(run: Run, trained: bool) -> list[float]:
     run.record(alone=run == TRANSFER.timed)
     model = scratchqa.load(run.folder).model
+    if not trained:
+        model = type(model).build(model.settings, model.grounding, run.seed).eval()
     return [probe(model, m) for m in (model.shared, model.private[SOURCE], model.private[TARGET])]
 
 
 def main() -> None:
     cases = {"default": "", "`l1=0`": "l1=0", "`adversary=literal`": "adversary=literal"}
     rows = []
-    for label, changes in cases.items():
-        seeds = np.array([accuracies(run) for run in TRANSFER.runs(changes)])
+    for label, changes in (cases | {"untrained": ""}).items():
+        seeds = np.array([accuracies(run, label in cases) for run in TRANSFER.runs(changes)])
         each = ", ".join(f"{shared:.3f}" for shared in seeds[:, 0])
         rows.append([label, each, *(f"{figure:.3f}" for figure in seeds.mean(axis=0))])
     header = ["", "shared, each seed", "shared", "source's private", "target's private"]

@@ -1,8 +1,9 @@
 """Answering from a FAQ: BM25 retrieves stored questions, and a model verifies them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from reprlib import repr as brief
 
 from scratchqa.data.readers.faq import read_faq
 from scratchqa.errors import InputError
@@ -41,7 +42,7 @@ class Faq:
     def __init__(
         self,
         trained: Trained,
-        entries: str | Path | Iterable[tuple[str, str]],
+        entries: str | Path | Mapping[str, str] | Iterable[tuple[str, str]],
         *,
         threshold: float | None = None,
         columns: str | None = None,
@@ -59,6 +60,8 @@ class Faq:
         self.warnings: list[str] = []
         if isinstance(entries, str | Path):
             entries, self.warnings = read_faq(Path(entries), columns, encoding)
+        elif isinstance(entries, Mapping):
+            entries = entries.items()
         self._entries = self._by_words(entries)
         self._words = list(self._entries)
         self._index = SearchIndex(self._words)
@@ -88,7 +91,7 @@ class Faq:
         """Questions with the same words cannot be told apart, so the first stands for all."""
         kept: dict[tuple[str, ...], tuple[str, str]] = {}
         shadowed = []
-        for question, answer in entries:
+        for question, answer in map(_checked, entries):
             if kept.setdefault(tuple(tokenize(question)), (question, answer))[1] != answer:
                 shadowed.append(question)
         if not kept:
@@ -99,3 +102,10 @@ class Faq:
                 f"{shadowed[0]!r}). The earliest answer is given."
             )
         return kept
+
+
+def _checked(entry: object) -> tuple[str, str]:
+    match entry:
+        case [str(question), str(answer)] if question.strip() and answer.strip():
+            return question, answer
+    raise InputError(f"An entry is a pair of texts, (question, answer), and not {brief(entry)}.")

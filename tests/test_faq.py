@@ -33,7 +33,9 @@ def test_it_answers_from_the_threshold_up_and_declines_below(trained):
 
 
 def test_the_very_same_words_are_always_answered(trained):
-    assert Faq(trained, ENTRIES, threshold=1).ask("do you sell ITEM 17 ?").answer == "Item 17."
+    assert (
+        Faq(trained, dict(ENTRIES), threshold=1).ask("do you sell ITEM 17 ?").answer == "Item 17."
+    )
 
 
 def test_a_question_that_shares_no_word_is_still_shown_something(trained):
@@ -53,6 +55,9 @@ def test_what_cannot_work_is_refused(trained):
         Faq(trained, ENTRIES, threshold=float("nan"))
     with pytest.raises(InputError, match="no entries"):
         Faq(trained, [])
+    for entry in [{"question": "Open?", "answer": "Yes."}, ("", "Yes."), "ab"]:
+        with pytest.raises(InputError, match="a pair of texts"):
+            Faq(trained, [entry])
     with pytest.raises(InputError, match="blank"):
         Faq(trained, ENTRIES).ask(" ")
 

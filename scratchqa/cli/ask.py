@@ -45,6 +45,8 @@ def ask(
     trained = scratchqa.load(folder, device=device, layers=own_layers(layers))
     stored = scratchqa.Faq(trained, faq, threshold=threshold, columns=columns, encoding=encoding)
     warn(stored.warnings)
+    if turns and trained.model.name != "mt-hcnn":
+        warn([f"{trained.model.name} knows nothing of turns, and may be misled. mt-hcnn does."])
     for asked in _input_lines() if question is None else [question]:
         reply = stored.ask(asked, turns or ())
         for line in [json.dumps(asdict(reply))] if as_json else _in_words(reply):

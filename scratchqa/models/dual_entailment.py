@@ -112,15 +112,17 @@ class DualEntailment(Model):
         words = Ragged.joined(batch.contexts, batch.candidates)
         h, back_encoder = self.encoder(words.like(vectors[words.values]))
 
+        # h holds every a and then every b. Each meets its partner, `pairs` places further round.
         pairs = len(batch.contexts)
         own = np.arange(self.directions * pairs)
         other = (own + pairs) % (2 * pairs)
         covered, back_coverage = self.coverage(h.take(own), h.take(other))
-        overlaps = xp.concatenate(xp.split(batch.features, 2, axis=1)[: self.directions])
+        both_ways = xp.split(batch.features, 2, axis=1)  # a against b, and b against a
+        overlaps = xp.concatenate(both_ways[: self.directions])
         evidence, back_join = self.join(covered, overlaps)
         entailments, back_head = self.head(evidence)
 
-        rows = h.rows(np.concatenate([own, other]))
+        rows = h.rows(np.concatenate([own, other]))  # all that `take` read
         backs = back_embed, back_encoder, back_coverage, back_join, back_head
         return entailments.reshape(-1, pairs).sum(axis=0), Saved(words, len(ids), rows, *backs)
 

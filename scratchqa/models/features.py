@@ -66,7 +66,8 @@ def centrality(corpus: Corpus, vocabulary: Vocabulary) -> Array:
         return scatter_sum(shares[:, None] * weights[links.col], links.row, own.shape[0])
 
     mine, shared = own @ weights, total(holders[numbers] > 1)
-    theirs = documents.spread(documents.like(total(1 / holders[numbers])).sum()) - (mine - shared)
+    whole_document = documents.like(total(1 / holders[numbers])).sum()  # each word once
+    theirs = documents.spread(whole_document) - (mine - shared)  # less those that it alone has
     length = np.log1p(corpus.candidates.lengths)
     shares = [shared / np.maximum(whole, 1e-9) for whole in (mine, theirs)]
     x = np.column_stack([*shares, length, length**2])

@@ -9,6 +9,7 @@ other modes have the shared matcher alone.
 """
 
 from copy import deepcopy
+from functools import partial
 from typing import NamedTuple
 
 from numpy.random import Generator
@@ -74,9 +75,9 @@ class MTHCNN(Model):
         words = layers[WordEmbedding](grounding.vectors.table, False, layers)
         counted = s.overlap * 2 * OVERLAP_WIDTH
         sizes = Sizes(s.filters, s.pyramid_filters, counted, s.turn_filters, s.hidden)
-        self.shared, *self.private = (
-            layers[TurnMatcher](words, sizes, s.dropout, rng, layers) for _ in range(1 + 2 * full)
-        )
+        matcher = partial(layers[TurnMatcher], words, sizes, s.dropout, rng, layers)
+        self.shared = matcher()
+        self.private = [matcher(), matcher()] if full else []  # by domain
         self.join = layers[Join]()
         output = layers[Linear]((1 + full) * s.hidden, 1, rng)
         # Two output layers start out equal, so that both domains want the same of O_c.
@@ -89,7 +90,7 @@ class MTHCNN(Model):
         self.loss_weights = tuple(w for domain in self.domains for w in self._weights(domain))
 
     def forward_scores(self, batch: TurnBatch) -> tuple[Array, Saved]:
-        matchers = [self.shared, *self.private[batch.domain : batch.domain + 1]]
+        matchers = [self.shared, self.private[batch.domain]] if self.private else [self.shared]
         features, back_matchers = zip(*(matcher(batch.meetings) for matcher in matchers))
         evidence, back_join = self.join(*features)
         scores, back_output = self.outputs[batch.domain](evidence)
@@ -134,10 +135,13 @@ class MTHCNN(Model):
         """Of the squared error, the softmax loss, and then hiding, seeking and telling."""
         s = self.settings
         task = s.target_weight if domain == TARGET and SOURCE in self.domains else 1.0
-        weights = [task * self.gives_probabilities, *([task] if self.choice else [])]
-        if self.separation:  # hiding and seeking are means over both domains, half from each
-            seeking = 0.0 if s.adversary == "literal" else 1 / 2
-            weights += [s.l1 / 2 / 2, seeking, (s.l2 if domain == SOURCE else s.l3) / 2]
+        weights = [0.0 if self._loss == "softmax" else task]
+        if self.choice:
+            weights.append(task)
+        if self.separation:
+            half = 1 / 2  # hiding and seeking are means over both domains, and this is one of them
+            hiding, seeking = half * s.l1 / 2, 0.0 if s.adversary == "literal" else half
+            weights += [hiding, seeking, (s.l2 if domain == SOURCE else s.l3) / 2]
         return weights
 
     @property

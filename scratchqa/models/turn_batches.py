@@ -56,7 +56,7 @@ class Conversations:
         features = met.like(self.features[met.spread(pairs), turns_ago])
         replies = len(items) + met.owners
         meetings = Meetings.of(self.data.pieces.take(words), texts, turns, replies, features)
-        sizes = np.diff(np.flatnonzero(np.diff(owners, prepend=-1, append=-1)))
+        sizes = np.diff(np.flatnonzero(np.diff(owners, prepend=-1, append=-1)))  # of each run
         return TurnBatch(self.domain, meetings, Ragged(corpus.labels.values[pairs], sizes))
 
     def in_order(self) -> list[TurnBatch]:
@@ -79,7 +79,10 @@ class Conversations:
 
 
 def last_turns(corpus: Corpus, window: int) -> tuple[Ragged, Ragged]:
-    """All turns, with a blank one last; and for each example, its last turns' numbers."""
+    """All turns, with a blank one last; and for each example, its last turns' numbers.
+
+    For contexts of 4, 0 and 2 turns and a window of 3, the numbers are [1, 2, 3], [6] and [4, 5].
+    """
     items = Ragged(corpus.items.values, np.append(corpus.items.lengths, 0))
     counts = corpus.item_lengths.lengths
     kept = np.clip(counts, 1, window)

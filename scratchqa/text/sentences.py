@@ -2,8 +2,13 @@
 
 import re
 
-# A blank line, or a Chinese or Japanese full stop with its closing quotes, which syntok passes by.
-_PASSAGE_END = re.compile(r"\n\s*\n|(?<=[。！？”」』])(?<![^。！？][”」』])(?![。！？”」』])")
+_STOPS, _QUOTES = (
+    "。！？।؟",
+    "”」』",
+)  # of Chinese, Japanese, Hindi and Arabic: syntok passes them by
+_PASSAGE_END = re.compile(
+    rf"\n\s*\n|(?:(?<=[{_STOPS}])|(?<=[{_STOPS}][{_QUOTES}]))(?![{_STOPS}{_QUOTES}])"
+)
 
 
 def split_sentences(text: str) -> list[str]:

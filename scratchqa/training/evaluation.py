@@ -1,7 +1,7 @@
 """A model beside its baselines, on the metrics that fit the data."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
@@ -10,6 +10,7 @@ import numpy as np
 
 from scratchqa.backend import Array, Indices
 from scratchqa.data import Dataset, is_named, load_data
+from scratchqa.errors import InputError
 from scratchqa.models.corpus import Corpus
 from scratchqa.text.rouge import KINDS, greedy_choice, rouge
 from scratchqa.training import baselines, metrics
@@ -58,6 +59,8 @@ def evaluate(
 
     Where there are references, the top `sentences` of each document are its summary.
     """
+    if sentences < 1:
+        raise InputError(f"A summary has at least one sentence, and not {sentences}.")
     named = isinstance(data, str) and is_named(data)
     dataset = data if isinstance(data, Dataset) else load_data(data, split)
     task = "extraction" if dataset.has_references else dataset.task
@@ -83,18 +86,18 @@ def evaluate(
 def _rankers(corpus: Corpus, scores: Array) -> dict[str, Judge]:
     """Where contexts have several turns, the custom is to report recall."""
     wanted: dict[str, Callable[[Array, Array], float]] = {**_RANKING_METRICS}
+    scorers = {"model": scores, "BM25": baselines.bm25(corpus)}
     if corpus.item_lengths.lengths.max() > 1:
         wanted = {**_RECALLS, **wanted}
+        last_turns = [replace(e, context=e.context[-1:]) for e in corpus.examples]
+        scorers["BM25, last turn"] = baselines.bm25(Corpus(last_turns))
+    scorers["position"] = baselines.position(corpus)
 
     def judge(flat: Array) -> Judge:
         ranked = corpus.labels.like(flat)
         return _means({k: map(f, ranked, corpus.labels) for k, f in wanted.items()})
 
-    return {
-        "model": judge(scores),
-        "BM25": judge(baselines.bm25(corpus)),
-        "position": judge(baselines.position(corpus)),
-    }
+    return {name: judge(flat) for name, flat in scorers.items()}
 
 
 def _extractors(corpus: Corpus, scores: Array, count: int) -> dict[str, Judge]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from scratchqa.backend import to_device
 from scratchqa.data import Dataset, hold_out, is_named, load_data
+from scratchqa.data.readers.doubts import doubts
 from scratchqa.errors import InputError, unknown_name
 from scratchqa.layer import Layer
 from scratchqa.layers.table import LayerTable
@@ -100,8 +101,9 @@ def _source(source: str | Path | Dataset, target: Dataset, report: Progress) -> 
 
 
 def _corpus(dataset: Dataset, role: str, report: Progress) -> Corpus:
-    for warning in dataset.warnings:
+    for warning in dataset.warnings if dataset.rule else doubts(dataset):  # no rule, so no reader
         report.say(f"Warning: {warning}")
+    _check_task(dataset)
     corpus = Corpus(dataset.scorable())
     line = f"{role}: {len(corpus.examples):,} examples, {len(corpus.candidates):,} candidates"
     if skipped := len(dataset.examples) - len(corpus.examples):
@@ -109,6 +111,18 @@ def _corpus(dataset: Dataset, role: str, report: Progress) -> Corpus:
         line += f"; skipped {skipped:,} that lack {lack} candidate"
     report.say(line)
     return corpus
+
+
+def _check_task(dataset: Dataset) -> None:
+    """One odd example makes pairs a ranking task, in which every wrong pair would be skipped."""
+    odd = [(e.id or n, len(e.candidates)) for n, e in enumerate(dataset.examples, start=1)]
+    odd = [(name, size) for name, size in odd if size != 1]
+    if 0 < len(odd) < len(dataset.examples) / 2:
+        raise InputError(
+            f"{dataset.name}: most examples have one candidate, as pairs do, but {len(odd):,} "
+            f"would make it a ranking task: example {odd[0][0]!r} has {odd[0][1]}. Give each pair "
+            "its own example or id, or the headers question1 and question2; or remove the pairs."
+        )
 
 
 def _check_labels(dataset: Dataset, corpus: Corpus) -> None:

@@ -32,3 +32,7 @@ def test_each_line_of_input_gets_a_line_of_json(cli, ask, monkeypatch):
     replies = list(map(json.loads, cli(*ask, "--json", "--threshold", 1)[1].splitlines()))
     assert [(r["question"], r["answer"]) for r in replies] == [("Shut?", "No."), ("Why?", None)]
     assert replies[0]["nearest"][0] == {"question": "Shut?", "answer": "No.", "probability": 1}
+
+
+def test_turns_for_a_model_that_reads_one_text_get_a_warning(cli, ask):
+    assert "knows nothing of turns" in cli(*ask, "Open?", "--turn", "Hello.")[2]

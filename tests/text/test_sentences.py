@@ -10,6 +10,7 @@ from scratchqa.text.sentences import split_sentences
         ['He said "no.', 'A 5" disk fits.', "So does another."],
         ["今天天气很好。", "他说：“走吧！”", "那个“公园”远吗？！", "不远。"],
         ["Привет, мир.", "Это тест."],
+        ["यह एक है।", "यह दो है।"],
     ],
 )
 def test_sentences_come_back_as_they_were_written(sentences):

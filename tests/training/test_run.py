@@ -44,3 +44,16 @@ def test_a_layer_with_other_parameters_is_refused_before_training():
 def test_a_misspelt_model_is_corrected():
     with pytest.raises(InputError, match="Did you mean 'ap-mpcnn'"):
         scratchqa.train("apmpcnn", "sample")
+
+
+def test_pairs_with_one_odd_example_are_not_taken_for_a_ranking_task():
+    pairs = scratchqa.load_data("sample-pairs").examples
+    data = Dataset("mine", [*pairs, Example("a", ["b", "c"], [1, 0], id="odd")])
+    with pytest.raises(InputError, match="example 'odd' has 2"):
+        train_small(data=data, dev="sample-pairs")
+
+
+def test_a_leak_of_position_is_pointed_out_in_data_built_in_python_too(capsys):
+    data = Dataset("mine", [Example(f"q{n}", ["a", "b"], [n > 0, n == 0]) for n in range(40)])
+    scratchqa.train("xnet", data, vectors="random", settings={"epochs": 1}, progress=True)
+    assert "nearly always come first" in capsys.readouterr().err

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from scratchqa.data.dataset import Dataset
 
 _TOO_MANY_FOR_CHANCE = 10
+_NEARLY_ALL = 0.95
 
 
 def doubts(dataset: Dataset) -> Iterator[str]:
@@ -28,5 +29,7 @@ def doubts(dataset: Dataset) -> Iterator[str]:
     if len(classes := {label for row in labels for label in row}) == 1:
         yield f"Every label is {classes.pop()}. A model needs both classes to learn from."
     mixed = [row for row in labels if len(set(row)) == 2]
-    if len(mixed) >= _TOO_MANY_FOR_CHANCE and all(row == sorted(row)[::-1] for row in mixed):
-        yield "Right candidates always come first, so position gives them away. Shuffle them."
+    first = sum(row == sorted(row, reverse=True) for row in mixed)
+    if first >= max(_TOO_MANY_FOR_CHANCE, _NEARLY_ALL * len(mixed)):
+        how_often = "always" if first == len(mixed) else "nearly always"
+        yield f"Right candidates {how_often} come first, so position gives them away. Shuffle them."
