@@ -8,6 +8,7 @@ duplicate in the FAQ as with one. It is right to give a duplicate's answer, or e
 
 import sys
 import time
+from random import Random
 from statistics import mean, median
 
 import numpy as np
@@ -18,6 +19,8 @@ import scratchqa
 from runs import Run
 from scratchqa.text.search import SearchIndex
 from scratchqa.text.tokens import tokenize
+
+EACH = 1000  # questions asked with a match, and without one
 
 
 def plain(question: str) -> str:
@@ -49,10 +52,9 @@ class Quiz:
         fresh = [question for question in asked if question not in stored]
         matched = [asked[question] for question in fresh if self.groups[question] in covered]
         unmatched = [asked[question] for question in fresh if self.groups[question] not in covered]
-        half = min(len(matched), len(unmatched))
         self.stored = list(stored.values())
-        self.asked = matched[:half] + unmatched[:half]
-        self.has_match = np.arange(2 * half) < half
+        self.asked = Random(0).sample(matched, EACH) + Random(0).sample(unmatched, EACH)
+        self.has_match = np.arange(2 * EACH) < EACH
 
     def shares(self, offers: list[str], answered: np.ndarray) -> list[float]:
         """Right decisions: among all questions, those with a match, and those without."""

@@ -59,10 +59,10 @@ def main() -> None:
     cases = {"default": "", "`l1=0`": "l1=0", "`adversary=literal`": "adversary=literal"}
     rows = []
     for label, changes in (cases | {"untrained": ""}).items():
-        seeds = np.array([accuracies(run, label in cases) for run in TRANSFER.runs(changes)])
-        each = ", ".join(f"{shared:.3f}" for shared in seeds[:, 0])
-        rows.append([label, each, *(f"{figure:.3f}" for figure in seeds.mean(axis=0))])
-    header = ["", "shared, each seed", "shared", "source's private", "target's private"]
+        runs = TRANSFER.runs(changes, TRANSFER.ablation_seeds)
+        means = np.mean([accuracies(run, label in cases) for run in runs], axis=0)
+        rows.append([label, *(f"{figure:.3f}" for figure in means)])
+    header = ["accuracy from features", "shared", "source's private", "target's private"]
     publish("probe", header, rows)
 
 

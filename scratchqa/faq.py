@@ -11,7 +11,7 @@ from scratchqa.text.search import SearchIndex
 from scratchqa.text.tokens import tokenize
 from scratchqa.training.trained import Trained
 
-SHORTLIST = 5  # stored questions that the model reads, for each one asked
+SHORTLIST = 3  # stored questions that the model reads: more find more matches, and more false ones
 RETRIEVING_TURNS = 3  # in a conversation, the last so many turns retrieve as many again
 
 
