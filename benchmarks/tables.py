@@ -1,10 +1,10 @@
-"""Markdown tables, and their places in docs/results.md."""
+"""Markdown tables, and their places in the docs."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-RESULTS = Path(__file__).parents[1] / "docs" / "results.md"
+DOCS = Path(__file__).parents[1] / "docs"
 
 
 def publish(name: str | None, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -14,8 +14,11 @@ def publish(name: str | None, header: Sequence[str], rows: Sequence[Sequence[str
     print(f"{table}\n")
     if name is None:
         return
-    place = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    text, found = place.subn(lambda _: f"\n{table}\n\n", RESULTS.read_text("utf-8"))
-    if not found:
-        raise SystemExit(f"{RESULTS} has no place marked <!-- {name} -->.")
-    RESULTS.write_text(text, "utf-8")
+    mark = f"<!-- {name} -->\n"
+    for page in DOCS.glob("*.md"):
+        if mark in (text := page.read_text("utf-8")):
+            before, rest = text.split(mark)
+            after = re.split("(?=<!-- end -->)", rest, maxsplit=1)[1]
+            page.write_text(f"{before}{mark}\n{table}\n\n{after}", "utf-8")
+            return
+    raise SystemExit(f"No page in {DOCS} has a place marked {mark}")

@@ -17,6 +17,11 @@ from scratchqa.training.progress import Progress
 from scratchqa.training.trained import Epoch, Trained
 
 
+def optimizer_for(model: Model) -> Optimizer:
+    s = model.settings
+    return Adam(model.parameters(), s.learning_rate, weight_decay=s.weight_decay, clip=s.clip)
+
+
 def step(model: Model, optimizer: Optimizer, batch: Any) -> float:
     """Learn from one batch: forward, backward, update. Returns the loss before the update."""
     terms, back = model(batch)
@@ -35,12 +40,7 @@ def fit(
 ) -> Trained:
     """Train until the dev score stops rising. The model is left with its best weights."""
     settings, device = model.settings, model.device
-    optimizer = Adam(
-        model.parameters(),
-        settings.learning_rate,
-        weight_decay=settings.weight_decay,
-        clip=settings.clip,
-    )
+    optimizer = optimizer_for(model)
     learned = [p for p in model.parameters().values() if not p.is_frozen_table]
     average = WeightAverage(model)
     trained = Trained(model, threshold=0.0)

@@ -1,0 +1,139 @@
+"""Time whole training steps and prediction, beside each model's twin in PyTorch.
+
+    python benchmarks/train_step.py                  writes the tables of docs/performance.md
+    python benchmarks/train_step.py xnet --json      some models only, for programs
+    python benchmarks/train_step.py --device cuda    at batch 256, beside this machine's CPU
+
+Without the real data or the vectors, it runs on the bundled sample, and publishes nothing.
+"""
+
+import argparse
+import json
+import sys
+from copy import deepcopy
+from functools import partial
+
+import torch
+from meters import Work, interleaved, peak_megabytes, product_seconds
+from tables import publish
+from twins import TWINS
+from workloads import Workload
+
+from scratchqa import InputError
+from scratchqa.ragged import moved
+from scratchqa.training.loop import optimizer_for, step
+
+PRESETS = ["default", "paper"]
+RECURRENT = ["dual-entailment", "xnet"]
+
+
+def training(model, batches: list, device: str = "cpu") -> Work:
+    model = deepcopy(model).to(device)
+    return Work(partial(_train, model, optimizer_for(model), device), batches)
+
+
+def _train(model, optimizer, device: str, batch) -> float:
+    return step(model, optimizer, moved(batch, device))
+
+
+def twins(model, batches: list, method: str, device: str = "cpu") -> dict[str, Work]:
+    """The twin's work, with each of the LSTM layouts that it could choose."""
+    sides = {}
+    for layout in ["padded", "packed"] if model.name in RECURRENT else ["padded"]:
+        twin = TWINS[model.name](model, layout == "packed").to(device).train(method == "step")
+        sides[layout] = Work(getattr(twin, method), [twin.collate(batch) for batch in batches])
+    return sides
+
+
+def race(ours: Work, theirs: dict[str, Work], rounds: int) -> dict:
+    times = interleaved({"ours": ours, **theirs}, rounds)
+    layout = min(theirs, key=times.__getitem__)
+    figures = {"ms": times["ours"], "torch_ms": times[layout], "torch_layout": layout}
+    return {"speedup": times[layout] / times["ours"], **figures}
+
+
+def on_cpu(workload: Workload, preset: str, count: int, rounds: int) -> dict:
+    model = workload.model(preset=preset)
+    shuffled, by_length = (workload.batches(model, count, by_length) for by_length in (False, True))
+    ours, scoring = training(model, shuffled), workload.scoring_batches(model, 2)
+    found = race(ours, twins(model, shuffled, "step"), rounds)
+    found["sorted"] = race(training(model, by_length), twins(model, by_length, "step"), rounds)
+    predicting = Work(deepcopy(model).eval().forward_scores, scoring)
+    found["predict"] = race(predicting, twins(model, scoring, "predict"), rounds)
+    found["product_share"] = 1000 * product_seconds(ours) / found["ms"]
+    found["mb"] = peak_megabytes(training(model, shuffled))
+    found["torch_mb"] = peak_megabytes(twins(model, shuffled, "step")[found["torch_layout"]])
+    return found
+
+
+def on_gpu(workload: Workload, preset: str, count: int, rounds: int) -> dict:
+    model = workload.model(preset=preset, batch_size=256)
+    batches = workload.batches(model, count)
+    found = race(training(model, batches, "cuda"), twins(model, batches, "step", "cuda"), rounds)
+    found["cpu_ms"] = interleaved({"cpu": training(model, batches)}, 1)["cpu"]
+    return found | {"over_cpu": found["cpu_ms"] / found["ms"]}
+
+
+def machine(device: str) -> str:
+    if device == "cuda":
+        return f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}"
+    from threadpoolctl import threadpool_info
+
+    blas = next(pool for pool in threadpool_info() if pool["user_api"] == "blas")
+    torch.set_num_threads(blas["num_threads"])
+    kernel = f"{blas['internal_api']} {blas['version']} ({blas.get('architecture')} kernel)"
+    return f"{blas['num_threads']} threads each; {kernel}; PyTorch {torch.__version__}"
+
+
+def tables(results: dict, device: str) -> dict[str, list[list[str]]]:
+    """Each table by its name, as a header and then rows."""
+
+    def table(header: list[str], cells) -> list[list[str]]:
+        rows = [[name, p, *cells(by[p])] for name, by in results.items() for p in by]
+        return [["model", "preset", *header], *rows]
+
+    def duel(found: dict) -> str:
+        return f"{found['ms']:.0f} / {found['torch_ms']:.0f} = **{found['speedup']:.2f}×**"
+
+    if device == "cuda":
+        header = ["ms, ours / PyTorch's", "over the CPU"]
+        return {"gpu": table(header, lambda f: [duel(f), f"{f['over_cpu']:.1f}×"])}
+    races = ["training", "on sorted batches", "prediction"]
+    costs = ["memory", "PyTorch's", "share in products"]
+    return {
+        "speed": table(races, lambda f: map(duel, (f, f["sorted"], f["predict"]))),
+        "memory": table(
+            costs,
+            lambda f: [f"{f['mb']:.0f} MB", f"{f['torch_mb']:.0f} MB", f"{f['product_share']:.0%}"],
+        ),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("models", nargs="*", default=list(TWINS), help=", ".join(TWINS))
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--batches", type=int, default=6, help="in each round")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--sample", action="store_true", help="use the bundled sample")
+    parser.add_argument("--json", action="store_true")
+    given = parser.parse_args()
+    print(machine(given.device), file=sys.stderr)
+    measure, results = on_cpu if given.device == "cpu" else on_gpu, {}
+    for name in given.models:
+        try:
+            workload = Workload.load(name, given.sample)
+        except InputError as error:
+            print(f"{error}\nUsing the bundled sample.", file=sys.stderr)
+            workload, given.sample = Workload.load(name, sample=True), True
+        results[name] = {p: measure(workload, p, given.batches, given.rounds) for p in PRESETS}
+    if given.json:
+        print(json.dumps(results, indent=2))
+        return
+    whole = len(results) == len(TWINS) and not given.sample
+    for name, (header, *rows) in tables(results, given.device).items():
+        publish(name if whole else None, header, rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+"""MT-hCNN in PyTorch, with `transfer=full`."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from scratchqa.layers.turn_matcher import DOT_SCALE
+from scratchqa.models.turn_batches import SOURCE, TARGET, Lesson
+
+from .modules import ConvBlock, compare, conv2d, linear
+from .twin import Twin, bags, padded
+
+GRID = 32
+
+
+class Matcher(nn.Module):
+    def __init__(self, ours, dropout: float) -> None:
+        super().__init__()
+        self.encoder, self.turns = ConvBlock(ours.encoder.block), ConvBlock(ours.turns)
+        self.drop = nn.Dropout(dropout)
+        grid, _, second, _, _ = ours.pyramid.stages.steps
+        self.pyramid = nn.Sequential(
+            *(conv2d(grid.conv, padding=0), nn.MaxPool2d(4), nn.ReLU()),
+            *(conv2d(second, padding=1), nn.MaxPool2d(2, ceil_mode=True), nn.ReLU()),
+        )
+        self.dense = nn.Sequential(linear(ours.dense.steps[0]), nn.Tanh())
+
+    def forward(self, x: Tensor, pictures: Tensor, batch) -> Tensor:
+        _, texts, meetings, _, turns, replies, features = batch
+        h = self.drop(self.encoder(x, texts.real)[:, 0])
+        h_p = self.pyramid(pictures).permute(0, 2, 3, 1).flatten(1)
+        rows = torch.cat([compare(h[turns], h[replies]), h_p, features], dim=1)
+        stack = F.embedding(meetings.values, rows) * meetings.real[..., None]
+        return self.dense(self.turns(stack, meetings.real)[:, 0])
+
+
+class MTHCNN(Twin):
+    def __init__(self, model, packed: bool = False) -> None:
+        super().__init__(model, packed)
+        self.shared = Matcher(model.shared, self.settings.dropout)
+        self.private = nn.ModuleList(Matcher(m, self.settings.dropout) for m in model.private)
+        self.outputs = nn.ModuleList(map(linear, model.outputs))
+        self.adversary = linear(model.separation.adversary)
+        self.classifier = linear(model.separation.classifier)
+
+    def collate(self, batch):
+        if isinstance(batch, Lesson):
+            return {part.domain: self.collate(part) for part in batch.batches}
+        pieces, texts, turns, replies, _, _, features = batch.meetings
+        nests = map(padded, (texts, features.like(np.arange(len(turns))), batch.labels))
+        return bags(pieces), *nests, *map(torch.tensor, (turns, replies, features.values))
+
+    def features(self, batch, domain: int) -> list[Tensor]:
+        """O_c and the domain's own. Both matchers read the same words and the same pictures."""
+        pieces, texts, _, _, turns, replies, _ = batch
+        vectors = self.words(*pieces)
+        x = F.embedding(texts.values, vectors) * texts.real[..., None]
+        seen = DOT_SCALE * x[:, :GRID]
+        dots = seen.index_select(0, turns) @ seen.index_select(0, replies).mT
+        pictures = F.pad(dots, (2, 3 + GRID - seen.shape[1]) * 2)[:, None]
+        return [matcher(x, pictures, batch) for matcher in (self.shared, self.private[domain])]
+
+    def scores(self, batch) -> Tensor:
+        return self.outputs[TARGET](torch.cat(self.features(batch, TARGET), dim=1))[:, 0]
+
+    def forward(self, lesson) -> Tensor:
+        s, total = self.settings, 0
+        for domain, batch in lesson.items():
+            shared, private = self.features(batch, domain)
+            scores = self.outputs[domain](torch.cat([shared, private], dim=1))[:, 0]
+            total += self._task(scores, batch[3]) * (1 if domain == SOURCE else s.target_weight)
+
+            truth = torch.full_like(scores, domain, dtype=torch.long)
+            weights = (parameter.detach() for parameter in self.adversary.parameters())
+            log_p = F.linear(shared, *weights).log_softmax(dim=1)
+            total += (log_p.exp() * log_p).sum(dim=1).mean() * s.l1 / 4
+            total += F.cross_entropy(self.adversary(shared.detach()), truth) / 2
+            telling = F.cross_entropy(self.classifier(private), truth)
+            total += telling * (s.l2 if domain == SOURCE else s.l3) / 2
+        return total
+
+    def _task(self, scores: Tensor, labels) -> Tensor:
+        truth = labels.values.to(scores.dtype)
+        loss = F.mse_loss(scores.sigmoid(), truth[labels.real]) / 2
+        if self.settings.loss == "both":
+            by_example = torch.full_like(truth, -1e9).masked_scatter(labels.real, scores)
+            loss = loss - (by_example.log_softmax(dim=1) * truth).sum() / truth.sum()
+        return loss

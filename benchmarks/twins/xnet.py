@@ -1,0 +1,44 @@
+"""XNet in PyTorch."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .modules import LSTM, ConvBlock, batch_norm, compare, linear, masked_softmax
+from .twin import Twin, bags, padded
+
+
+class XNet(Twin):
+    """With texts for side information, and no numeric vectors."""
+
+    def __init__(self, model, packed: bool = False) -> None:
+        super().__init__(model, packed)
+        self.block = ConvBlock(model.encoder.block)
+        self.document = LSTM(model.extractor.document, packed=True)
+        self.extractor = LSTM(model.extractor.lstm, packed=packed)
+        self.side = linear(model.side.maps[0])
+        self.standardize = batch_norm(model.standardize) if self.settings.overlap else nn.Identity()
+        first, _, last = model.head.steps
+        self.head = nn.Sequential(linear(first), nn.Tanh(), linear(last))
+
+    def collate(self, batch):
+        sentences = batch.features.like(np.arange(len(batch.targets)))
+        nests = map(padded, (batch.texts, sentences, batch.items))
+        return bags(batch.pieces), *nests, *map(torch.tensor, (batch.features.values, batch.targets))
+
+    def scores(self, batch) -> Tensor:
+        s, (pieces, texts, documents, items, features, _) = self.settings, batch
+        vectors = F.dropout(self.words(*pieces), s.vector_dropout, self.training)
+        x = F.embedding(texts.values, vectors) * texts.real[..., None]
+        encoded = F.dropout(self.block(x, texts.real).flatten(1), s.dropout, self.training)
+        sentences = F.embedding(documents.values, encoded)
+        h = self.extractor(sentences, documents, self.document.final_state(sentences, documents))
+        e = self.side(F.embedding(items.values, encoded)) * items.real[..., None]
+        attended = masked_softmax(h @ e.mT, items.real[:, None]) @ e
+        combined = compare(h[documents.real], attended[documents.real])
+        return self.head(torch.cat([combined, self.standardize(features)], dim=1))[:, 0]
+
+    def forward(self, batch) -> Tensor:
+        scores = self.scores(batch)
+        return F.binary_cross_entropy_with_logits(scores, batch[-1].to(scores.dtype))

@@ -1,0 +1,63 @@
+"""Each model against its twin in PyTorch, whose gradients come from autograd."""
+
+from copy import deepcopy
+
+import numpy as np
+import pytest
+
+from benchmarks.workloads import Workload
+from scratchqa.gradcheck.nests import mapped, promoted
+from scratchqa.models import MODELS
+from scratchqa.training.loop import optimizer_for, step
+from tests.small import SMALL
+
+
+def case(name, preset):
+    """A small model in float64 with no dropout, and a batch of the sample."""
+    workload, settings = Workload.load(name, sample=True), MODELS[name].settings_from({})
+    still = {key: 0 for key in vars(settings) if "dropout" in key}
+    model = workload.model(preset=preset, batch_size=5, **SMALL[name], **still)
+    rng = np.random.default_rng(0)
+    for parameter in model.parameters().values():
+        shift = rng.uniform(0, 0.1, parameter.value.shape) if parameter.trainable else 0.0
+        parameter.value = parameter.value.astype(float) + shift
+    return model, mapped(promoted, workload.batches(model, 1)[0])
+
+
+def twin_of(model, packed=False):
+    from benchmarks.twins import TWINS
+
+    return TWINS[model.name](model, packed).double()
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize(
+    ("name", "packed"), [*((n, False) for n in MODELS), ("xnet", True), ("dual-entailment", True)]
+)
+def test_the_loss_and_every_gradient_agree_with_the_twin(torch, name, packed, preset):
+    model, batch = case(name, preset)
+    twin = twin_of(model, packed)
+    twin_loss = twin(twin.collate(batch))
+    twin_loss.backward()
+    terms, back = model(batch)
+    back(model.loss_weights)
+    assert np.dot(terms, model.loss_weights) == pytest.approx(twin_loss.item(), abs=1e-8)
+
+    # A twin only rearranges weights, so one made from our gradients has them in its own layout.
+    learned = [p for p in model.parameters().values() if p.trainable]
+    for parameter in learned:
+        parameter.value = parameter.grad
+    assert sum(p.value.size for p in learned) == sum(p.numel() for p in twin.learned)
+    for ours, theirs in zip(twin_of(model, packed).learned, twin.learned, strict=True):
+        torch.testing.assert_close(ours.data, theirs.grad.to_dense(), rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_timed_steps_and_predictions_do_the_same_work(torch, name):
+    model, batch = case(name, "default")
+    twin, optimizer, before = twin_of(model), optimizer_for(model), deepcopy(model)
+    for _ in range(3):
+        assert step(model, optimizer, batch) == pytest.approx(twin.step(twin.collate(batch)), 1e-3)
+    batch, twin = batch.batches[0] if name == "mt-hcnn" else batch, twin_of(before).eval()
+    scores, _ = before.eval().forward_scores(batch)
+    np.testing.assert_allclose(scores, twin.predict(twin.collate(batch)), atol=1e-8)
