@@ -5,7 +5,7 @@ functions, so the same lines run on either device.
 """
 
 import sys
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,10 @@ Array: TypeAlias = Any
 
 Indices: TypeAlias = NDArray[np.int64]
 """Whole numbers on the host: lengths, positions, row numbers."""
+
+# glibc hands large blocks back to the system, so each step would fault its arrays in afresh. Once
+# it has freed one block of this size, it keeps smaller ones for reuse. No page of it is touched.
+np.empty(31 << 20, np.uint8)
 
 
 def array_module(x: Array) -> Any:
@@ -63,12 +67,29 @@ def sparse_rows(values: Array, columns: Array, lengths: Indices, width: int) -> 
     Its product with a table gathers rows, weights them and adds them up, all in one pass.
     """
     xp = array_module(values)
-    if xp is np:
-        from scipy.sparse import csr_array as csr
-    else:
-        from cupyx.scipy.sparse import csr_matrix as csr
-    bounds = xp.asarray(np.concatenate([[0], np.cumsum(lengths)]))
-    return csr((values, xp.asarray(columns), bounds), shape=(len(lengths), width))
+    if xp is not np:
+        rows = xp.asarray(np.repeat(np.arange(len(lengths)), lengths))
+        return _Entries(values, rows, columns, (len(lengths), width))
+    from scipy.sparse import csr_array
+
+    bounds = np.concatenate([[0], np.cumsum(lengths)])
+    return csr_array((values, columns, bounds), shape=(len(lengths), width))
+
+
+class _Entries(NamedTuple):
+    """A sparse matrix for the GPU. CuPy's own waits for the device each time that one is made."""
+
+    values: Array
+    rows: Array
+    columns: Array
+    shape: tuple[int, int]
+
+    def __matmul__(self, table: Array) -> Array:
+        return scatter_sum(self.values[:, None] * table[self.columns], self.rows, self.shape[0])
+
+    @property
+    def T(self) -> "_Entries":
+        return _Entries(self.values, self.columns, self.rows, self.shape[::-1])
 
 
 def scatter_sum(rows: Array, ids: Array, count: int) -> Array:
@@ -80,11 +101,25 @@ def scatter_sum(rows: Array, ids: Array, count: int) -> Array:
     xp = array_module(rows)
     shape = (count, *rows.shape[1:])
     if xp is np and rows.size:
-        gather = sparse_rows(np.ones(len(ids), rows.dtype), ids, np.ones(len(ids), int), count)
-        return (gather.T @ rows.reshape(len(ids), -1)).reshape(shape)
+        from scipy.sparse import csc_array
+
+        if not 0 <= ids.min() <= ids.max() < count:  # SciPy would write outside its array
+            raise IndexError(f"Ids run from 0 to {count - 1}, not {ids.min()} to {ids.max()}.")
+        entries = np.ones(len(ids), rows.dtype), ids, np.arange(len(ids) + 1)
+        return (csc_array(entries, (count, len(ids))) @ rows.reshape(len(ids), -1)).reshape(shape)
     out = xp.zeros(shape, rows.dtype)
     xp.add.at(out, xp.asarray(ids), rows)
     return out
+
+
+def add_at(table: Array, ids: Array, rows: Array) -> None:
+    """table[ids] += rows, but repeated ids add up. Other rows are not touched."""
+    xp = array_module(table)
+    if xp is np:
+        distinct, slots = np.unique(ids, return_inverse=True)
+        table[distinct] += scatter_sum(rows, slots, len(distinct))
+    else:
+        xp.add.at(table, ids, rows)
 
 
 def segment_argmax(rows: Array, lengths: Indices) -> Array:
@@ -112,4 +147,7 @@ def transposed(matrices: Array) -> Array:
 
 def sigmoid(x: Array) -> Array:
     """1 / (1 + exp(-x)), written with tanh, which is quick on both devices and cannot overflow."""
-    return 0.5 + 0.5 * array_module(x).tanh(0.5 * x)
+    y = array_module(x).tanh(0.5 * x)
+    y *= 0.5
+    y += 0.5
+    return y

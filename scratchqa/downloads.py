@@ -13,9 +13,14 @@ def fetch(name: str, url: str, checksum: str) -> Path:
     `checksum` is "sha256:..." or "md5:...". If SCRATCHQA_DATA names a folder, the file must be
     there: nothing is downloaded, and nothing written. Otherwise it lives in the user's cache.
     """
-    if folder := os.environ.get("SCRATCHQA_DATA"):
-        return _verified(Path(folder).expanduser() / name, url, checksum)
+    if folder := data_folder():
+        return _verified(folder / name, url, checksum)
     return _downloaded(name, url, checksum)
+
+
+def data_folder() -> Path | None:
+    """The folder that SCRATCHQA_DATA names, if it is set."""
+    return Path(folder).expanduser() if (folder := os.environ.get("SCRATCHQA_DATA")) else None
 
 
 def _verified(path: Path, url: str, checksum: str) -> Path:

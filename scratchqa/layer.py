@@ -6,7 +6,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from scratchqa.backend import Array, array_module, is_array, scatter_sum, to_device
+from scratchqa.backend import Array, add_at, array_module, device_of, is_array, to_device
 from scratchqa.errors import ContractError
 
 Backward: TypeAlias = Callable[[Any], Any]
@@ -52,22 +52,24 @@ class Parameter:
 
     def add_rows(self, ids: Array, d_rows: Array) -> None:
         """Add `d_rows[i]` to the gradient of row `ids[i]`. Repeated ids add up."""
-        rows, slots = array_module(ids).unique(ids, return_inverse=True)
-        self._gradient()[rows] += scatter_sum(d_rows, slots, len(rows))
+        add_at(self._gradient(), ids, d_rows)
         if self._rows is not None:
-            self._rows.append(rows)
+            self._rows.append(ids)
+
+    def squared_grad(self) -> Array:
+        """The sum of the gradient's squares."""
+        grad = self._gradient()
+        if self.sparse and device_of(grad) == "cpu":
+            grad = grad[self._touched()]
+        return array_module(grad).vdot(grad, grad)
 
     def take_grad(self) -> tuple[Array, Array]:
         """Hand the gradient to an optimiser, as (rows, their gradient), and start again at zero."""
-        grad, recorded, self._rows = self._gradient(), self._rows, []
+        grad = self._gradient()
         if not self.sparse:
-            self._grad = None
+            self.zero_grad()
             return ..., grad  # as an index, ... means all of it
-        xp = array_module(grad)
-        if recorded:
-            rows = xp.unique(xp.concatenate(recorded))
-        else:
-            rows = xp.flatnonzero(grad.reshape(len(grad), -1).any(axis=1))
+        rows, self._rows = self._touched(), []
         d_rows = grad[rows]
         grad[rows] = 0
         return rows, d_rows
@@ -75,6 +77,14 @@ class Parameter:
     def zero_grad(self) -> None:
         """Forget the gradient."""
         self._grad, self._rows = None, []
+
+    def _touched(self) -> Array:
+        """The rows that have a gradient. On a GPU they may repeat: `unique` would wait for it."""
+        xp = array_module(self.value)
+        if not self._rows:
+            return xp.flatnonzero(self._gradient().reshape(len(self.value), -1).any(axis=1))
+        rows = xp.concatenate(self._rows)
+        return np.unique(rows) if xp is np else rows
 
     def _gradient(self) -> Array:
         if not self.trainable:

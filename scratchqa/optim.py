@@ -30,24 +30,32 @@ class Optimizer(ABC):
         self.weight_decay = weight_decay
         self.clip = clip
         self.steps = 0
+        self.memory: list[Array] = []  # all the arrays that it keeps from step to step
 
     def step(self) -> None:
         """Move every parameter once."""
         self.steps += 1
-        gradients = [parameter.take_grad() for parameter in self.parameters]
-        if self.clip and gradients:
-            _clip([grad for _, grad in gradients], self.clip)
-        for index, (parameter, (rows, grad)) in enumerate(zip(self.parameters, gradients)):
+        scale = _shrinkage(self.squared_grad(), self.clip) if self.clip else None
+        for index, parameter in enumerate(self.parameters):
+            rows, grad = parameter.take_grad()
+            if scale is not None:
+                grad *= scale
             if self.weight_decay:
                 grad += self.weight_decay * parameter.value[rows]
             parameter.value[rows] -= self._change(index, rows, grad)
+
+    def squared_grad(self) -> Array:
+        """The squared norm of all gradients together."""
+        return sum(parameter.squared_grad() for parameter in self.parameters)
 
     @abstractmethod
     def _change(self, index: int, rows: Array, grad: Array) -> Array:
         """What to subtract from these rows of parameter number `index`."""
 
     def _zeros(self) -> list[Array]:
-        return [array_module(p.value).zeros(p.value.shape, p.value.dtype) for p in self.parameters]
+        zeros = [array_module(p.value).zeros(p.value.shape, p.value.dtype) for p in self.parameters]
+        self.memory += zeros
+        return zeros
 
 
 class SGD(Optimizer):
@@ -116,9 +124,7 @@ def _decay_and_add(state: Array, rows: Array, decay: float, new: Array) -> Array
     return part
 
 
-def _clip(grads: list[Array], limit: float) -> None:
-    xp = array_module(grads[0])
-    norm = xp.sqrt(sum(xp.vdot(grad, grad) for grad in grads))
-    scale = limit / xp.maximum(norm, limit)  # `if norm > limit` would wait for a GPU
-    for grad in grads:
-        grad *= scale
+def _shrinkage(squares: Array, limit: float) -> Array:
+    """The factor that brings a norm down to the limit, given its square."""
+    xp = array_module(squares)
+    return limit / xp.maximum(xp.sqrt(squares), limit)  # `if norm > limit` would wait for a GPU

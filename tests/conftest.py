@@ -1,11 +1,14 @@
 """Seeded property tests, and fixtures for what a machine may lack."""
 
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.stand_in import imitation
 
 settings.register_profile(
     "scratchqa",
@@ -34,8 +37,19 @@ def real_data():
     return Path(os.environ["SCRATCHQA_DATA"]).resolve()
 
 
-@pytest.fixture(params=[pytest.param("cuda", marks=pytest.mark.gpu)])
-def device():
+@pytest.fixture
+def stand_in(monkeypatch):
+    """Until the test ends, "cuda" is a strict imitation of CuPy."""
+    module = imitation()
+    monkeypatch.setitem(sys.modules, "cupy", module)
+    return module
+
+
+@pytest.fixture(params=["stand-in", pytest.param("gpu", marks=pytest.mark.gpu)])
+def device(request):
+    if request.param == "stand-in":
+        request.getfixturevalue("stand_in")
+        return "cuda"
     cupy = pytest.importorskip("cupy", reason="needs CuPy and a GPU")
     if not cupy.cuda.is_available():
         pytest.skip("needs a GPU")

@@ -25,7 +25,11 @@ class XNet(Twin):
     def collate(self, batch):
         sentences = batch.features.like(np.arange(len(batch.targets)))
         nests = map(padded, (batch.texts, sentences, batch.items))
-        return bags(batch.pieces), *nests, *map(torch.tensor, (batch.features.values, batch.targets))
+        return (
+            bags(batch.pieces),
+            *nests,
+            *map(torch.tensor, (batch.features.values, batch.targets)),
+        )
 
     def scores(self, batch) -> Tensor:
         s, (pieces, texts, documents, items, features, _) = self.settings, batch

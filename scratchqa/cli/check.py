@@ -1,14 +1,16 @@
 """scratchqa check"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from scratchqa.errors import unknown_name
-
-if TYPE_CHECKING:
-    from scratchqa.layer import Layer
+from scratchqa.gradcheck import check_class
+from scratchqa.layer import Layer
+from scratchqa.layers.table import library_layers
+from scratchqa.layers.user_files import load_layers
+from scratchqa.models import MODELS
 
 
 def check(
@@ -24,8 +26,6 @@ def check(
     device: Annotated[str, typer.Option(help="cpu or cuda.")] = "cpu",
 ) -> None:
     """Check backward passes against finite differences."""
-    from scratchqa.gradcheck import check_class
-
     classes = _classes(target)
     passed = 0
     for cls in classes:
@@ -38,11 +38,7 @@ def check(
         raise typer.Exit(1)
 
 
-def _classes(target: str | None) -> list[type["Layer"]]:
-    from scratchqa.layers.table import library_layers
-    from scratchqa.layers.user_files import load_layers
-    from scratchqa.models import MODELS
-
+def _classes(target: str | None) -> list[type[Layer]]:
     known = library_layers() | MODELS
     if target is None:
         return list(known.values())

@@ -1,14 +1,16 @@
 """`scratchqa data`: what a file or a named set holds, as scratchqa understands it."""
 
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from scratchqa.cli.printing import show, warn
+from scratchqa.data import Dataset, Example, is_named, load_data
+from scratchqa.data.named import SPLITS
+from scratchqa.data.readers.jsonl import as_json
+from scratchqa.data.sharing import fill_data_folder
 from scratchqa.errors import InputError
-
-if TYPE_CHECKING:
-    from scratchqa.data import Dataset, Example
 
 Columns = Annotated[
     str | None,
@@ -28,7 +30,9 @@ _CHARACTERS_SHOWN = 200
 
 
 def data(
-    data: Annotated[str, typer.Argument(metavar="DATA", help="A data set's name, or a file.")],
+    data: Annotated[
+        str | None, typer.Argument(metavar="DATA", help="A data set's name, or a file.")
+    ] = None,
     split: Annotated[
         str | None, typer.Option(help="Of a named set: train, dev or test.", show_default=False)
     ] = None,
@@ -37,12 +41,22 @@ def data(
     ] = False,
     columns: Columns = None,
     encoding: Encoding = "utf-8",
+    download: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Fetch all named sets and their vectors, to share."),
+    ] = None,
+    vectors: Annotated[
+        list[str] | None, typer.Option(help="With --download: only these vectors. May be repeated.")
+    ] = None,
 ) -> None:
     """Show the counts and the first rows of a data set, as they were understood."""
-    from scratchqa.data import is_named
-    from scratchqa.data.named import SPLITS
-    from scratchqa.data.readers.jsonl import as_json
-
+    if download and not data:
+        for path in fill_data_folder(download, vectors or ()):
+            show(str(path), err=True)
+        show(f"Set SCRATCHQA_DATA={download.resolve()} to use it.")
+        return
+    if download or vectors or not data:
+        raise InputError("Give DATA to look at one data set, or --download DIR to fetch them all.")
     named = is_named(data)
     splits = SPLITS if named and not (split or jsonl) else [split or "train"]
     datasets = [read_and_warn(data, name, columns, encoding) for name in splits]
@@ -58,16 +72,14 @@ def data(
         _show_example(example)
 
 
-def read_and_warn(data: str, split: str, columns: str | None, encoding: str) -> "Dataset":
+def read_and_warn(data: str, split: str, columns: str | None, encoding: str) -> Dataset:
     """Load a data set, and print its warnings to standard error."""
-    from scratchqa.data import load_data
-
     dataset = load_data(data, split, columns=columns, encoding=encoding)
     warn(dataset.warnings)
     return dataset
 
 
-def _counts(dataset: "Dataset") -> str:
+def _counts(dataset: Dataset) -> str:
     examples = dataset.examples
     candidates = sum(len(example.candidates) for example in examples)
     sizes = f"{_count(len(examples), 'example')}, {_count(candidates, 'candidate')}"
@@ -85,7 +97,7 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _show_example(example: "Example") -> None:
+def _show_example(example: Example) -> None:
     show("")
     show(f"[{example.id}] {_clipped(' | '.join(example.context))}")
     labels = example.labels or "?" * len(example.candidates)

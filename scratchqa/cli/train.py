@@ -37,6 +37,9 @@ def train(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a model that is already in DIR.")
     ] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with a run in DIR that was interrupted.")
+    ] = False,
     columns: Columns = None,
     encoding: Encoding = "utf-8",
 ) -> None:
@@ -60,9 +63,10 @@ def train(
         seed=seed,
         device=device,
         overwrite=overwrite,
+        resume=resume,
         progress=True,
     )
-    best = max(trained.history, key=lambda epoch: epoch.dev)
+    best = trained.best
     typer.echo(f"Saved epoch {best.number} (dev score {best.dev:.4f}) in {out}")
 
 

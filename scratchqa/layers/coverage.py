@@ -10,6 +10,7 @@ from scratchqa.layers.chain import Chain
 from scratchqa.layers.draw import some_sequences
 from scratchqa.layers.dropout import Dropout
 from scratchqa.layers.each_row import EachRow
+from scratchqa.layers.fused_merge import FusedMerge
 from scratchqa.layers.last_step import LastStep
 from scratchqa.layers.mean_alignment import MeanAlignment
 from scratchqa.layers.merge import Merge
@@ -40,7 +41,8 @@ class Coverage(Layer):
         layers: LayerTable = LIBRARY,
     ) -> None:
         self.align = layers[SoftAlignment]() if alignment else layers[MeanAlignment](layers)
-        self.merge = layers[Merge](width, rng, layers)
+        fused = layers.keeps(FusedMerge.replaces)
+        self.merge = layers[FusedMerge](width, rng) if fused else layers[Merge](width, rng, layers)
         self.scan = layers[Chain](
             layers[EachRow](layers[Dropout](dropout, rng)),
             layers[Scan](width, width, rng, False, layers),

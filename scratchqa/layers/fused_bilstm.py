@@ -8,7 +8,7 @@ from scratchqa.backend import Array, array_module, transposed
 from scratchqa.layer import Case, Layer
 from scratchqa.layers.bilstm import BiLSTM
 from scratchqa.layers.draw import some_sequences
-from scratchqa.layers.lstm import LSTM, Gates, back_through_time, through_time
+from scratchqa.layers.lstm import LSTM, Gates, back_through_time, over_gates, through_time
 from scratchqa.layers.scan import Scan
 from scratchqa.layers.schedule import Schedule
 from scratchqa.ragged import Ragged
@@ -43,7 +43,7 @@ class FusedBiLSTM(Layer):
         x_w += self._both("bias")
         h, c = xp.zeros((2, 2, onward.size, self.onward.width), x_w.dtype)
         gates = through_time(onward.steps, x_w, self._both("recurrent"), h, c)
-        y = xp.concatenate([h[0, onward.slots], h[1, reverse.slots]], axis=1)
+        y = xp.concatenate([h[0][onward.slots], h[1][reverse.slots]], axis=1)
         return x.like(y), Saved(plans, inputs, h, c, gates)
 
     def backward(self, saved: Saved, d_y: Ragged) -> Ragged:
@@ -53,10 +53,10 @@ class FusedBiLSTM(Layer):
         d_h[0, onward.slots], d_h[1, reverse.slots] = xp.split(d_y.values, 2, axis=1)
         d_z = back_through_time(onward.steps, gates, self._both("recurrent"), c, d_h, d_c)
         for side, lstm in enumerate([self.onward.lstm, self.reverse.lstm]):
-            lstm.recurrent.grad += h[side, onward.previous].T @ d_z[:, side]
+            lstm.recurrent.grad += h[side][onward.previous].T @ d_z[:, side]
             lstm.bias.grad += d_z[:, side].sum(axis=1, keepdims=True)
             lstm.weight.grad += inputs[side].T @ d_z[:, side]
-        d_inputs = (d_z @ transposed(self._both("weight"))).sum(axis=0)
+        d_inputs = over_gates(d_z, transposed(self._both("weight")))
         return d_y.like(d_inputs[0, onward.slots] + d_inputs[1, reverse.slots])
 
     def _both(self, name: str) -> Array:

@@ -46,16 +46,26 @@ def back_through_time(
     u_t = xp.ascontiguousarray(transposed(u))
     for (now, before), (i, f, o, g, tanh_c) in zip(reversed(steps), reversed(gates)):
         # h = o tanh(c)
-        d_zo[now] = d_h[now] * tanh_c * o * (1 - o)
-        d_c[now] += d_h[now] * o * (1 - tanh_c * tanh_c)
+        d_tanh_c = d_h[now] * o
+        d_zo[now] = d_tanh_c * tanh_c * (1 - o)  # a sigmoid's o (1 - o), with the o already in
+        d_c[now] += d_tanh_c * (1 - tanh_c * tanh_c)
         # c = f c_before + i g
-        d_zg[now] = d_c[now] * i * (1 - g * g)
-        d_zi[now] = d_c[now] * g * i * (1 - i)
-        d_zf[now] = d_c[now] * c[before] * f * (1 - f)
-        d_c[before] += d_c[now] * f  # no weights and no tanh: along c, gradient travels far
-        # z = x W + b + h_before U, for each of the four gates
-        d_h[before] += (d_z[now] @ u_t).sum(axis=0)
+        d_g, d_c_before = d_c[now] * i, d_c[now] * f
+        d_zg[now] = d_g * (1 - g * g)
+        d_zi[now] = d_g * g * (1 - i)
+        d_zf[now] = d_c_before * c[before] * (1 - f)
+        d_c[before] += d_c_before  # no weights and no tanh: along c, gradient travels far
+        # z = x W + b + h_before U
+        d_h[before] += over_gates(d_z[now], u_t)
     return d_z
+
+
+def over_gates(d_z: Array, transposes: Array) -> Array:
+    """The gradient of what all four gates read, given each gate's weights transposed."""
+    total = d_z[0] @ transposes[0]
+    for gate in (1, 2, 3):
+        total += d_z[gate] @ transposes[gate]
+    return total
 
 
 class Saved(NamedTuple):
@@ -114,7 +124,7 @@ class LSTM(Layer):
         self.recurrent.grad += h[plan.previous].T @ d_z
         self.bias.grad += d_z.sum(axis=1, keepdims=True)
         self.weight.grad += inputs.T @ d_z
-        d_inputs = (d_z @ transposed(self.weight.value)).sum(axis=0)
+        d_inputs = over_gates(d_z, transposed(self.weight.value))
         return x.like(d_inputs[plan.slots]), d_h[plan.first], d_c[plan.first]
 
     @classmethod

@@ -19,8 +19,8 @@ class Maxout(Layer):
         self.pieces = pieces
 
     def forward(self, x: Array) -> tuple[Array, Array]:
-        rivals = x.reshape(len(x), -1, self.pieces)
-        return rivals.max(axis=2), rivals.argmax(axis=2)
+        rivals = array_module(x).stack([x[:, k :: self.pieces] for k in range(self.pieces)])
+        return rivals.max(axis=0), rivals.argmax(axis=0)
 
     def backward(self, winners: Array, d_y: Array) -> Array:
         won = winners[:, :, None] == array_module(d_y).arange(self.pieces)

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from scratchqa.backend import Array, Indices, device_of, to_device
 from scratchqa.data import Example
 from scratchqa.errors import ContractError, unknown_name
-from scratchqa.layer import Case, Layer
+from scratchqa.layer import Case, Layer, Parameter
 from scratchqa.layers.table import LIBRARY, LayerTable
 from scratchqa.models.corpus import Corpus, ragged_ids
 from scratchqa.models.settings import Settings
@@ -147,6 +147,10 @@ class Model(Layer):
         """The examples' numeric side information, if this model reads any."""
         return []
 
+    def unread(self, corpus: Corpus) -> str:
+        """What the model will leave unread of these texts, if anything, in words for the user."""
+        return ""
+
     def training_batches(self, data: Prepared, rng: Generator, epoch: int) -> Sequence[Any]:
         """One epoch's batches, on the host. Epochs count from 1."""
         raise NotImplementedError
@@ -163,6 +167,10 @@ class Model(Layer):
     @property
     def device(self) -> str:
         return device_of(next(iter(self.parameters().values())).value)
+
+    def weights(self) -> dict[str, Parameter]:
+        """The parameters that training changes: all but the frozen table of word vectors."""
+        return {name: p for name, p in self.parameters().items() if not p.is_frozen_table}
 
     def prepare(self, examples: Sequence[Example] | Corpus) -> Prepared:
         """Do, once for a data set, all that does not depend on the weights."""

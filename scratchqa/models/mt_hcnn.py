@@ -18,6 +18,7 @@ from scratchqa.backend import Array, array_module
 from scratchqa.layer import Backward, Case
 from scratchqa.layers import Join, Linear, WordEmbedding
 from scratchqa.layers.choice_loss import ChoiceLoss
+from scratchqa.layers.pyramid import POOL, TILES
 from scratchqa.layers.separation import Separation
 from scratchqa.layers.table import LIBRARY, LayerTable
 from scratchqa.layers.turn_matcher import Sizes, TurnMatcher
@@ -34,6 +35,7 @@ from scratchqa.models.turn_batches import (
     TurnBatch,
     turn_overlap,
 )
+from scratchqa.ragged import Ragged
 
 _DOMAINS = {"target-only": [TARGET], "source-only": [SOURCE]}  # other modes train on both
 
@@ -158,6 +160,15 @@ class MTHCNN(Model):
         if not s.overlap:
             return super().features(corpus)
         return s.feature_gain * turn_overlap(corpus, self.grounding.vocabulary, s.turns)
+
+    def unread(self, corpus: Corpus) -> str:
+        turns, grid = self.settings.turns, TILES * POOL
+        lengths = Ragged.joined(corpus.items, corpus.candidates).lengths
+        cuts = {
+            f"examples are cut to their last {turns} turns": corpus.item_lengths.lengths > turns,
+            f"texts are cut to {grid} words, for the pyramid alone": lengths > grid,
+        }
+        return "; ".join(f"{cut.sum():,} {what}" for what, cut in cuts.items() if cut.any())
 
     def training_batches(self, data: Prepared, rng: Generator, epoch: int) -> list[Lesson]:
         """An epoch is one pass over each domain. A small target goes round more than once."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scratchqa.downloads import fetch
+from scratchqa.downloads import data_folder, fetch
 from scratchqa.errors import InputError, unknown_name
 from scratchqa.text.vector_files import read_vector_file
 from scratchqa.text.vectors import (
@@ -19,6 +19,8 @@ from scratchqa.text.vectors import (
 _MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _MINILM_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 _TOKEN_TABLE = "embeddings.word_embeddings.weight"  # after a prefix such as "bert.", or none
+
+_HUB_FOLDER = "vectors"  # inside SCRATCHQA_DATA
 
 _GLOVE = "glove/glove-wiki-gigaword-300.gz"
 _GLOVE_URL = (
@@ -46,6 +48,17 @@ def load_vectors(source: str | Path) -> WordVectors:
         case _:
             names = ["minilm", "glove", "random", "hf:NAME"]
             raise unknown_name("vector file or source", str(source), names)
+
+
+def vector_files(source: str) -> dict[str, Path]:
+    """The files behind named vectors, fetched if need be, by their places in a data folder."""
+    if source == "glove":
+        return {_GLOVE: fetch(_GLOVE, _GLOVE_URL, _GLOVE_CHECKSUM)}
+    if source != "minilm" and not source.startswith("hf:"):
+        raise unknown_name("source of vectors", source, ["minilm", "glove", "hf:NAME"])
+    model, revision = (_MINILM, _MINILM_REVISION) if source == "minilm" else (source[3:], "main")
+    names = "vocab.txt", "model.safetensors"
+    return {f"{_HUB_FOLDER}/{model}/{name}": _hub_file(model, revision, name) for name in names}
 
 
 def _from_file(path: Path) -> WordVectors:
@@ -76,6 +89,8 @@ def _hub_file(model: str, revision: str, name: str) -> Path:
     """One of a model's files. Once it is in the cache, the network is not asked again."""
     from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
+    if (folder := data_folder()) and (path := folder / _HUB_FOLDER / model / name).is_file():
+        return path
     try:
         cached = try_to_load_from_cache(model, name, revision=revision)
         if isinstance(cached, str):
@@ -84,8 +99,8 @@ def _hub_file(model: str, revision: str, name: str) -> Path:
     except errors.LocalEntryNotFoundError as error:
         raise InputError(
             f"Cannot download {name} of {model} from huggingface.co. Check the name and the "
-            "network. Offline, set HF_HOME to a copy of a Hugging Face cache that has the model, "
-            "or use --vectors random."
+            "network. Offline, save it as "
+            f"{Path('$SCRATCHQA_DATA', _HUB_FOLDER, model, name)}, or use --vectors random."
         ) from error
     except (errors.EntryNotFoundError, errors.HfHubHTTPError, errors.HFValidationError) as error:
         raise InputError(

@@ -13,7 +13,9 @@ from scratchqa.optim import Adam, Optimizer
 from scratchqa.ragged import Ragged, moved
 from scratchqa.training import metrics
 from scratchqa.training.averaging import WeightAverage
+from scratchqa.training.divergence import first_culprit
 from scratchqa.training.progress import Progress
+from scratchqa.training.state import Checkpoint, TrainingState
 from scratchqa.training.trained import Epoch, Trained
 
 
@@ -23,55 +25,52 @@ def optimizer_for(model: Model) -> Optimizer:
 
 
 def step(model: Model, optimizer: Optimizer, batch: Any) -> float:
-    """Learn from one batch: forward, backward, update. Returns the loss before the update."""
+    """Learn from one batch: forward, backward, update. Returns the loss before the update.
+
+    If the loss or the gradient is not finite, the weights stay as they are, and this returns NaN.
+    """
     terms, back = model(batch)
     back(model.loss_weights)  # the gradient of a weighted sum, with respect to its terms
-    optimizer.step()
-    return float(sum(weight * term for weight, term in zip(model.loss_weights, terms)))
+    total = sum(weight * term for weight, term in zip(model.loss_weights, terms))
+    loss = float(total + 0 * (total + optimizer.squared_grad()))  # 0 * infinity is NaN too
+    if not math.isnan(loss):
+        optimizer.step()
+    return loss
 
 
 def fit(
-    model: Model,
+    trained: Trained,
     train: Prepared,
     dev: Prepared,
     rng: Generator,
     progress: Progress,
-    on_best: Callable[[Trained], None],
-) -> Trained:
+    on_epoch: Callable[[Trained, Checkpoint], None] | None = None,
+    resumed: Checkpoint | None = None,
+) -> None:
     """Train until the dev score stops rising. The model is left with its best weights."""
-    settings, device = model.settings, model.device
-    optimizer = optimizer_for(model)
-    learned = [p for p in model.parameters().values() if not p.is_frozen_table]
-    average = WeightAverage(model)
-    trained = Trained(model, threshold=0.0)
-    best, best_values = Epoch(0, math.inf, -math.inf), []
+    model, history = trained.model, trained.history
+    state = TrainingState(trained, optimizer_for(model), WeightAverage(model), rng)
+    if resumed:
+        state.restore(resumed)
 
-    for number in range(1, settings.epochs + 1):
+    while not _finished(trained):
+        number = len(history) + 1
         batches = model.train().training_batches(train, rng, number)
-        losses = []
-        for batch in progress.track(batches, f"epoch {number}"):
-            losses.append(step(model, optimizer, moved(batch, device)))
-            _stop_if_diverged(losses, number)
-            average.update(span=settings.averaging * len(batches))
-
-        with average.applied():
+        loss = _epoch(state, batches, f"epoch {number}", progress)
+        with state.average.applied():
             scores = model.scores(dev)
             metric, value = dev_score(scores, dev.corpus.labels)
-            epoch = Epoch(number, float(np.mean(losses)), value)
-            trained.history.append(epoch)
-            if epoch.dev > best.dev:
-                best, best_values = epoch, [parameter.value.copy() for parameter in learned]
+            history.append(Epoch(number, loss, value))
+            if is_best := trained.best.number == number:
+                state.keep_as_best()
                 trained.threshold = metrics.best_threshold(scores.values, dev.corpus.labels.values)
-                on_best(trained)
-        mark = "  best so far" if epoch is best else ""
-        progress.say(f"epoch {number:2}  loss {epoch.loss:.4f}  dev {metric} {value:.4f}{mark}")
-        if number - best.number >= settings.patience:
-            break
+        if on_epoch:
+            on_epoch(trained, state.checkpoint())
+        mark = "  best so far" if is_best else ""
+        progress.say(f"epoch {number:2}  loss {loss:.4f}  dev {metric} {value:.4f}{mark}")
 
-    for parameter, best_value in zip(learned, best_values):
-        parameter.value = best_value
+    state.return_to_best()
     model.eval()
-    return trained
 
 
 def dev_score(scores: Ragged, labels: Ragged) -> tuple[str, float]:
@@ -81,9 +80,22 @@ def dev_score(scores: Ragged, labels: Ragged) -> tuple[str, float]:
     return "MAP", float(np.mean(list(map(metrics.average_precision, scores, labels))))
 
 
-def _stop_if_diverged(losses: Sequence[float], epoch: int) -> None:
-    if not math.isfinite(losses[-1]):
-        raise InputError(
-            f"The loss became {losses[-1]} at step {len(losses)} of epoch {epoch}. Lower "
-            "learning_rate, or run 'scratchqa check' on any layers of your own."
-        )
+def _finished(trained: Trained) -> bool:
+    done, s = len(trained.history), trained.model.settings
+    return done > 0 and done >= min(s.epochs, trained.best.number + s.patience)
+
+
+@np.errstate(all="ignore")  # an overflow is reported once, below, with its place
+def _epoch(state: TrainingState, batches: Sequence[Any], title: str, progress: Progress) -> float:
+    """One pass over the batches. Returns their mean loss."""
+    model, device, losses = state.trained.model, state.trained.model.device, []
+    for batch in progress.track(batches, title):
+        losses.append(step(model, state.optimizer, moved(batch, device)))
+        if math.isnan(losses[-1]):
+            raise InputError(
+                f"NaN or infinity came up at step {len(losses)} of {title}, first in "
+                f"{first_culprit(model, moved(batch, device))}. The best epoch so far, if one was "
+                "saved, is kept. Lower learning_rate, or run 'scratchqa check' on your own layers."
+            )
+        state.average.update(span=model.settings.averaging * len(batches))
+    return float(np.mean(losses))

@@ -17,9 +17,10 @@ from scratchqa.models.corpus import Corpus
 from scratchqa.models.model import Grounding
 from scratchqa.text.vector_sources import load_vectors
 from scratchqa.text.vectors import WordVectors
+from scratchqa.training.folder import ModelFolder
 from scratchqa.training.loop import fit
 from scratchqa.training.progress import Progress
-from scratchqa.training.saved import ModelFolder
+from scratchqa.training.recipe import recipe_of
 from scratchqa.training.trained import Trained
 
 MOST_UNKNOWN = 0.3  # of all running words
@@ -38,6 +39,7 @@ def train(
     seed: int = 0,
     device: str = "cpu",
     overwrite: bool = False,
+    resume: bool = False,
     progress: bool = False,
 ) -> Trained:
     """Train the named model, as `scratchqa train` does. With `out`, the best epoch is saved there.
@@ -45,12 +47,15 @@ def train(
     `data`, `dev` and `source` are names of data sets, files, or Datasets. Without `dev`, a named
     set uses its own, and of anything else a tenth is held out. `source` is a second domain, to
     transfer from. `layers` are classes of your own, which replace the library's of the same name.
+    With `resume`, a run that was interrupted goes on from its last whole epoch in `out`.
     """
     if model not in MODELS:
         raise unknown_name("model", model, MODELS)
     kind, table, report = MODELS[model], LayerTable(layers), Progress(progress)
     chosen = kind.settings_from(settings or {}).given_source(source is not None)
-    folder = None if out is None else ModelFolder(out, overwrite=overwrite)
+    if resume and out is None:
+        raise InputError("Only a saved run can be resumed. Name its folder with 'out'.")
+    folder = None if out is None else ModelFolder(out, overwrite=overwrite, resume=resume)
     to_device(np.zeros(1), device)  # a missing GPU should fail now, not after the downloads
 
     train_set, dev_set = _splits(data, dev, report)
@@ -66,13 +71,22 @@ def train(
     grounding = Grounding.of(train_set.task, word_vectors, seen)
     network = kind.build(chosen, grounding, seed, table).to(device)
     _note_layers(network, table, report)
-    save = folder.save if folder else lambda _: None
+    if unread := network.unread(seen):
+        report.say(f"Note: {unread}.")
     train_data, dev_data = network.prepare(train_corpus), network.prepare(dev_corpus)
     if source_corpus:
         train_data = train_data._replace(source=network.prepare(source_corpus))
-    rng = np.random.default_rng([seed, 1])
-    trained = fit(network, train_data, dev_data, rng, report, on_best=save)
-    save(trained)  # the same weights, now with the whole history
+
+    trained, rng = Trained(network, threshold=0.0), np.random.default_rng([seed, 1])
+    if folder is None:
+        fit(trained, train_data, dev_data, rng, report)
+        return trained
+    corpora = {"training data": train_corpus, "dev data": dev_corpus, "source data": source_corpus}
+    with folder.claimed(recipe_of(network, seed, table, corpora)):
+        if resumed := folder.restore(trained):
+            report.say(f"Resuming after epoch {len(trained.history)}.")
+        fit(trained, train_data, dev_data, rng, report, folder.save, resumed)
+        folder.save(trained)
     return trained
 
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
 
 from scratchqa.data import Example
 from scratchqa.models import Model
 
-_EXAMPLES_AT_ONCE = 2_000
+_CHARACTERS_AT_ONCE = 3_000_000
 
 
 class Epoch(NamedTuple):
@@ -30,6 +29,11 @@ class Trained:
     threshold: float
     history: list[Epoch] = field(default_factory=list)
 
+    @property
+    def best(self) -> Epoch:
+        """The first epoch with the highest dev score."""
+        return max(self.history, key=lambda epoch: epoch.dev)
+
     def score(
         self,
         context: str | Sequence[str],
@@ -42,7 +46,20 @@ class Trained:
 
     def predict(self, examples: Iterable[Example]) -> Iterator[list[float]]:
         """The scores of each example in turn: much faster than a call of `score` for each."""
-        remaining = iter(examples)
-        while some := list(islice(remaining, _EXAMPLES_AT_ONCE)):
+        for some in _portions(examples):
             for scores in self.model.scores(self.model.prepare(some)):
                 yield scores.tolist()
+
+
+def _portions(examples: Iterable[Example]) -> Iterator[list[Example]]:
+    """Runs of examples that take a bounded amount of memory to prepare."""
+    portion, characters = [], 0
+    for example in examples:
+        portion.append(example)
+        context = sum(map(len, example.context)) + 1
+        characters += sum(context + len(candidate) for candidate in example.candidates)
+        if characters >= _CHARACTERS_AT_ONCE:
+            yield portion
+            portion, characters = [], 0
+    if portion:
+        yield portion

@@ -24,6 +24,7 @@ MISTAKES = {
     "Extractor": ("(unused, *d_state)", "(unused, d_state[0], zero)"),
     "FusedBiLSTM": ("d_inputs[1, reverse.slots]", "d_inputs[1, onward.slots]"),
     "FusedConvBlock": ("* (1 - group.y * group.y)", ""),
+    "FusedMerge": ("d_w_h - d_w_a", "d_w_h + d_w_a"),
     "FusedPairEncoder": ("concatenate(d_y)", "concatenate(d_y[::-1])"),
     "FusedWordGrid": ("d_copies.sum(axis=0)", "d_copies.mean(axis=0)"),
     "Hinge": ("(shortfall > 0)", "(shortfall >= 0)"),

@@ -8,6 +8,10 @@ from scratchqa.downloads import fetch
 
 def source(name: str) -> Path:
     """A file listed in sources.tsv, fetched if need be."""
-    with Path(__file__).with_suffix(".tsv").open(encoding="utf-8", newline="") as table:
-        row = {row["file"]: row for row in csv.DictReader(table, delimiter="\t")}[name]
+    row = listed_sources()[name]
     return fetch(name, row["url"], f"sha256:{row['sha256']}")
+
+
+def listed_sources() -> dict[str, dict[str, str]]:
+    with Path(__file__).with_suffix(".tsv").open(encoding="utf-8", newline="") as table:
+        return {row["file"]: row for row in csv.DictReader(table, delimiter="\t")}

@@ -71,7 +71,7 @@ def mean_alignment(_, h, other):
     return aligned(h, other, lambda *_: 0)
 
 
-@equation("Merge")
+@equation("Merge", "FusedMerge")
 def merge(layer, h, a):
     dense = layer.dense.steps[0]
     rows = (linear(dense, compare(None, own, counterparts)) for own, counterparts in zip(h, a))

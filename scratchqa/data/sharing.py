@@ -1,0 +1,24 @@
+"""A folder of all the named sets and their vectors, for machines that share it or are offline."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from scratchqa.data.named import NAMED_SETS
+from scratchqa.data.named.sources import listed_sources, source
+from scratchqa.text.vector_sources import vector_files
+
+
+def fill_data_folder(folder: Path, vectors: Sequence[str] = ()) -> Iterator[Path]:
+    """Copy each file there, and yield it. By default, the vectors are those that the sets use."""
+    for name in listed_sources():
+        yield _copied(source(name), folder / name)
+    for kind in vectors or sorted({named.vectors for named in NAMED_SETS.values()} - {"random"}):
+        for name, path in vector_files(kind).items():
+            yield _copied(path, folder / name)
+
+
+def _copied(original: Path, path: Path) -> Path:
+    """A file appears under its name only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return shutil.copyfile(original, path.with_name(f"{path.name}.part")).replace(path)

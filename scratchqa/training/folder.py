@@ -1,0 +1,129 @@
+"""The folder that one training run writes to, so that no fault at any moment loses a model.
+
+A folder cannot be replaced in one step, but a file can. So new files get fresh names, and count
+only once the manifest, `model.json`, has been replaced by one that names them.
+"""
+
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scratchqa.backend import Array, to_device
+from scratchqa.errors import InputError
+from scratchqa.training.recipe import Recipe, refuse_changes
+from scratchqa.training.saved import MANIFEST, manifest_of, read_manifest, reading, words_of
+from scratchqa.training.state import Checkpoint
+from scratchqa.training.trained import Epoch, Trained
+
+_OUR_FILES = re.compile(r"(manifest|words|table|weights|state)-[0-9a-f]{8}\.(json|safetensors)")
+
+
+class ModelFolder:
+    """Holds the best model so far and, until training ends, the state to go on from."""
+
+    def __init__(self, path: str | Path, *, overwrite: bool = False, resume: bool = False) -> None:
+        self.path = Path(path)
+        self.may_be_full = overwrite or resume
+        self.resume = resume
+        self.recipe: Recipe = {}
+        self.files: dict[str, str] = {}
+        self._refuse_if_full()  # now, and not after the downloads
+
+    @contextmanager
+    def claimed(self, recipe: Recipe) -> Iterator[None]:
+        """Keep other runs out. The system frees the lock however this process ends."""
+        from filelock import FileLock, Timeout
+
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock").acquire(timeout=0)
+        except Timeout:
+            raise InputError(
+                f"Another run is training into {self.path}. Wait, or choose another folder."
+            ) from None
+        with lock:
+            self._refuse_if_full()
+            self.recipe = recipe
+            yield
+
+    def restore(self, trained: Trained) -> Checkpoint | None:
+        """When resuming a saved run: give `trained` its history, and return the last checkpoint.
+
+        That of a finished run has only the best weights.
+        """
+        from safetensors.numpy import load_file
+
+        if not (self.resume and (self.path / MANIFEST).exists()):
+            return None
+        with reading(self.path):
+            manifest = read_manifest(self.path)
+            refuse_changes(manifest.get("recipe", {}), self.recipe)
+            self.files = files = manifest["files"]
+            trained.threshold = manifest["threshold"]
+            trained.history += [Epoch(**epoch) for epoch in manifest["history"]]
+            arrays = load_file(self.path / files["state"]) if "state" in files else {}
+            best = load_file(self.path / files["weights"])
+            return Checkpoint(best, arrays, manifest.get("state", {}))
+
+    def save(self, trained: Trained, checkpoint: Checkpoint | None = None) -> None:
+        """Replace the model. What training does not change is written only once."""
+        model, manifest = trained.model, manifest_of(trained) | {"recipe": self.recipe}
+        if not self.files:
+            self._write_json("words", words_of(model.grounding))
+            self._write_arrays("table", {"table": model.grounding.vectors.table})
+        self.files.pop("state", None)
+        if checkpoint:
+            self._write_arrays("weights", checkpoint.best)
+            self._write_arrays("state", checkpoint.arrays)
+            manifest["state"] = checkpoint.facts
+        else:
+            self._write_arrays("weights", {name: p.value for name, p in model.weights().items()})
+        self._write_json("manifest", manifest | {"files": dict(self.files)}, indent=2)
+        (self.path / self.files.pop("manifest")).replace(self.path / MANIFEST)
+        for path in self.path.iterdir():
+            if _OUR_FILES.fullmatch(path.name) and path.name not in self.files.values():
+                path.unlink()
+
+    def _refuse_if_full(self) -> None:
+        if (self.path / MANIFEST).exists() and not self.may_be_full:
+            raise InputError(
+                f"{self.path} already holds a model. Choose another folder, or add --overwrite; "
+                "or if its training was interrupted, --resume."
+            )
+
+    def _write_json(self, role: str, content: Any, indent: int | None = None) -> None:
+        with self._new_file(role, "json") as path:
+            path.write_text(json.dumps(content, indent=indent) + "\n", encoding="utf-8")
+
+    def _write_arrays(self, role: str, arrays: dict[str, Array]) -> None:
+        from safetensors.numpy import save_file
+
+        on_host = {name: np.ascontiguousarray(to_device(x, "cpu")) for name, x in arrays.items()}
+        with self._new_file(role, "safetensors") as path:
+            save_file(on_host, path)
+
+    @contextmanager
+    def _new_file(self, role: str, suffix: str) -> Iterator[Path]:
+        from safetensors import SafetensorError
+
+        path = self.path / f"{role}-{secrets.token_hex(4)}.{suffix}"
+        try:
+            path.touch()
+            mode = path.stat().st_mode
+            yield path
+            path.chmod(mode)  # safetensors makes its files private, but models get shared
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+        except (OSError, SafetensorError) as error:
+            path.unlink(missing_ok=True)
+            raise InputError(
+                f"Cannot write {path}: {error}. If the disk is full, make room and add --resume."
+            ) from error
+        self.files[role] = path.name

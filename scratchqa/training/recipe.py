@@ -1,0 +1,37 @@
+"""What decides the outcome of a training run. A run can be resumed only with the same."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any, TypeAlias
+
+from scratchqa.data.readers.jsonl import as_json
+from scratchqa.errors import InputError
+from scratchqa.layers.table import LayerTable
+from scratchqa.models import Model
+from scratchqa.models.corpus import Corpus
+
+Recipe: TypeAlias = dict[str, Any]
+
+
+def recipe_of(
+    model: Model, seed: int, layers: LayerTable, data: Mapping[str, Corpus | None]
+) -> Recipe:
+    """The choices themselves, and checksums of the data and the vectors."""
+    checksums = {"word vectors": hashlib.sha256(model.grounding.vectors.table.data)}
+    for role, corpus in data.items():
+        checksums[role] = hashlib.sha256()
+        for example in corpus.examples if corpus else ():
+            checksums[role].update(as_json(example).encode())
+    choices = {"model": model.name, "seed": int(seed), "layers": sorted(layers.overrides)}
+    sums = {role: checksum.hexdigest()[:12] for role, checksum in checksums.items()}
+    return choices | asdict(model.settings) | sums
+
+
+def refuse_changes(before: Recipe, now: Recipe) -> None:
+    for key, value in now.items():
+        if before.get(key) != value:
+            raise InputError(
+                f"It cannot be resumed with other {key} ({value}, where it had {before.get(key)}). "
+                "Repeat the first command, or start again with --overwrite in place of --resume."
+            )

@@ -1,0 +1,117 @@
+"""A strict imitation of CuPy, so that any machine can run the code meant for a GPU.
+
+It offers only names that CuPy 14 has. Its arrays refuse to meet NumPy's or to turn into them
+unasked. It counts uploads, and every read for which the host would have to wait on a real device.
+"""
+
+from collections import Counter
+from functools import partial
+from types import ModuleType, SimpleNamespace
+
+import numpy as np
+
+FUNCTIONS = """
+    abs arange ascontiguousarray broadcast_arrays concatenate copyto einsum empty empty_like exp
+    expand_dims expm1 full isfinite log logaddexp maximum multiply ones pad roll sign split sqrt
+    stack tanh tile vdot where zeros zeros_like array_equal
+"""
+WAITING_FUNCTIONS = "flatnonzero nonzero unique"  # the size of their result depends on the data
+METHODS = "all any argmax astype copy max mean ravel reshape sum swapaxes take transpose var"
+READING_METHODS = "item tolist __bool__ __float__ __int__"
+_BINARY = "add sub mul truediv pow matmul and or"
+_OTHER_OPERATORS = "neg abs invert lt le gt ge eq ne"
+
+transfers = Counter()  # "uploads" and "reads"
+
+
+class ndarray:
+    __array_ufunc__ = None  # so that `numpy_array + this` comes to this class, and is refused
+    __hash__ = None
+
+    def __init__(self, data):
+        self._data = np.asarray(data)
+
+    def __array__(self, *_, **__):
+        raise TypeError("A device array does not turn into a NumPy array unasked. Use .get().")
+
+    def __getattr__(self, name):
+        if name in ("shape", "dtype", "ndim", "size", "T"):
+            return _wrapped(getattr(self._data, name)) if name == "T" else getattr(self._data, name)
+        raise AttributeError(name)
+
+    def __len__(self):
+        return len(self._data)
+
+    def __iter__(self):
+        return map(_wrapped, self._data)
+
+    def __getitem__(self, index):
+        return _wrapped(self._data[_index(index)])
+
+    def __setitem__(self, index, value):
+        self._data[_index(index)] = _bare(value)
+
+    def get(self):
+        transfers["reads"] += 1
+        return self._data.copy()
+
+
+def _bare(item):
+    if isinstance(item, np.ndarray):
+        raise TypeError("A NumPy array was mixed with a device array.")
+    if isinstance(item, tuple | list):
+        return type(item)(map(_bare, item))
+    return item._data if isinstance(item, ndarray) else item
+
+
+def _wrapped(result):
+    if isinstance(result, tuple | list):
+        return type(result)(map(_wrapped, result))
+    return ndarray(result) if isinstance(result, np.ndarray | np.generic) else result
+
+
+def _index(index):
+    parts = _bare(index if isinstance(index, tuple) else (index,))
+    transfers["reads"] += any(getattr(part, "dtype", None) == np.bool_ for part in parts)
+    return parts
+
+
+def _on_device(function, reads=False):
+    def call(*arguments, **options):
+        if unknown := options.keys() & {"initial", "where"}:
+            raise TypeError(f"CuPy has no option {unknown}.")
+        transfers["reads"] += reads
+        return _wrapped(function(*_bare(arguments), **{k: _bare(v) for k, v in options.items()}))
+
+    return call
+
+
+def _asarray(x, dtype=None):
+    transfers["uploads"] += not isinstance(x, ndarray)
+    return ndarray(np.asarray(x._data, dtype) if isinstance(x, ndarray) else np.array(x, dtype))
+
+
+def _add_at(table, ids, rows):
+    if table.dtype.kind != "f":
+        raise TypeError(f"CuPy's add.at does not take every kind of {table.dtype}.")
+    np.add.at(*_bare((table, ids, rows)))
+
+
+_operators = [f"{side}{name}" for name in _BINARY.split() for side in ("", "r", "i")]
+for _name in (*METHODS.split(), *map("__{}__".format, _operators + _OTHER_OPERATORS.split())):
+    setattr(ndarray, _name, _on_device(getattr(np.ndarray, _name)))
+for _name in READING_METHODS.split():
+    setattr(ndarray, _name, _on_device(getattr(np.ndarray, _name), reads=True))
+
+
+def imitation():
+    """A module to stand where `import cupy` looks."""
+    cupy = ModuleType("cupy")
+    for names, reads in ((FUNCTIONS, False), (WAITING_FUNCTIONS, True)):
+        vars(cupy).update({name: _on_device(getattr(np, name), reads) for name in names.split()})
+    windows = _on_device(np.lib.stride_tricks.sliding_window_view)
+    cupy.lib = SimpleNamespace(stride_tricks=SimpleNamespace(sliding_window_view=windows))
+    cupy.ndarray, cupy.asarray, cupy.inf = ndarray, _asarray, np.inf
+    cupy.add = SimpleNamespace(at=_add_at)
+    cupy.cuda = SimpleNamespace(is_available=partial(bool, True))
+    return cupy
