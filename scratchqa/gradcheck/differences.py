@@ -8,9 +8,9 @@ tensor by t along some direction, and let f(t) be the change in that number. The
 but for two errors: curvature, which grows with the step h, and rounding, which shrinks with it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from scratchqa.backend import Array, Indices, array_module
 from scratchqa.gradcheck.nests import flattened
 from scratchqa.gradcheck.report import Floats
 from scratchqa.gradcheck.subject import Subject
+from scratchqa.layer import Layer
 
 STEP = 1e-5  # times the size of the entries moved, where that is over 1
 SECOND_STEPS = (1e-3, 1e-5, 1e-7, 1e-9)  # for a closer look
@@ -74,6 +75,21 @@ class Meter:
         if 0 < size < 1e-3:  # log x and x / |x| bend on the scale of x itself
             steps.append(STEP * size)
         return closer_look(f, steps, self.noise)
+
+
+def true_gradients(
+    layer: Layer, inputs: Sequence[Any], upstream: Any
+) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    """Those of the inputs, and of the parameters, from the forward pass alone. NaN at a kink."""
+    subject = Subject(layer, inputs, layer.training, None)
+    subject.upstream = upstream
+    meter, found = Meter(subject), {}
+    for name, tensor in subject.tensors.items():
+        rises = (partial(meter.rise, tensor, np.array([n]), np.ones(1)) for n in range(tensor.size))
+        slopes = [closer_look(f, [STEP, STEP / 100], meter.noise).value for f in rises]
+        found[name] = np.reshape(slopes, tensor.shape)
+    of_parameters = {name.removeprefix("self."): found.pop(name) for name in subject.parameters}
+    return found, of_parameters
 
 
 def closer_look(f: Callable[[float], float], steps: list[float], noise: float) -> Slope:

@@ -96,7 +96,7 @@ class Broken(Exception):
         self.finding = Finding(kind, cause, tensor, entry or None)
 
 
-def finding_for(error: Exception) -> Finding:
+def finding_for(error: BaseException) -> Finding:
     """An exception from the code under check, told by the last line of that code which ran."""
     if isinstance(error, Broken):
         return error.finding

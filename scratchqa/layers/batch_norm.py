@@ -14,7 +14,8 @@ class BatchNorm(Layer):
     x, y: (rows, width)
 
     In training, the mean and the variance are the batch's own, and running averages of both are
-    kept. In prediction those averages are used, so that a row does not depend on its batch mates.
+    kept: average += momentum * (new - average), where the variance is first made unbiased by
+    rows / (rows - 1). In prediction those are used, so a row does not depend on its batch mates.
     A training batch of one row has z = 0, and leaves the averages alone: it shows no variance.
     """
 

@@ -5,7 +5,7 @@ import scratchqa
 from scratchqa import InputError
 from scratchqa.layers import Linear
 from scratchqa.training.averaging import WeightAverage
-from tests.small import train_small
+from tests.small import SMALL, train_small
 
 
 def weights(trained):
@@ -28,13 +28,29 @@ def test_training_stops_when_patience_runs_out_and_keeps_the_best_epoch(tmp_path
         assert found == pytest.approx(best.dev)
 
 
-def test_a_loss_that_is_not_a_number_stops_training():
-    class Hinge(scratchqa.losses.Hinge):
-        def forward(self, right, wrong):
-            return np.float32("nan"), super().forward(right, wrong)[1]
+@pytest.mark.parametrize("method", ["forward", "backward"])
+def test_a_nan_stops_training_names_its_layer_and_keeps_the_best_weights(method, tmp_path):
+    class Tanh(scratchqa.layers.Tanh):
+        def poison(self, here):
+            return np.nan if here == method and (tmp_path / "model.json").exists() else 1
 
-    with pytest.raises(InputError, match="nan at step 1 of epoch 1"):
-        train_small(layers=[Hinge])
+        def forward(self, x):
+            return super().forward(x * self.poison("forward"))
+
+        def backward(self, y, d_y):
+            return super().backward(y, d_y * self.poison("backward"))
+
+    with pytest.raises(InputError, match=f"step 1 of epoch 2, first in Tanh.{method}, at head"):
+        train_small(layers=[Tanh], out=tmp_path, epochs=3)
+    assert np.array_equal(weights(scratchqa.load(tmp_path)), weights(train_small(epochs=1)))
+
+
+def test_training_says_what_a_model_leaves_unread(capsys):
+    scratchqa.train(
+        "mt-hcnn", "sample-hire", settings=SMALL["mt-hcnn"] | {"turns": 1}, progress=True
+    )
+    longer = sum(len(e.context) > 1 for e in scratchqa.load_data("sample-hire").examples)
+    assert f"{longer} examples are cut to their last 1 turns" in capsys.readouterr().err
 
 
 def test_the_average_smooths_the_weights_and_gives_them_back(rng):

@@ -6,7 +6,7 @@ import pytest
 
 import scratchqa
 from scratchqa import InputError
-from scratchqa.training.saved import ModelFolder
+from scratchqa.training.folder import ModelFolder
 from tests.small import train_small
 
 STORED = sorted((Path(__file__).parent / "stored").glob("format-*/*/"))
@@ -25,7 +25,7 @@ def folder(original, tmp_path):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.name}")
