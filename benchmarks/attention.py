@@ -18,8 +18,8 @@ from scratchqa import Dataset, Example
 
 TOPICS, FILLERS, SENTENCES = 20, 50, 5
 SIZES = {"train": 4000, "dev": 300, "test": 1000}
-SETTINGS = {"overlap": False, "dropout": 0, "vector_dropout": 0, "learning_rate": 0.003}
-SETTINGS |= {"windows": 1, "filters": 50, "epochs": 8, "patience": 8}
+SETTINGS = {"overlap": False, "cues": False, "dropout": 0, "vector_dropout": 0}
+SETTINGS |= {"windows": 1, "filters": 50, "epochs": 8, "patience": 8, "learning_rate": 0.003}
 _LOOKS = np.random.default_rng(0).normal(size=(TOPICS, 16))  # of each topic, as in a picture
 
 

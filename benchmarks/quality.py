@@ -52,7 +52,10 @@ _DUAL_ENTAILMENT = {
     "one direction only": "dual=false",
     "no alignment": "alignment=false",
 }
-_XNET = {"without side information": "side=false", "without overlap features": "overlap=false"}
+_XNET = {
+    "without side information": "side=false",
+    "without overlap features or cues": "overlap=false cues=false",
+}
 _MT_HCNN = {
     f"`transfer={mode}`": f"transfer={mode}" for mode in ("shared", "pooled", "source-only")
 }

@@ -68,7 +68,8 @@ class MTHCNN(Twin):
         s, total = self.settings, 0
         for domain, batch in lesson.items():
             shared, private = self.features(batch, domain)
-            scores = self.outputs[domain](torch.cat([shared, private], dim=1))[:, 0]
+            heard = F.dropout(private.new_ones(1), s.private_dropout, self.training)
+            scores = self.outputs[domain](torch.cat([shared, heard * private], dim=1))[:, 0]
             total += self._task(scores, batch[3]) * (1 if domain == SOURCE else s.target_weight)
 
             truth = torch.full_like(scores, domain, dtype=torch.long)

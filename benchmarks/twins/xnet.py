@@ -18,7 +18,8 @@ class XNet(Twin):
         self.document = LSTM(model.extractor.document, packed=True)
         self.extractor = LSTM(model.extractor.lstm, packed=packed)
         self.side = linear(model.side.maps[0])
-        self.standardize = batch_norm(model.standardize) if self.settings.overlap else nn.Identity()
+        counted = self.settings.overlap or self.settings.cues
+        self.standardize = batch_norm(model.standardize) if counted else nn.Identity()
         first, _, last = model.head.steps
         self.head = nn.Sequential(linear(first), nn.Tanh(), linear(last))
 

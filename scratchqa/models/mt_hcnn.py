@@ -16,7 +16,7 @@ from numpy.random import Generator
 
 from scratchqa.backend import Array, array_module
 from scratchqa.layer import Backward, Case
-from scratchqa.layers import Join, Linear, WordEmbedding
+from scratchqa.layers import Dropout, Join, Linear, WordEmbedding
 from scratchqa.layers.choice_loss import ChoiceLoss
 from scratchqa.layers.pyramid import POOL, TILES
 from scratchqa.layers.separation import Separation
@@ -42,6 +42,7 @@ _DOMAINS = {"target-only": [TARGET], "source-only": [SOURCE]}  # other modes tra
 
 class Saved(NamedTuple):
     features: tuple[Array, ...]  # O_c, and then the domain's own if it has any
+    heard: Array  # the domain's own features were multiplied by this one number
     back_matchers: tuple[Backward, ...]
     back_join: Backward
     back_output: Backward
@@ -80,6 +81,7 @@ class MTHCNN(Model):
         matcher = partial(layers[TurnMatcher], words, sizes, s.dropout, rng, layers)
         self.shared = matcher()
         self.private = [matcher(), matcher()] if full else []  # by domain
+        self.drop_private = layers[Dropout](s.private_dropout, rng)
         self.join = layers[Join]()
         output = layers[Linear]((1 + full) * s.hidden, 1, rng)
         # Two output layers start out equal, so that both domains want the same of O_c.
@@ -94,13 +96,15 @@ class MTHCNN(Model):
     def forward_scores(self, batch: TurnBatch) -> tuple[Array, Saved]:
         matchers = [self.shared, self.private[batch.domain]] if self.private else [self.shared]
         features, back_matchers = zip(*(matcher(batch.meetings) for matcher in matchers))
-        evidence, back_join = self.join(*features)
+        heard, _ = self.drop_private(array_module(features[0]).ones(1, features[0].dtype))
+        evidence, back_join = self.join(features[0], *(heard * own for own in features[1:]))
         scores, back_output = self.outputs[batch.domain](evidence)
-        return scores[:, 0], Saved(features, back_matchers, back_join, back_output)
+        return scores[:, 0], Saved(features, heard, back_matchers, back_join, back_output)
 
     def backward_scores(self, saved: Saved, d_scores: Array, d_apart: Array = (0, 0)) -> None:
         """`d_apart` is the gradient that reached the features by way of `Separation`."""
-        d_features = saved.back_join(saved.back_output(d_scores[:, None]))
+        d_shared, *d_heard = saved.back_join(saved.back_output(d_scores[:, None]))
+        d_features = d_shared, *(saved.heard * d_own for d_own in d_heard)
         for back_matcher, d_scored, d_separated in zip(saved.back_matchers, d_features, d_apart):
             back_matcher(d_scored + d_separated)
 

@@ -34,8 +34,10 @@ from scratchqa.layers.table import LIBRARY, LayerTable
 from scratchqa.losses import BinaryCrossEntropy
 from scratchqa.models import features
 from scratchqa.models.corpus import Corpus
+from scratchqa.models.cues import CUE_WIDTH, cues
 from scratchqa.models.document_batches import DocumentBatch, documents_in_order, shuffled_documents
 from scratchqa.models.grades import grades
+from scratchqa.models.likeness import LIKENESS_WIDTH, likeness
 from scratchqa.models.model import Grounding, Model, Prepared
 from scratchqa.models.settings import Settings, at_least, share
 from scratchqa.models.side_vectors import standardized
@@ -50,6 +52,7 @@ class XNetSettings(Settings):
     combine: Literal["interact", "linear"] = "interact"
     side: bool = True  # off, the model sees the sentences and nothing else
     overlap: bool = True
+    cues: bool = True
     graded: bool = True  # given references, a sentence that is nearly as good is nearly right
     vector_dropout: float = share(0.2)
     dropout: float = share(0.5)
@@ -78,7 +81,9 @@ class XNet(Model):
     name = "xnet"
     presets = {  # noqa: RUF012
         "default": XNetSettings(),
-        "paper": XNetSettings(windows=7, filters=50, width=600, overlap=False, graded=False),
+        "paper": XNetSettings(
+            windows=7, filters=50, width=600, overlap=False, cues=False, graded=False
+        ),
     }
     settings: XNetSettings
 
@@ -100,7 +105,8 @@ class XNet(Model):
         self.side = layers[SideItems]([s.windows * s.filters, *vector_widths], s.width, rng, layers)
         self.attention = layers[ExternalAttention](layers)
         self.combine = layers[Compare]() if interact else layers[Join]()
-        counted = s.overlap * (features.CENTRALITY_WIDTH + s.side * 2 * features.OVERLAP_WIDTH)
+        of_side = s.overlap * (2 * features.OVERLAP_WIDTH + LIKENESS_WIDTH) + s.cues * CUE_WIDTH
+        counted = s.overlap * features.CENTRALITY_WIDTH + s.side * of_side
         self.standardize = layers[BatchNorm](counted) if counted else layers[Chain]()
         self.join = layers[Join]()
         self.head = layers[Chain](
@@ -142,6 +148,9 @@ class XNet(Model):
             columns.append(features.centrality(corpus, vocabulary))
         if s.overlap and s.side:
             columns.append(features.mutual_overlap(corpus, vocabulary))
+            columns.append(likeness(corpus, self.grounding))
+        if s.cues and s.side:
+            columns.append(cues(corpus))
         return np.hstack(columns)
 
     def targets(self, corpus: Corpus) -> Array:
