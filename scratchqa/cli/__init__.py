@@ -7,9 +7,11 @@ import typer
 
 from scratchqa.cli.ask import ask
 from scratchqa.cli.check import check
+from scratchqa.cli.course import course
 from scratchqa.cli.data import data
 from scratchqa.cli.demo import demo
 from scratchqa.cli.evaluate import evaluate
+from scratchqa.cli.explain import explain
 from scratchqa.cli.predict import predict
 from scratchqa.cli.summarize import summarize
 from scratchqa.cli.train import train
@@ -22,8 +24,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, check, data, train, evaluate, predict, ask, summarize):
+for command in (demo, check, data, train, evaluate, predict, explain, ask, summarize):
     app.command()(command)
+app.add_typer(course, name="course")
 
 
 def main() -> None:

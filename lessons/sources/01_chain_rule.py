@@ -1,0 +1,284 @@
+# %% [markdown]
+# # 1. The chain rule, as code
+#
+# A network has a million weights and one loss. Which way should each weight move? Trying them one
+# at a time would take a million passes through the network. This lesson gets all the answers from
+# one more pass, run backwards.
+#
+# You will write two layers and a training step. Run the cells in order.
+
+# %%
+REAL = False  # True moves the lesson to WikiQA
+SEED = 0
+
+try:
+    import scratchqa
+except ModuleNotFoundError:
+    raise SystemExit(
+        "scratchqa is not installed. In a clone of it, run: pip install '.[lessons]'. In Colab, "
+        "upload its wheel or a zip of it, and run in a cell: %pip install THAT_FILE"
+    ) from None
+
+# %%
+import numpy as np
+
+from scratchqa import check_gradients, layers, plots
+from scratchqa.course import show_source, your_turn
+from scratchqa.text import tokenize
+
+rng = np.random.default_rng(SEED)
+
+# %% [markdown]
+# ## One weight, on paper
+#
+# Take an input $x = 2$, a weight $w = 0.5$ and a target $t = 1$. The **forward pass** has three
+# steps:
+#
+# $$z = wx = 1, \qquad y = \tanh z = 0.762, \qquad L = (y - t)^2 = 0.057.$$
+#
+# Write $\bar v$ for $\partial L / \partial v$: how fast the loss $L$ grows with $v$. We call it the
+# **gradient** of $v$, and in code it is `d_v`. The **backward pass** visits the same steps, last to
+# first. Each one multiplies the gradient that it was handed by its own derivative:
+#
+# $$\bar y = 2(y - t) = -0.477, \qquad \bar z = \bar y\,(1 - y^2) = -0.200,$$
+#
+# $$\bar w = \bar z\,x = -0.401.$$
+#
+# That is the chain rule. If it is right, a line of slope $-0.401$ touches the loss at $w = 0.5$.
+
+# %%
+w = np.linspace(0.2, 1.0, 50)
+loss, tangent = (np.tanh(2 * w) - 1) ** 2, 0.057 - 0.401 * (w - 0.5)
+plots.curves(w, {"loss": loss, "slope -0.401": tangent}, "w", "L")
+
+# %% [markdown]
+# The slope is negative, so a larger $w$ gives a smaller loss.
+#
+# ## A step is a layer
+#
+# No step needed to know what came before or after it. So each can be an object, a **layer**, with
+# two methods:
+#
+# | method | takes | returns |
+# |---|---|---|
+# | `forward` | the input `x` | a pair: the output `y`, and whatever backward will need |
+# | `backward` | that saved thing, and `d_y` | `d_x` |
+#
+# Calling a layer runs `forward`, and gives you `y` and a function `back` that already holds the
+# saved thing. A gradient always has the shape of the array that it belongs to.
+#
+# ## Your turn: tanh
+#
+# On an array, $y_i = \tanh x_i$. Entry $x_i$ reaches the loss through $y_i$ alone, so
+#
+# $$\bar x_i = \bar y_i\,(1 - y_i^2).$$
+#
+# Replace each `raise` with your code, and run the cell. `@your_turn` checks it at once. Until it is
+# right, the lesson goes on with the library's layer. When it is, run the later cells again, and
+# they use yours.
+
+
+# %% tags=["exercise"]
+@your_turn
+class Tanh(layers.Tanh):
+    def forward(self, x):
+        raise NotImplementedError  # return y, saved
+
+    def backward(self, saved, d_y):
+        raise NotImplementedError  # return d_x
+
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# The formula for backward mentions `y` and not `x`, so save `y`. Forward returns it twice.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# @your_turn
+# class Tanh(layers.Tanh):
+#     def forward(self, x):
+#         y = np.tanh(x)
+#         return y, y
+#
+#     def backward(self, y, d_y):
+#         return d_y * (1 - y**2)
+# ```
+#
+# </details>
+
+# %%
+y, back = Tanh()(np.array([1.0]))
+d_z = back(2 * (y - 1))
+print(y.round(3), d_z.round(3))  # y and the gradient of z, as on paper
+
+# %% [markdown]
+# ## A layer with weights
+#
+# A linear layer takes $R$ rows of $I$ numbers, and gives $R$ rows of $J$:
+#
+# $$y_{rj} = \sum_i x_{ri} W_{ij} + b_j.$$
+#
+# One more rule is all that this course needs: **a value that is used in several places gets the sum
+# of the gradients from all of them.** So ask of each value where it went.
+#
+# - $b_j$ went into $y_{rj}$ for every row $r$, with slope 1. So $\bar b_j = \sum_r \bar y_{rj}$.
+# - $W_{ij}$ went into $y_{rj}$ for every row $r$, with slope $x_{ri}$. So
+#   $\bar W_{ij} = \sum_r x_{ri}\,\bar y_{rj}$.
+# - $x_{ri}$ went into $y_{rj}$ for every column $j$, with slope $W_{ij}$. So
+#   $\bar x_{ri} = \sum_j \bar y_{rj} W_{ij}$.
+#
+# The last two sums are matrix products. The shapes show where the transposes go:
+#
+# | gradient | formula | shapes |
+# |---|---|---|
+# | $\bar W$ | $x^\top \bar y$ | (I, R) @ (R, J) gives (I, J) |
+# | $\bar x$ | $\bar y\,W^\top$ | (R, J) @ (J, I) gives (R, I) |
+#
+# ## Your turn: the linear layer
+#
+# The `__init__` that you inherit makes `self.weight` and `self.bias`. Each is a `Parameter`, with
+# its numbers in `.value` and its gradient in `.grad`. Backward **adds** to `.grad`, and returns
+# `d_x`.
+
+
+# %% tags=["exercise"]
+@your_turn
+class Linear(layers.Linear):
+    def forward(self, x):
+        raise NotImplementedError
+
+    def backward(self, saved, d_y):
+        raise NotImplementedError
+
+
+# %% [markdown]
+# <details><summary>Hint 1</summary>
+#
+# The weights are `self.weight.value`, and `@` is the matrix product. Backward needs `x`.
+#
+# </details>
+#
+# <details><summary>Hint 2</summary>
+#
+# A sum over the rows is `d_y.sum(axis=0)`. Write `self.bias.grad += ...`, with the plus.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# @your_turn
+# class Linear(layers.Linear):
+#     def forward(self, x):
+#         return x @ self.weight.value + self.bias.value, x
+#
+#     def backward(self, x, d_y):
+#         self.bias.grad += d_y.sum(axis=0)
+#         self.weight.grad += x.T @ d_y
+#         return d_y @ self.weight.value.T
+# ```
+#
+# </details>
+
+# %% [markdown]
+# ## The classic mistake
+#
+# Why add? Our models read a question and an answer with the same layer. Its weights are then used
+# twice, so their gradient is a sum. With `=`, the second backward pass wipes out the first. Nothing
+# crashes, but the checker notices.
+
+
+# %%
+class Forgetful(layers.Linear):
+    def backward(self, x, d_y):
+        self.bias.grad += d_y.sum(axis=0)
+        self.weight.grad = x.T @ d_y  # should be +=
+        return d_y @ self.weight.value.T
+
+
+report = check_gradients(Forgetful(3, 2, rng), rng.normal(size=(4, 3)))
+print(report)
+
+# %% [markdown]
+# ## Layers in a row
+#
+# A network is a layer made of layers. This is the library's, and all that there is to
+# back-propagation:
+
+# %%
+show_source(layers.Chain)
+
+# %% [markdown]
+# ## Your turn: a training step
+#
+# The loss is the mean squared error over all $N$ outputs, so $\bar y = 2(y - t) / N$. One step is:
+#
+# 1. Run the network forward.
+# 2. Hand $\bar y$ to `back`.
+# 3. Move each parameter against its gradient: subtract `rate` times `.grad` from `.value`.
+# 4. Call each parameter's `zero_grad()`, so that the next step starts from zero.
+
+
+# %% tags=["exercise"]
+@your_turn
+def train_step(network, x, target, rate):
+    """Take one step, and return the loss from before it."""
+    raise NotImplementedError
+
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Start with `y, back = network(x)`. The parameters are `network.parameters().values()`.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# @your_turn
+# def train_step(network, x, target, rate):
+#     y, back = network(x)
+#     back(2 * (y - target) / y.size)
+#     for parameter in network.parameters().values():
+#         parameter.value -= rate * parameter.grad
+#         parameter.zero_grad()
+#     return np.mean((y - target) ** 2)
+# ```
+#
+# </details>
+
+# %% [markdown]
+# ## Does this sentence answer the question?
+#
+# Here is a first question-answering model. It sees two numbers about a question and a sentence: how
+# many words they share, and how long the sentence is. The target is 1 if the sentence answers the
+# question, and 0 if not. The bundled sample is a model-written help centre of an invented bicycle
+# shop.
+
+# %%
+data = scratchqa.load_data("wikiqa" if REAL else "sample", "train")
+rows = []
+for example in data.examples:
+    asked = set(tokenize(example.context[0]))
+    for sentence, label in zip(example.candidates, example.labels):
+        words = tokenize(sentence)
+        rows.append([len(asked & set(words)), len(words), label])
+x, target = np.hsplit(np.array(rows, float), [2])
+x = (x - x.mean(axis=0)) / x.std(axis=0)  # tanh learns best from inputs around zero
+
+network = layers.Chain(Linear(2, 8, rng), Tanh(), Linear(8, 1, rng))
+errors = [train_step(network, x, target, 0.1) for _ in range(200)]
+guessing = np.full(200, target.var())  # the loss of always answering the mean
+plots.curves(range(200), {"the network": errors, "the best constant": guessing}, "step", "loss")
+
+# %% [markdown]
+# The loss falls below that of the best constant, so the two numbers say something. It stays far
+# from zero, so they do not say enough. To do better, a model must read the words.
+#
+# **Try it.** Raise the rate until training fails. Then take `Tanh` out: what can two linear layers
+# in a row do that one cannot?

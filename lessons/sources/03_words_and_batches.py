@@ -1,0 +1,208 @@
+# %% [markdown]
+# # 3. From XML to word vectors and ragged batches
+#
+# Layers take arrays, and questions are text of any length. How does one become the other, and how
+# does a gradient find its way back to a word?
+#
+# You will write the embedding layer.
+
+# %%
+REAL = False  # True moves the lesson to TrecQA and pretrained word vectors
+SEED = 0
+
+try:
+    import scratchqa
+except ModuleNotFoundError:
+    raise SystemExit(
+        "scratchqa is not installed. In a clone of it, run: pip install '.[lessons]'. In Colab, "
+        "upload its wheel or a zip of it, and run in a cell: %pip install THAT_FILE"
+    ) from None
+
+# %%
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from scratchqa import Ragged, check_gradients, layers, plots
+from scratchqa.course import show_source, your_turn
+from scratchqa.text import load_vectors, tokenize
+
+rng = np.random.default_rng(SEED)
+
+# %% [markdown]
+# ## From a file to examples
+#
+# TrecQA, the classic data set for answer selection, comes as XML with tabs between its words. Every
+# reader in the library gives the same record, an `Example`: a context, some candidates, and a label
+# for each.
+
+# %%
+xml = """<QApairs id='1'>
+<question>
+When\tdo\tyou\topen\t?
+</question>
+<positive>
+We\topen\tat\tnine\t.
+</positive>
+<negative>
+We\tdo\tn't\thire\ttandems\t.
+</negative>
+</QApairs>
+"""
+with TemporaryDirectory() as folder:
+    Path(folder, "tiny.xml").write_text(xml)
+    (example,) = scratchqa.load_data(Path(folder, "tiny.xml")).examples
+print(example.context, example.candidates, example.labels, sep="\n")
+
+# %% [markdown]
+# ## From text to ids
+#
+# That file was cut into words by other rules than what a user will type. The tokeniser must give
+# both the same words, or the model would meet words in use that it never saw in training.
+
+# %%
+from_file, typed = tokenize(example.candidates[1]), tokenize("We don't hire tandems.")
+print(from_file, typed, sep="\n")
+
+# %% [markdown]
+# A **vocabulary** gives each distinct word a number, its id.
+
+# %%
+sentences = [tokenize(text) for text in ["We open at nine.", "We hire bikes, we hire tandems."]]
+vocabulary = {}
+ids = [[vocabulary.setdefault(word, len(vocabulary)) for word in words] for words in sentences]
+print(ids)
+
+# %% [markdown]
+# ## A batch without padding
+#
+# The two lists differ in length, so they make no matrix. The usual cure is to pad the short one,
+# and to carry a mask that every layer must remember. We lay the sequences end to end instead, and
+# keep their lengths. That is a `Ragged`.
+
+# %%
+batch = Ragged.of([np.array([1.0, 2.0]), np.array([]), np.array([3.0, 4.0, 5.0])])
+print("values ", batch.values)
+print("lengths", batch.lengths)
+print("each   ", list(batch))
+print("sum    ", batch.sum())  # one number for each sequence
+print("spread ", batch.spread(np.array([10, 20, 30])))  # and back: one for each row
+print("like   ", batch.like(-batch.values))  # other values, the same lengths
+
+# %% [markdown]
+# You will use these in every lesson. A `Ragged` is not an array: compute on its `.values`, and wrap
+# the result with `.like`. Its gradient is a `Ragged` too. And `sum` and `spread` are each other's
+# backward pass: every term of a sum gets the sum's gradient, and a repeated value gets the sum of
+# its copies' gradients.
+#
+# ## From ids to vectors
+#
+# Ids are only names: word 7 is no nearer to word 8 than to word 80. An **embedding** is a table $T$
+# with a row of $D$ numbers for each of $V$ words, and its forward pass looks the rows up:
+#
+# $$y_i = T_{\mathrm{ids}_i}.$$
+#
+# Take $D = 1$, ids $(2, 0, 2)$ and $\bar y = (1, 10, 100)$. Row 0 was read once and gets 10. Row 1
+# was not read and gets 0. Row 2 was read twice, so it gets the sum, 101. In general
+#
+# $$\bar T_v = \sum_{i\,:\,\mathrm{ids}_i = v} \bar y_i.$$
+#
+# | array | shape |
+# |---|---|
+# | `ids` | (n,), whole numbers, with no gradient |
+# | `y`, `d_y` | (n, D) |
+# | `self.table.value`, `self.table.grad` | (V, D) |
+#
+# ## Your turn: the embedding
+
+
+# %% tags=["exercise"]
+@your_turn
+class Embedding(layers.Embedding):
+    def forward(self, ids):
+        raise NotImplementedError
+
+    def backward(self, saved, d_y):
+        raise NotImplementedError  # ids have no gradient, so return None
+
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Indexing with an array of ids picks those rows. For backward, a loop over `zip(ids, d_y)` is fine.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# @your_turn
+# class Embedding(layers.Embedding):
+#     def forward(self, ids):
+#         return self.table.value[ids], ids
+#
+#     def backward(self, ids, d_y):
+#         for row, d_row in zip(ids, d_y):
+#             self.table.grad[row] += d_row
+# ```
+#
+# </details>
+
+# %%
+embedding = Embedding(np.zeros((3, 1)))
+_, back = embedding(np.array([2, 0, 2]))
+back(np.array([[1.0], [10.0], [100.0]]))
+print(embedding.table.grad.ravel())  # as on paper
+
+# %% [markdown]
+# ## The classic mistake
+#
+# `grad[ids] += d_y` looks like that loop, but NumPy reads all the rows, adds, and then writes them
+# all. Of a repeated id, only the last write survives. It is right on any sentence without a
+# repeated word, so a casual test passes.
+
+
+# %%
+class LastOneWins(layers.Embedding):
+    def backward(self, ids, d_y):
+        self.table.grad[ids] += d_y
+
+
+broken = LastOneWins(rng.normal(size=(len(vocabulary), 2)))
+no_repeat, repeat = (check_gradients(broken, np.array(sentence)) for sentence in ids)
+print(no_repeat, repeat, sep="\n")
+
+# %% [markdown]
+# The library's `add_rows` sums properly. It also notes which rows were touched, so that a training
+# step need not visit the whole table.
+
+# %%
+show_source(layers.Embedding)
+
+# %% [markdown]
+# ## Vectors that mean something
+#
+# A few thousand questions cannot teach a table what words mean, so our models start from
+# **pretrained** vectors, in which similar words point in similar directions. The sample needs no
+# download and has random vectors, where a word resembles only itself. Set `REAL = True` to see the
+# difference. The large square holds the cosine of each pair of words; lesson 4 explains the bars.
+
+# %%
+data = scratchqa.load_data("trecqa" if REAL else "sample", "dev")
+vectors = load_vectors(data.vectors)
+words = ["buy", "purchase", "price", "cost", "monday", "friday", "bicycle", "bike"]
+sentence = words, np.array([vectors.vector(word) for word in words])
+plots.cosine_attention(sentence, sentence)
+
+# %% [markdown]
+# Last, here is what padding would have cost on this data.
+
+# %%
+lengths = np.array([len(tokenize(text)) for e in data.examples for text in e.candidates][:64])
+wasted = 1 - lengths.mean() / lengths.max()
+print(f"{wasted:.0%} of a padded batch of 64 sentences would be padding")
+
+# %% [markdown]
+# **Try it.** Write your own three questions as a CSV file with the columns `question`, `answer` and
+# `label`, and read it with `scratchqa.load_data`.

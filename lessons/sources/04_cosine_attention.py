@@ -1,0 +1,284 @@
+# %% [markdown]
+# # 4. Cosine attention
+#
+# In "A travel box is 35 pounds per trip", which words matter? That depends on the question.
+# **Attention** lets one sentence decide how much each word of another counts.
+#
+# You will write the softmax, and then cosine attention. This is the longest backward pass of the
+# first model, so we take it in three pieces.
+
+# %%
+REAL = False  # True moves the lesson to WikiQA and pretrained word vectors
+SEED = 0
+
+try:
+    import scratchqa
+except ModuleNotFoundError:
+    raise SystemExit(
+        "scratchqa is not installed. In a clone of it, run: pip install '.[lessons]'. In Colab, "
+        "upload its wheel or a zip of it, and run in a cell: %pip install THAT_FILE"
+    ) from None
+
+# %%
+import numpy as np
+
+from scratchqa import Ragged, check_gradients, layers, plots
+from scratchqa.course import show_source, your_turn
+from scratchqa.text import load_vectors, tokenize
+
+rng = np.random.default_rng(SEED)
+
+# %% [markdown]
+# ## On paper
+#
+# Let the question have two words, $q_1 = (1, 0)$ and $q_2 = (0, 1)$, and the answer one,
+# $a_1 = (3, 0)$.
+#
+# 1. Sum each question word's cosines with the answer's words: $E = (1, 0)$.
+# 2. Turn the sums into weights that add up to 1: $A = (e^1, e^0) / (e^1 + e^0) = (0.73, 0.27)$.
+# 3. Put each word beside its weighted self: $q_1$ becomes $(1, 0, 0.73, 0)$.
+#
+# The answer is treated likewise. Here are steps 1 and 2 on a pair from the data. Words that both
+# sentences have get large weights.
+
+# %%
+data = scratchqa.load_data("wikiqa" if REAL else "sample", "dev")
+vectors, example = load_vectors(data.vectors), data.scorable()[0]
+
+
+def embedded(text):
+    words = tokenize(text)
+    return words, np.array([vectors.vector(word) for word in words])
+
+
+question = embedded(example.context[0])
+answer = embedded(example.candidates[example.labels.index(1)])
+plots.cosine_attention(question, answer)
+
+# %% [markdown]
+# ## First piece: the softmax
+#
+# Step 2 is $y_i = e^{x_i} / \sum_k e^{x_k}$. Raising $x_j$ raises $y_j$ and lowers all the others.
+# By the quotient rule,
+#
+# $$\frac{\partial y_i}{\partial x_j} = y_i\,([i = j] - y_j),$$
+#
+# where $[i = j]$ is 1 if they are equal and 0 if not. $x_j$ is used in every $y_i$, so sum over
+# $i$:
+#
+# $$\bar x_j = \sum_i \bar y_i\,y_i\,([i = j] - y_j)
+# = y_j \Big(\bar y_j - \sum_i \bar y_i\,y_i\Big).$$
+#
+# In words: take the weighted mean off the gradient, and multiply by $y$.
+#
+# ## Your turn: the softmax
+#
+# `x` is a `Ragged` with one number for each word, and each sequence has a softmax of its own. Some
+# sequences may be empty.
+
+
+# %% tags=["exercise"]
+@your_turn
+class SequenceSoftmax(layers.SequenceSoftmax):
+    def forward(self, x):
+        raise NotImplementedError
+
+    def backward(self, saved, d_y):
+        raise NotImplementedError
+
+
+# %% [markdown]
+# <details><summary>Hint 1</summary>
+#
+# `for row in x` gives each sequence as an array, and `Ragged.of(list_of_arrays)` joins them again.
+#
+# </details>
+#
+# <details><summary>Hint 2</summary>
+#
+# `exp` overflows on large scores. Subtracting `row.max(initial=-np.inf)` first changes no weight,
+# and the `initial` lets an empty row through.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# @your_turn
+# class SequenceSoftmax(layers.SequenceSoftmax):
+#     def forward(self, x):
+#         exps = [np.exp(row - row.max(initial=-np.inf)) for row in x]
+#         y = Ragged.of([row / row.sum() for row in exps])
+#         return y, y
+#
+#     def backward(self, y, d_y):
+#         return Ragged.of([row * (d_row - d_row @ row) for row, d_row in zip(y, d_y)])
+# ```
+#
+# </details>
+
+# %% [markdown]
+# ## The classic mistake
+#
+# It is tempting to treat the softmax like tanh, entry by entry, and keep only $i = j$. That forgets
+# that all entries share one denominator.
+
+
+# %%
+class Diagonal(layers.SequenceSoftmax):
+    def backward(self, y, d_y):
+        return y.like(d_y.values * y.values * (1 - y.values))
+
+
+report = check_gradients(Diagonal(), Ragged(rng.normal(size=5), [2, 3]))
+print(report)
+
+# %% [markdown]
+# ## Second piece: unit vectors
+#
+# A cosine is the dot product of two unit vectors, $u = x / \lVert x \rVert$. Since
+# $\partial \lVert x \rVert / \partial x_j = u_j$, the quotient rule gives
+#
+# $$\frac{\partial u_i}{\partial x_j} = \frac{[i = j] - u_i u_j}{\lVert x \rVert},
+# \qquad \bar x = \frac{\bar u - u\,(u \cdot \bar u)}{\lVert x \rVert}.$$
+#
+# Stretching $x$ does not move $u$, so the part of the gradient that points along $u$ is dropped.
+# This piece is given:
+
+# %%
+show_source(layers.Normalize)
+
+# %% [markdown]
+# ## Third piece: wiring them up
+#
+# Let $u_i$ be the question's unit vectors and $v_j$ the answer's. A sum of dot products is a dot
+# product with a sum, so the matrix in the picture need never be made. For a question of $m$ words
+# of width $D$:
+#
+# | forward | shape | backward, read from the bottom up |
+# |---|---|---|
+# | $s = \sum_j v_j$ | (D,) | every $\bar v_j$ gains $\bar s$ |
+# | $E_i = u_i \cdot s$ | (m,) | $\bar u_i$ gains $\bar E_i\,s$, and $\bar s = \sum_i \bar E_i\,u_i$ |
+# | $A = \mathrm{softmax}(E)$ | (m,) | $\bar E$ comes from the softmax's `back` |
+# | $y_i = [q_i \,;\, A_i q_i]$ | (m, 2D) | split $\bar y_i$ into $[l_i \,;\, r_i]$; then $\bar A_i = r_i \cdot q_i$, and $\bar q_i$ gains $l_i + A_i r_i$ |
+#
+# The answer has the same table, with the roles swapped. So each unit vector gains twice: from its
+# own weight, and from the sum that the other sentence saw. Add both, and only then go back through
+# the normalisation.
+#
+# ## Your turn: cosine attention
+#
+# `self.normalize` and `self.softmax` are layers that you inherit. The wiring of the two sides is
+# written for you. Write one side, which is the table above.
+
+
+# %% tags=["exercise"]
+@your_turn
+class CosineAttention(layers.CosineAttention):
+    def attend(self, words, u, v):
+        """words, u and v are Ragged. Returns the Ragged y, and what attend_back will need."""
+        raise NotImplementedError
+
+    def attend_back(self, saved, d_y):
+        """Returns what words, u and v gain: three plain arrays."""
+        raise NotImplementedError
+
+    def forward(self, q, a):
+        (u, back_u), (v, back_v) = self.normalize(q.values), self.normalize(a.values)
+        y_q, saved_q = self.attend(q, q.like(u), a.like(v))
+        y_a, saved_a = self.attend(a, a.like(v), q.like(u))
+        return (y_q, y_a), (back_u, back_v, saved_q, saved_a)
+
+    def backward(self, saved, d_y):
+        back_u, back_v, saved_q, saved_a = saved
+        d_q, d_u_own, d_v_seen = self.attend_back(saved_q, d_y[0])
+        d_a, d_v_own, d_u_seen = self.attend_back(saved_a, d_y[1])
+        d_q, d_a = d_q + back_u(d_u_own + d_u_seen), d_a + back_v(d_v_own + d_v_seen)
+        return d_y[0].like(d_q), d_y[1].like(d_a)
+
+
+# %% [markdown]
+# <details><summary>Hint 1</summary>
+#
+# `s = words.spread(v.sum())` puts beside each word the sum of its partner sentence. Then `E` is
+# `(u.values * s).sum(axis=1)`, and `A, back_softmax = self.softmax(words.like(E))`.
+#
+# </details>
+#
+# <details><summary>Hint 2</summary>
+#
+# To multiply each row by its own number, make the numbers a column: `A.values[:, None]`.
+# `np.hstack` joins two halves, and `np.hsplit(d_y.values, 2)` parts them.
+#
+# </details>
+#
+# <details><summary>Hint 3</summary>
+#
+# Backward swaps `sum` and `spread`: what `v` gains is `v.spread(words.like(...).sum())`.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# @your_turn
+# class CosineAttention(layers.CosineAttention):
+#     def attend(self, words, u, v):
+#         s = words.spread(v.sum())
+#         A, back_softmax = self.softmax(words.like((u.values * s).sum(axis=1)))
+#         y = np.hstack([words.values, A.values[:, None] * words.values])
+#         return words.like(y), (words, u, v, s, A, back_softmax)
+#
+#     def attend_back(self, saved, d_y):
+#         words, u, v, s, A, back_softmax = saved
+#         left, right = np.hsplit(d_y.values, 2)
+#         d_A = (right * words.values).sum(axis=1)
+#         d_E = back_softmax(words.like(d_A)).values[:, None]
+#         d_s = words.like(d_E * u.values).sum()
+#         return left + A.values[:, None] * right, d_E * s, v.spread(d_s)
+#
+#     def forward(self, q, a):
+#         (u, back_u), (v, back_v) = self.normalize(q.values), self.normalize(a.values)
+#         y_q, saved_q = self.attend(q, q.like(u), a.like(v))
+#         y_a, saved_a = self.attend(a, a.like(v), q.like(u))
+#         return (y_q, y_a), (back_u, back_v, saved_q, saved_a)
+#
+#     def backward(self, saved, d_y):
+#         back_u, back_v, saved_q, saved_a = saved
+#         d_q, d_u_own, d_v_seen = self.attend_back(saved_q, d_y[0])
+#         d_a, d_v_own, d_u_seen = self.attend_back(saved_a, d_y[1])
+#         d_q, d_a = d_q + back_u(d_u_own + d_u_seen), d_a + back_v(d_v_own + d_v_seen)
+#         return d_y[0].like(d_q), d_y[1].like(d_a)
+# ```
+#
+# </details>
+
+# %%
+(y, _), _ = CosineAttention()(Ragged(np.eye(2), [2]), Ragged(np.array([[3.0, 0.0]]), [1]))
+print(y.values.round(2))  # as on paper
+
+# %% [markdown]
+# ## On the data
+#
+# Attention has no weights to train, so we can ask at once what it does. Across the right answers,
+# compare the weight of words that the question has too with that of the others. A weight of 1 here
+# is an even share.
+
+# %%
+weights = {True: [], False: []}
+for example in data.scorable():
+    asked, q = embedded(example.context[0])
+    words, a = embedded(example.candidates[example.labels.index(1)])
+    (_, y), _ = CosineAttention()(Ragged.of([q]), Ragged.of([a]))
+    plain, weighted = (np.linalg.norm(half, axis=1) for half in np.hsplit(y.values, 2))
+    for word, weight in zip(words, weighted / plain.clip(1e-9)):
+        weights[word in asked].append(weight * len(words))
+shared, others = np.mean(weights[True]), np.mean(weights[False])
+print(f"shared words: {shared:.2f}   other words: {others:.2f}")
+
+# %% [markdown]
+# Shared words get more. But the words that answer, such as a price or a date, are the ones that the
+# question lacks. That is a reason to keep each plain word beside its weighted copy.
+#
+# **Try it.** A cosine is at most 1, so the weights are never sharp. Multiply $E$ by 5 before the
+# softmax. Which line of backward changes?

@@ -1,0 +1,305 @@
+# %% [markdown]
+# # 5. Holistic convolution, zero padding and max pooling
+#
+# "How much" asks for a price wherever it stands. How can a network spot a phrase at any place in a
+# sentence of any length, and report it in a vector of fixed size?
+#
+# You will write the three layers that do so.
+
+# %%
+REAL = False  # True moves the lesson to WikiQA and pretrained word vectors
+SEED = 0
+
+try:
+    import scratchqa
+except ModuleNotFoundError:
+    raise SystemExit(
+        "scratchqa is not installed. In a clone of it, run: pip install '.[lessons]'. In Colab, "
+        "upload its wheel or a zip of it, and run in a cell: %pip install THAT_FILE"
+    ) from None
+
+# %%
+import numpy as np
+
+from scratchqa import Ragged, check_gradients, layers, plots
+from scratchqa.course import show_source, your_turn
+from scratchqa.text import load_vectors, tokenize
+
+rng = np.random.default_rng(SEED)
+
+# %% [markdown]
+# ## On paper
+#
+# Let each word be one number, and the sentence $x = (1, 3, 2)$. The **filter** $W = (-1, 1)$ looks
+# for a rise between neighbours.
+#
+# 1. **Pad** with a zero, so that the last word starts a window too: $(1, 3, 2, 0)$.
+# 2. **Convolve**: slide the filter along, and take its dot product with each window: $(2, -1, -2)$.
+# 3. **Pool**: keep the largest, 2. It says how well the pattern was found, and forgets where.
+#
+# With word vectors, a filter has a vector for each place in its window. It is called *holistic*
+# because it spans each word's whole vector. Here is one made by hand from the vectors of "how" and
+# "much":
+
+# %%
+data = scratchqa.load_data("wikiqa" if REAL else "sample", "dev")
+vectors = load_vectors(data.vectors)
+
+
+def embedded(text):
+    words = tokenize(text)
+    return words, np.array([vectors.vector(word) for word in words])
+
+
+words, x = embedded("tell me how much this is and not much more")
+_, how_much = embedded("how much")
+match = np.array([(x[i : i + 2] * how_much).sum() for i in range(len(x) - 1)])
+plots.curves(words[:-1], {"match": match}, "the window's first word")
+
+# %% [markdown]
+# It peaks where "how much" starts, and gives part of the credit to "not much".
+#
+# ## Zero padding
+#
+# Padding only moves rows: each $x_i$ is copied to one place in $y$. So backward moves each gradient
+# back from that place. The zeros came from nowhere, and their gradients are dropped.
+#
+# ## Your turn: zero padding
+#
+# Each sequence of the `Ragged` gains `self.left` rows of zeros before it and `self.right` after it.
+
+
+# %% tags=["exercise"]
+@your_turn
+class ZeroPad(layers.ZeroPad):
+    def forward(self, x):
+        raise NotImplementedError
+
+    def backward(self, saved, d_y):
+        raise NotImplementedError
+
+
+# %% [markdown]
+# <details><summary>Hint 1</summary>
+#
+# `np.pad(rows, [(self.left, self.right), (0, 0)])` pads one sequence.
+#
+# </details>
+#
+# <details><summary>Hint 2</summary>
+#
+# Beware of `rows[left:-right]`: if `right` is 0, that is empty. Count from `len(rows)`.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# @your_turn
+# class ZeroPad(layers.ZeroPad):
+#     def forward(self, x):
+#         return Ragged.of([np.pad(rows, [(self.left, self.right), (0, 0)]) for rows in x]), None
+#
+#     def backward(self, saved, d_y):
+#         return Ragged.of([rows[self.left : len(rows) - self.right] for rows in d_y])
+# ```
+#
+# </details>
+
+# %% [markdown]
+# ## The convolution
+#
+# With windows of $K$ words of width $D$, and $F$ filters, $W$ has shape (K, D, F). Window $i$ gives
+# a row of $F$ numbers:
+#
+# $$z_i = \sum_{k=0}^{K-1} x_{i+k} W_k + b, \qquad y_i = \tanh z_i.$$
+#
+# This is $K$ linear layers added up, and you know their backward pass. First undo the tanh:
+# $\bar z_i = \bar y_i\,(1 - y_i^2)$. Then ask where each value went.
+#
+# | value | went into | gradient | shape |
+# |---|---|---|---|
+# | $b$ | every window | $\sum_i \bar z_i$ | (F,) |
+# | $W_k$ | every window | $\sum_i x_{i+k}^\top \bar z_i$ | (D, F) |
+# | $x_j$ | window $j - k$, for each $k$ | $\sum_k \bar z_{j-k} W_k^\top$ | (D,) |
+#
+# The last is easier to code from the other side: each window $i$ adds $\bar z_i W_k^\top$ to word
+# $i + k$.
+#
+# ## Your turn: the convolution
+#
+# A sequence of $n$ words has $n - K + 1$ windows, or none. No window may span two sentences.
+# `self.firsts` is written for you: it gives the first row of every window, as a `Ragged`.
+
+
+# %% tags=["exercise"]
+@your_turn
+class HolisticConv(layers.HolisticConv):
+    def firsts(self, x):
+        counts = np.maximum(x.lengths - len(self.weight.value) + 1, 0)
+        return Ragged.of([start + np.arange(count) for start, count in zip(x.starts, counts)])
+
+    def forward(self, x):
+        raise NotImplementedError
+
+    def backward(self, saved, d_y):
+        raise NotImplementedError
+
+
+# %% [markdown]
+# <details><summary>Hint 1</summary>
+#
+# With `i = self.firsts(x)`, word `k` of every window is `x.values[i.values + k]`. So loop over `k`
+# alone, and return `i.like(y)`.
+#
+# </details>
+#
+# <details><summary>Hint 2</summary>
+#
+# Start `d_x` as `np.zeros_like(x.values)`. Windows overlap, so add to it.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# @your_turn
+# class HolisticConv(layers.HolisticConv):
+#     def firsts(self, x):
+#         counts = np.maximum(x.lengths - len(self.weight.value) + 1, 0)
+#         return Ragged.of([start + np.arange(count) for start, count in zip(x.starts, counts)])
+#
+#     def forward(self, x):
+#         i = self.firsts(x)
+#         z = sum(x.values[i.values + k] @ w for k, w in enumerate(self.weight.value))
+#         y = np.tanh(z + self.bias.value)
+#         return i.like(y), (x, i.values, y)
+#
+#     def backward(self, saved, d_y):
+#         x, i, y = saved
+#         d_z, d_x = d_y.values * (1 - y**2), np.zeros_like(x.values)
+#         self.bias.grad += d_z.sum(axis=0)
+#         for k, w in enumerate(self.weight.value):
+#             self.weight.grad[k] += x.values[i + k].T @ d_z
+#             d_x[i + k] += d_z @ w.T
+#         return x.like(d_x)
+# ```
+#
+# </details>
+
+# %% [markdown]
+# ## Max pooling
+#
+# For each sentence and each filter, $y_f = \max_i x_{if}$. Nudge the winner, and $y_f$ follows it.
+# Nudge any other, and nothing happens. So
+#
+# $$\bar x_{if} = \bar y_f \ \text{ if } i \text{ won column } f,
+# \qquad \bar x_{if} = 0 \ \text{ otherwise}.$$
+#
+# ## Your turn: max pooling
+#
+# `x` is a `Ragged` (positions, F), and `y` a plain array (sentences, F). An empty sentence gives
+# zeros.
+
+
+# %% tags=["exercise"]
+@your_turn
+class MaxPool(layers.MaxPool):
+    def forward(self, x):
+        raise NotImplementedError
+
+    def backward(self, saved, d_y):
+        raise NotImplementedError
+
+
+# %% [markdown]
+# <details><summary>Hint 1</summary>
+#
+# Each column has its own winner: `rows.argmax(axis=0)`. To reach them all, index with
+# `[winners, np.arange(F)]`.
+#
+# </details>
+#
+# <details><summary>Hint 2</summary>
+#
+# The sequences of a `Ragged` are views. Make `d_x = x.like(np.zeros_like(x.values))`, and write
+# into each as you loop over it.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# @your_turn
+# class MaxPool(layers.MaxPool):
+#     def forward(self, x):
+#         y = np.zeros((len(x), x.values.shape[1]), x.values.dtype)
+#         for s, rows in enumerate(x):
+#             if len(rows):
+#                 y[s] = rows.max(axis=0)
+#         return y, x
+#
+#     def backward(self, x, d_y):
+#         d_x = x.like(np.zeros_like(x.values))
+#         for rows, d_rows, d_best in zip(x, d_x, d_y):
+#             if len(rows):
+#                 d_rows[rows.argmax(axis=0), np.arange(len(d_best))] = d_best
+#         return d_x
+# ```
+#
+# </details>
+
+# %% [markdown]
+# ## The classic mistake
+#
+# Suppose that sentences were padded to one length, and the pool forgot the mask. Wherever all real
+# values are negative, a zero wins. A sentence's vector then depends on how long its batch mates
+# are.
+
+
+# %%
+class Unmasked(layers.MaxPool):
+    def forward(self, x):
+        longest = x.lengths.max()
+        return super().forward(Ragged.of([np.pad(r, [(0, longest - len(r)), (0, 0)]) for r in x]))
+
+    def backward(self, saved, d_y):
+        d_x = super().backward(saved, d_y)
+        return Ragged.of([d_x[0][:1], d_x[1]])  # for the batch below
+
+
+short, long = np.array([[-0.5]]), np.array([[0.1], [0.2]])
+alone, in_company = (Unmasked()(Ragged.of(batch))[0][0] for batch in ([short], [short, long]))
+print("alone:", alone, "  beside a longer sentence:", in_company)
+report = check_gradients(Unmasked(), Ragged.of([short, long]))
+print(report)
+
+# %% [markdown]
+# The gradient check passes, since backward is the true derivative of this wrong function. What
+# catches it is a second kind of test: a sentence must give the same result alone as in a batch.
+#
+# ## All three, on the data
+#
+# The library runs the three layers once for each size of window:
+
+# %%
+show_source(layers.ConvBlock)
+
+# %% [markdown]
+# Train the next lesson's model on your three layers, and see which phrases of a question its
+# filters pick. A dot stands for a row of zeros.
+
+# %%
+trained = scratchqa.train(
+    "ap-mpcnn",
+    data.name,
+    layers=[ZeroPad, HolisticConv, MaxPool],
+    settings={"epochs": 3, "attention": False},
+    seed=SEED,
+    progress=REAL,
+)
+plots.pool_winners(embedded(data.examples[0].context[0]), trained.model.encoder.block.convs)
+
+# %% [markdown]
+# **Try it.** Pool by the mean in place of the maximum. What is the backward pass? What happens to a
+# good match when the sentence around it grows longer?

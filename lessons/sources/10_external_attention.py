@@ -1,0 +1,185 @@
+# %% [markdown]
+# # 10. External attention and XNet
+#
+# Which sentence of an article sums it up? The title is a strong hint, and so are the captions. XNet
+# lets each sentence consult such **side information**. But a model that is given the title need not
+# use it. How would you find out?
+#
+# You will write external attention, and put the model to that test.
+
+# %%
+REAL = False  # True moves the lesson to SciTLDR and pretrained word vectors
+SEED = 0
+
+try:
+    import scratchqa
+except ModuleNotFoundError:
+    raise SystemExit(
+        "scratchqa is not installed. In a clone of it, run: pip install '.[lessons]'. In Colab, "
+        "upload its wheel or a zip of it, and run in a cell: %pip install THAT_FILE"
+    ) from None
+
+# %%
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import softmax
+
+from scratchqa import Dataset, Example, Ragged, layers, plots
+from scratchqa.course import show_source, your_turn
+
+rng = np.random.default_rng(SEED)
+
+# %%
+plots.diagram("xnet")
+
+# %% [markdown]
+# ## On paper
+#
+# A sentence's state is $h = (2, 0)$. The title is $e_1 = (1, 0)$ and a caption $e_2 = (0, 1)$. The
+# dot products are $(2, 0)$, their softmax is $\alpha = (0.88, 0.12)$, and the sentence takes away
+# $h' = 0.88\,e_1 + 0.12\,e_2$.
+#
+# This is lesson 9's alignment, with sentences for words and side items for the other sentence. Here
+# we derive it with no matrix, for one meeting of a sentence $t$ and an item $i$ at a time. That
+# form needs no loop over documents.
+#
+# | forward | shape | backward, read from the bottom up |
+# |---|---|---|
+# | $s_{ti} = h_t \cdot e_i$ | one number | $\bar h_t$ gains $\bar s_{ti}\,e_i$, and $\bar e_i$ gains $\bar s_{ti}\,h_t$ |
+# | $\alpha_t = \mathrm{softmax}(s_t)$ | (items,) | $\bar s_{ti} = \alpha_{ti}\,(\bar\alpha_{ti} - \sum_k \bar\alpha_{tk}\,\alpha_{tk})$ |
+# | $h'_t = \sum_i \alpha_{ti}\,e_i$ | (D,) | $\bar\alpha_{ti} = \bar h'_t \cdot e_i$, and $\bar e_i$ gains $\alpha_{ti}\,\bar h'_t$ |
+#
+# So an item gains twice from every sentence of its document.
+#
+# ## Your turn: external attention
+#
+# `h` and `e` are `Ragged`, with one sequence for each document. A document may have no item, and
+# then $h'$ is zero. Use either form.
+
+
+# %% tags=["exercise"]
+@your_turn
+class ExternalAttention(layers.ExternalAttention):
+    def forward(self, h, e):
+        raise NotImplementedError
+
+    def backward(self, saved, d_y):
+        raise NotImplementedError  # return d_h, d_e
+
+
+# %% [markdown]
+# <details><summary>Hint 1</summary>
+#
+# Loop over the sentences: row `t` of `h.values` has the items `e[h.owners[t]]`. Skip it if there
+# are none.
+#
+# </details>
+#
+# <details><summary>Hint 2</summary>
+#
+# `d_e = e.like(np.zeros_like(e.values))` has views for sequences, so `d_e[document][:] += ...` adds
+# in place. `np.outer(alpha, d_row)` has a row for each item.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# @your_turn
+# class ExternalAttention(layers.ExternalAttention):
+#     def forward(self, h, e):
+#         y, notes = np.zeros_like(h.values), []
+#         for t, document in enumerate(h.owners):
+#             if len(items := e[document]):
+#                 alpha = softmax(items @ h.values[t])
+#                 y[t] = alpha @ items
+#                 notes.append((t, document, items, alpha))
+#         return h.like(y), (h, e, notes)
+#
+#     def backward(self, saved, d_y):
+#         h, e, notes = saved
+#         d_h, d_e = np.zeros_like(h.values), e.like(np.zeros_like(e.values))
+#         for t, document, items, alpha in notes:
+#             d_alpha = items @ d_y.values[t]
+#             d_s = alpha * (d_alpha - d_alpha @ alpha)
+#             d_h[t] = d_s @ items
+#             d_e[document][:] += np.outer(alpha, d_y.values[t]) + np.outer(d_s, h.values[t])
+#         return h.like(d_h), d_e
+# ```
+#
+# </details>
+
+# %%
+show_source(layers.ExternalAttention)
+
+# %% [markdown]
+# ## The classic mistake
+#
+# Give three different sentences one title, and nothing else.
+
+# %%
+h, title = Ragged(rng.normal(size=(3, 2)), [3]), Ragged(np.array([[1.0, 2.0]]), [1])
+attended, _ = ExternalAttention()(h, title)
+print(attended.values)
+
+# %% [markdown]
+# A softmax over one item is 1, so all get the same $h'$. Now let the score be linear,
+# $w \cdot h_t + v \cdot h'_t$. The title adds the same number to every sentence, and **cannot
+# change their order**. Every gradient is right, and the model ignores its title.
+#
+# The cure is to let the two interact. XNet's `Compare` adds the product $h_t\,h'_t$, entry by
+# entry, whose backward pass gives each factor the gradient times the other.
+#
+# ## Does it really use the title?
+#
+# A score on real articles cannot tell, since position and style earn much of it. So make documents
+# in which only the title says which of three sentences is right. Then test again with each title
+# swapped for another document's.
+
+
+# %%
+def puzzles(count):
+    examples = []
+    for _ in range(count):
+        topics = rng.permutation(["brakes", "chains", "lights", "saddles", "tyres"])[:3]
+        right = rng.choice(topics)
+        examples.append(Example(f"About {right}", [f"New {t}" for t in topics], topics == right))
+    return Dataset("puzzles", examples, vectors="random")
+
+
+train, dev, test = puzzles(600), puzzles(100), puzzles(300)
+donors = zip(test.examples, test.examples[1:])
+swapped = replace(test, examples=[replace(e, context=donor.context) for e, donor in donors])
+small = {"windows": 1, "filters": 32, "width": 32, "dropout": 0, "vector_dropout": 0}
+small |= {"overlap": False, "cues": False, "learning_rate": 0.01, "epochs": 8, "patience": 8}
+
+right_first = {}
+for combine in ("linear", "interact"):
+    settings = small | {"combine": combine}
+    model = scratchqa.train("xnet", train, dev=dev, settings=settings, seed=SEED)
+    own, other = (scratchqa.evaluate(model, d).metrics["model"]["P@1"] for d in (test, swapped))
+    right_first[combine] = own, other
+    print(f"{combine:9} own title: {own:.2f}   another's: {other:.2f}")
+
+# %% [markdown]
+# Chance is one in three. The linear model stays there. The other is right nearly always, and falls
+# to chance with the wrong title: it does use it.
+#
+# ## On articles
+#
+# Train on your layer. **ROUGE** counts the words that the chosen sentence shares with a written
+# summary. The oracle reads that summary, so it shows the most that picking a sentence can earn.
+
+# %%
+name = "scitldr" if REAL else "sample-documents"
+settings = {} if REAL else {"batch_size": 4}
+trained = scratchqa.train(
+    "xnet", name, layers=[ExternalAttention], settings=settings, seed=SEED, progress=REAL
+)
+print(scratchqa.evaluate(trained, name))
+plots.explain(trained, scratchqa.load_data(name, "dev").examples[0])
+
+# %% [markdown]
+# **Try it.** Swap the titles of these articles too. How much of the score is lost? Then train with
+# `"overlap": False`, so that the title can come in by attention and the cues alone.

@@ -1,0 +1,240 @@
+# %% [markdown]
+# # 13. From loops to fast code, and to the GPU
+#
+# A loop is the best way to get a layer right. But an experiment that takes a night is one that you
+# will not run. Where does the time go, and how do you win it back without losing the mathematics?
+#
+# You will turn a loop into array code, and time it. The times are your machine's, so this text
+# quotes none.
+
+# %%
+REAL = False  # True moves the lesson to WikiQA and pretrained word vectors
+SEED = 0
+
+try:
+    import scratchqa
+except ModuleNotFoundError:
+    raise SystemExit(
+        "scratchqa is not installed. In a clone of it, run: pip install '.[lessons]'. In Colab, "
+        "upload its wheel or a zip of it, and run in a cell: %pip install THAT_FILE"
+    ) from None
+
+# %%
+from timeit import timeit
+
+import numpy as np
+
+from scratchqa import Ragged, array_module, check_gradients, layers, plots
+from scratchqa.course import show_source, your_turn
+from scratchqa.layers.fused_conv_block import FusedConvBlock
+from scratchqa.text import load_vectors, tokenize
+
+rng = np.random.default_rng(SEED)
+
+# %% [markdown]
+# ## Count the calls
+#
+# Each call into NumPy costs around a microsecond before it does any arithmetic, and in that time a
+# processor can do thousands of multiplications. So count calls first.
+#
+# Here is lesson 11's picture, as a loop. For 64 pairs of 10 words each, it takes 6,400 dot
+# products, one call at a time. One matrix product over a stack does the same arithmetic in a single
+# call.
+
+
+# %%
+class Loops(layers.Interaction):
+    def meetings(self, a, b):
+        for s, (a_start, m, b_start, n) in enumerate(zip(a.starts, a.lengths, b.starts, b.lengths)):
+            for j, k in np.ndindex(min(m, self.size), min(n, self.size)):
+                yield (s, j, k, 0), a_start + j, b_start + k
+
+    def forward(self, a, b):
+        y = np.zeros((len(a), self.size, self.size, 1), a.values.dtype)
+        for place, i, j in self.meetings(a, b):
+            y[place] = a.values[i] @ b.values[j]
+        return y, (a, b)
+
+    def backward(self, saved, d_y):
+        a, b = saved
+        d_a, d_b = np.zeros_like(a.values), np.zeros_like(b.values)
+        for place, i, j in self.meetings(a, b):
+            d_a[i] += d_y[place] * b.values[j]
+            d_b[j] += d_y[place] * a.values[i]
+        return a.like(d_a), b.like(d_b)
+
+
+# %% [markdown]
+# ## From indices to products
+#
+# Lay each sentence on a grid of $G$ rows, with zeros after its words. Then read each line of the
+# loop as a sum. An index that is summed over is the inner axis of a product, and one that is on
+# every array is the stack.
+#
+# | the loop says | summed over | as a product | shapes |
+# |---|---|---|---|
+# | $y_{sjk} = \sum_d A_{sjd} B_{skd}$ | $d$ | `A @ B.mT` | (S, G, D) @ (S, D, G) |
+# | $\bar A_{sjd} = \sum_k \bar y_{sjk} B_{skd}$ | $k$ | `d_y @ B` | (S, G, G) @ (S, G, D) |
+# | $\bar B_{skd} = \sum_j \bar y_{sjk} A_{sjd}$ | $j$ | `d_y.mT @ A` | (S, G, G) @ (S, G, D) |
+#
+# ## Your turn: no loop
+#
+# Words past the grid are not seen, and get a gradient of zero. `y` has a last axis of length 1, its
+# one channel.
+
+
+# %% tags=["exercise"]
+@your_turn
+class Interaction(layers.Interaction):
+    def forward(self, a, b):
+        raise NotImplementedError
+
+    def backward(self, saved, d_y):
+        raise NotImplementedError
+
+
+# %% [markdown]
+# <details><summary>Hint 1</summary>
+#
+# Row `i` of `x.values` belongs at `grid[x.owners[i], x.positions[i]]`. Index with the whole arrays
+# to move all rows at once, and read the same places to move the gradient back.
+#
+# </details>
+#
+# <details><summary>Hint 2</summary>
+#
+# `seen = x.positions < self.size` picks the rows that fit.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# @your_turn
+# class Interaction(layers.Interaction):
+#     def to_grid(self, x):
+#         seen = x.positions < self.size
+#         grid = np.zeros((len(x), self.size, x.values.shape[1]), x.values.dtype)
+#         grid[x.owners[seen], x.positions[seen]] = x.values[seen]
+#         return grid
+#
+#     def from_grid(self, x, d_grid):
+#         seen, d_x = x.positions < self.size, np.zeros_like(x.values)
+#         d_x[seen] = d_grid[x.owners[seen], x.positions[seen]]
+#         return x.like(d_x)
+#
+#     def forward(self, a, b):
+#         A, B = self.to_grid(a), self.to_grid(b)
+#         return (A @ B.mT)[..., None], (a, b, A, B)
+#
+#     def backward(self, saved, d_y):
+#         a, b, A, B = saved
+#         return self.from_grid(a, d_y[..., 0] @ B), self.from_grid(b, d_y[..., 0].mT @ A)
+# ```
+#
+# </details>
+
+# %% [markdown]
+# ## Time it
+#
+# Time both passes, on sentences from the data. Run once first, since a first call pays for setting
+# up, and keep the best of a few, since noise only ever adds. Keep the loop, too: it is the test of
+# the fast version.
+
+# %%
+data = scratchqa.load_data("wikiqa" if REAL else "sample", "train")
+vectors = load_vectors(data.vectors)
+pairs = [(e.context[0], text) for e in data.examples for text in e.candidates][:64]
+questions, answers = ([tokenize(text) for text in texts] for texts in zip(*pairs))
+
+
+def batch(sentences):
+    return Ragged.of([np.array([vectors.vector(word) for word in words]) for words in sentences])
+
+
+def milliseconds(layer, *inputs):
+    def both_passes():
+        y, back = layer(*inputs)
+        back(y)
+
+    return 1000 * min(timeit(both_passes, number=1) for _ in range(4))
+
+
+a, b = batch(questions), batch(answers)
+agree = np.allclose(Loops(32)(a, b)[0], Interaction(32)(a, b)[0], atol=1e-4)
+print("the same result:", agree)
+sizes = [4, 16, 32, 64]
+batches = [(batch(questions[:n]), batch(answers[:n])) for n in sizes]
+kinds = {"loops": Loops(32), "products": Interaction(32)}
+times = {name: [milliseconds(layer, *x) for x in batches] for name, layer in kinds.items()}
+plots.curves(sizes, times, "pairs in the batch", "milliseconds")
+
+# %% [markdown]
+# ## The classic mistake
+#
+# Models run in float32, which moves half as many bytes as float64. But NumPy promotes without a
+# word: divide by whole numbers, such as lengths, and everything after it is float64. A gradient
+# check runs in float64, and cannot see this. Test the dtype itself.
+
+# %%
+careless = a.sum() / a.lengths[:, None]
+careful = a.sum() / a.lengths[:, None].astype(a.values.dtype)
+print(a.values.dtype, "becomes", careless.dtype, "or stays", careful.dtype)
+
+# %% [markdown]
+# ## Then, do less
+#
+# Once the time is in matrix products, only less arithmetic helps. A hand-written backward pass can
+# use what you know: frozen word vectors need no gradient, and a word that occurs twice needs
+# multiplying only once.
+
+# %%
+words = [word for sentence in questions + answers for word in sentence]
+distinct = len(set(words)) / len(words)
+print(f"{len(words)} words in the batch, of which {distinct:.0%} are distinct")
+
+# %% [markdown]
+# Fewer than half are distinct. The library keeps such tricks in **fused** layers, tested equal to
+# the plain ones that they replace. A model takes the plain path whenever you give it a layer of
+# your own.
+
+# %%
+print(FusedConvBlock.__doc__)
+show_source(FusedConvBlock.forward)
+
+# %% [markdown]
+# ## To the GPU
+#
+# CuPy has NumPy's functions, for arrays on a GPU. So a layer asks its input which module it belongs
+# to, and the same lines run on either device.
+
+
+# %%
+class Softplus(scratchqa.Layer):
+    def forward(self, x):
+        y = array_module(x).logaddexp(0, x)
+        return y, y
+
+    def backward(self, y, d_y):
+        return d_y * -array_module(y).expm1(-y)
+
+
+x = rng.normal(size=(3, 4))
+try:
+    x = scratchqa.backend.to_device(x, "cuda")
+except scratchqa.InputError as error:
+    print(f"Staying on the CPU. {error}")
+report = check_gradients(Softplus(), x)
+print(array_module(x).__name__, report)
+
+# %% [markdown]
+# Three things change there:
+#
+# - A call costs more still, so loops hurt more, and batches should be larger.
+# - Python runs ahead of the GPU. `float(x)`, `if x > 0` and indexing by a mask all wait for it, so
+#   keep them out of a training step. A timer must wait for it too.
+# - NumPy and CuPy arrays do not mix. `layer.to("cuda")` moves the parameters, and
+#   `scratchqa.train(..., device="cuda")` moves everything.
+#
+# **Try it.** Time lesson 7's loop against the library's LSTM. Its loop over time cannot go. Which
+# loop did?

@@ -1,0 +1,49 @@
+"""`scratchqa explain`."""
+
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import scratchqa
+from scratchqa.cli.data import Columns, Encoding, read_and_warn
+from scratchqa.cli.options import Data, Folder, Layers, Split, own_layers
+from scratchqa.cli.printing import show, warn
+from scratchqa.errors import InputError
+
+
+def explain(
+    folder: Folder,
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The picture: a .png or an .svg.")],
+    example: Annotated[
+        str | None, typer.Option(help="Its id, or its number from 1. By default, the first.")
+    ] = None,
+    candidate: Annotated[
+        int | None, typer.Option(min=1, help="Its number from 1. By default, the best scored.")
+    ] = None,
+    split: Split = "test",
+    layers: Layers = None,
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Draw why the model scored an example as it did."""
+    from scratchqa import plots
+
+    if out.suffix.lower() not in (".png", ".svg"):
+        raise InputError(f"{out} names no kind of picture. End it with .png or .svg.")
+    trained = scratchqa.load(folder, layers=own_layers(layers))
+    examples = read_and_warn(data, split, columns, encoding).examples
+    known = {str(n): e for n, e in enumerate(examples, start=1)} | {e.id: e for e in examples[::-1]}
+    if example is not None and example not in known:
+        raise InputError(
+            f"{data} has no example {example!r}. Give an id, or a number up to {len(examples):,}."
+        )
+    chosen = examples[0] if example is None else known[example]
+    with warnings.catch_warnings(record=True) as caught:
+        picture = plots.explain(trained, chosen, None if candidate is None else candidate - 1)
+    warn({str(warning.message) for warning in caught})
+    out.parent.mkdir(parents=True, exist_ok=True)
+    picture.savefig(out, dpi=150)
+    show(f"Wrote {out}")

@@ -1,0 +1,5 @@
+"""Exercises: for the lessons, for a learner's folder, and for marking a class."""
+
+from scratchqa.course.workbook import show_source, your_turn
+
+__all__ = ["show_source", "your_turn"]

@@ -1,0 +1,56 @@
+"""The five assignments, and their exercises by name. A name is also that of the learner's file."""
+
+from scratchqa import layers, losses
+from scratchqa.course.challenges.additive_attention import AdditiveAttention
+from scratchqa.course.challenges.gru import GRU
+from scratchqa.course.challenges.highway import Highway
+from scratchqa.course.challenges.k_max_pool import KMaxPool
+from scratchqa.course.challenges.layer_norm import LayerNorm
+from scratchqa.course.challenges.per_dimension_conv import PerDimensionConv
+from scratchqa.course.exercises import Derive, Hunt, Rewrite
+
+ASSIGNMENTS = {
+    "foundations": [
+        Rewrite("linear", layers.Linear),
+        Rewrite("tanh", layers.Tanh),
+        Rewrite("embedding", layers.Embedding),
+        Rewrite("binary_cross_entropy", losses.BinaryCrossEntropy),
+        Derive("highway", Highway),
+        Hunt("hunt_normalize", layers.Normalize),
+    ],
+    "ap-mpcnn": [
+        Rewrite("softmax", layers.SequenceSoftmax),
+        Rewrite("cosine_attention", layers.CosineAttention),
+        Rewrite("zero_pad", layers.ZeroPad),
+        Rewrite("holistic_conv", layers.HolisticConv),
+        Rewrite("max_pool", layers.MaxPool),
+        Rewrite("hinge", losses.Hinge),
+        Derive("per_dimension_conv", PerDimensionConv),
+        Hunt("hunt_distance", layers.Distance),
+    ],
+    "dual-entailment": [
+        Rewrite("lstm", layers.LSTM),
+        Rewrite("batch_norm", layers.BatchNorm),
+        Rewrite("maxout", layers.Maxout),
+        Rewrite("soft_alignment", layers.SoftAlignment),
+        Derive("gru", GRU),
+        Hunt("hunt_last_step", layers.LastStep),
+    ],
+    "xnet": [
+        Rewrite("external_attention", layers.ExternalAttention),
+        Rewrite("compare", layers.Compare),
+        Derive("additive_attention", AdditiveAttention),
+        Derive("layer_norm", LayerNorm),
+        Hunt("hunt_mean_pool", layers.MeanPool),
+    ],
+    "mt-hcnn": [
+        Rewrite("interaction", layers.Interaction),
+        Rewrite("conv2d", layers.Conv2D),
+        Rewrite("max_pool2d", layers.MaxPool2D),
+        Rewrite("negative_entropy", losses.NegativeEntropy),
+        Derive("k_max_pool", KMaxPool),
+        Hunt("hunt_cross_entropy", losses.CrossEntropy),
+    ],
+}
+EXERCISES = {exercise.name: exercise for some in ASSIGNMENTS.values() for exercise in some}
+POINTS = {Rewrite: 2, Derive: 4, Hunt: 4}  # unless a course's plan says otherwise

@@ -1,0 +1,126 @@
+"""From a learner's answers to marks, and to feedback on the smallest trial that went wrong."""
+
+import textwrap
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from scratchqa.backend import Array
+from scratchqa.course.attempt import UNFINISHED
+from scratchqa.course.trial import TRIALS, Answers, Trial
+from scratchqa.layer import Layer
+from scratchqa.ragged import Ragged
+
+TOLERANCE = 1e-6
+
+
+class Mark(NamedTuple):
+    part: str  # such as "forward"
+    share: float  # of that part's points, from 0 to 1
+    feedback: str = ""
+    flagged: bool = False
+
+    @property
+    def verdict(self) -> str:
+        if self.flagged or self.feedback == UNFINISHED:
+            return "flagged" if self.flagged else "not written yet"
+        return {0.0: "wrong", 1.0: "right"}.get(self.share, "partly right")
+
+    @property
+    def details(self) -> str:
+        return "" if self.feedback == UNFINISHED else self.feedback[:5000]
+
+    def __str__(self) -> str:
+        return f"{self.part}: {self.verdict}\n{textwrap.indent(self.details, '  ')}".rstrip()
+
+
+def trials_for(right: type[Layer], seed: int) -> list[Trial]:
+    """Smallest first."""
+    trials = [Trial(right, seed * TRIALS + number) for number in range(TRIALS)]
+    return sorted(trials, key=lambda trial: trial.size)
+
+
+class Judge:
+    """Holds the right answers to one exercise's trials."""
+
+    def __init__(self, right: type[Layer], seed: int) -> None:
+        self.right = right
+        self.trials = trials_for(right, seed)
+
+    def marks(self, answers: Answers, diagnose: Callable[[int], Answers]) -> tuple[Mark, Mark]:
+        """For forward and backward. `diagnose` runs the checker on the trial of that number."""
+        if trouble := str(answers.get("flag", answers.get("error", ""))):
+            flagged = "flag" in answers
+            return Mark("forward", 0, trouble, flagged), Mark("backward", 0, trouble, flagged)
+        if fault := self._first_fault(answers, "forward"):
+            cost = "Backward must give the gradient of the right function, so mend forward first: "
+            cost += "a wrong forward costs both marks."
+            text = self._shown(*fault)
+            return Mark("forward", 0, text), Mark(
+                "backward", 0, text if text == UNFINISHED else cost
+            )
+        if fault := self._first_fault(answers, "backward"):
+            number, text = fault
+            if f"{number}/backward/error" not in answers:
+                text = str(diagnose(number).get("text", "")) or text
+            return Mark("forward", 1), Mark("backward", 0, self._shown(number, text))
+        return Mark("forward", 1), Mark("backward", 1)
+
+    @cached_property
+    def _forward(self) -> list[Answers]:
+        return [trial.forward(trial.build(self.right))[0] for trial in self.trials]
+
+    @cached_property
+    def _backward(self) -> list[Answers]:
+        try:
+            layers = [(trial, trial.build(self.right)) for trial in self.trials]
+            return [trial.backward(layer, trial.forward(layer)[1]) for trial, layer in layers]
+        except NotImplementedError:
+            return [trial.measured_backward() for trial in self.trials]
+
+    def _first_fault(self, answers: Answers, stage: str) -> tuple[int, str] | None:
+        for number in range(len(self.trials)):
+            if (error := answers.get(f"{number}/{stage}/error")) is not None:
+                return number, str(error)
+            truth = self._forward if stage == "forward" else self._backward
+            for name, wanted in truth[number].items():
+                found = answers.get(f"{number}/{stage}/{name}", np.zeros(0))
+                if not agree(found, wanted):
+                    call, what = name.split(":", 1)
+                    when = "On a second call with other values, " if call == "1" else "Here "
+                    return (
+                        number,
+                        f"{when}{what} should be\n{_text(wanted)}\nbut is\n{_text(found)}",
+                    )
+        return None
+
+    def _shown(self, number: int, fault: str) -> str:
+        if fault == UNFINISHED:
+            return fault
+        trial = self.trials[number]
+        given = {name: x for name, x in vars(trial.layer).items() if np.isscalar(x)}
+        given = {name: x for name, x in given.items() if name != "training" or not x}
+        given |= {name: p.value for name, p in trial.layer.parameters().items()}
+        named = [*zip(trial.names, trial.calls[0]), *((f"self.{k}", x) for k, x in given.items())]
+        texts = [(name, _text(x)) for name, x in named]
+        listing = "\n".join(f"{k} =\n{x}" if "\n" in x else f"{k} = {x.strip()}" for k, x in texts)
+        return f"{fault}\nThe smallest input that fails:\n{textwrap.indent(listing, '  ')}"
+
+
+judge_for = cast("Callable[[type[Layer], int], Judge]", cache(Judge))
+
+
+def agree(found: Array, wanted: Array) -> bool:
+    """Where finite differences met a kink, `wanted` is NaN, and anything will do."""
+    if found.shape != wanted.shape or found.dtype.kind not in "biuf":
+        return False
+    close = np.isclose(found, wanted, rtol=TOLERANCE, atol=TOLERANCE / 10)
+    return bool((close | np.isnan(wanted)).all())
+
+
+def _text(x: Any) -> str:
+    if isinstance(x, Ragged):
+        return f"{_text(x.values)} in sequences of lengths {x.lengths.tolist()}"
+    return textwrap.indent(np.array2string(np.asarray(x), precision=4, threshold=60), "  ")

@@ -1,0 +1,60 @@
+"""How training went, and what it left in the features."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from scratchqa.backend import Array
+from scratchqa.plots.picture import BLUE, GREEN, ORANGE, PINK, Picture, line_styles, plain
+from scratchqa.training.trained import Trained
+
+
+def curves(x: Array, lines: Mapping[str, Array], xlabel: str = "", ylabel: str = "") -> Picture:
+    """Some named lines over the same x."""
+    picture = Picture(6.5, 3.4)
+    draw_lines(picture.subplots(), {k: (x, y) for k, y in lines.items()}, xlabel, ylabel)
+    return picture.finished()
+
+
+def learning_curves(runs: Mapping[str, Trained]) -> Picture:
+    """Each named run's training loss and dev score. A dot marks the epoch that was kept."""
+    picture = Picture(8, 3.2)
+    loss, dev = picture.subplots(1, 2)
+    histories = {name: np.transpose(trained.history) for name, trained in runs.items()}
+    draw_lines(loss, {k: (n, y) for k, (n, y, _) in histories.items()}, "epoch", "training loss")
+    draw_lines(dev, {k: (n, y) for k, (n, _, y) in histories.items()}, "epoch", "dev score", False)
+    for trained, style in zip(runs.values(), line_styles()):
+        dev.plot(trained.best.number, trained.best.dev, "o", color=style["color"])
+    for axes in (loss, dev):
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return picture.finished()
+
+
+def features_by_domain(kinds: Mapping[str, Mapping[str, Array]]) -> Picture:
+    """For each kind of feature, such as "shared", each domain's rows on two principal axes."""
+    picture = Picture(3.8 * len(kinds), 3.6)
+    (panels,) = picture.subplots(1, len(kinds), squeeze=False)
+    for axes, (kind, domains) in zip(panels, kinds.items()):
+        rows = np.vstack(list(domains.values()))
+        directions = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False).Vh[:2]
+        for (name, own), colour, marker in zip(
+            domains.items(), (BLUE, ORANGE, GREEN, PINK), "o^sx"
+        ):
+            x, y = directions @ (own - rows.mean(axis=0)).T
+            axes.scatter(x, y, s=14, color=colour, marker=marker, alpha=0.6, label=name)
+        plain(axes, title=kind, xlabel="first principal axis")
+    panels[0].set_ylabel("second principal axis")
+    panels[0].legend()
+    return picture.finished()
+
+
+def draw_lines(
+    axes: Axes, lines: Mapping[str, Any], xlabel: str, ylabel: str, legend: bool = True
+) -> None:
+    drawn = [axes.plot(x, y, **style)[0] for (x, y), style in zip(lines.values(), line_styles())]
+    plain(axes, xlabel=xlabel, ylabel=ylabel)
+    if legend:
+        axes.legend(drawn, list(lines), frameon=False)

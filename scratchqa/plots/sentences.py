@@ -1,0 +1,87 @@
+"""What a layer makes of one sentence, or of one document."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from scratchqa.backend import Array
+from scratchqa.layers import LSTM, HolisticConv, ZeroPad
+from scratchqa.layers.zero_pad import Padding, margins
+from scratchqa.plots.picture import BLUE, CELL, UNSIGNED, Picture, brief, heat_map, plain
+from scratchqa.plots.word_matrices import Sentence
+from scratchqa.ragged import Ragged
+
+MOST_SENTENCES, MOST_WINNERS = 40, 10
+
+
+def pool_winners(
+    sentence: Sentence, convolutions: Sequence[HolisticConv], padding: Padding = "same"
+) -> Picture:
+    """The n-grams that won the max pool most often. A dot stands for a row of zeros."""
+    picture = Picture(6, 1 + CELL * 1.3 * MOST_WINNERS)
+    draw_winners(picture.subplots(), sentence, convolutions, padding)
+    return picture.finished()
+
+
+def draw_winners(
+    axes: Axes, sentence: Sentence, convolutions: Sequence[HolisticConv], padding: Padding
+) -> None:
+    words, vectors = sentence
+    wins: Counter[str] = Counter()
+    for convolution in convolutions:
+        window = len(convolution.weight.value)
+        left, right = margins(window, padding)
+        padded, _ = ZeroPad(left, right)(Ragged(vectors, [len(words)]))
+        labels = ["·"] * left + list(words) + ["·"] * right
+        starts = convolution(padded)[0].values.argmax(axis=0)
+        wins.update(" ".join(labels[start : start + window]) for start in starts)
+    grams, counts = zip(*wins.most_common(MOST_WINNERS))
+    _bars(axes, [brief(gram, 30) for gram in grams], counts)
+    plain(axes, xlabel="filters won")
+
+
+def gates(sentence: Sentence, lstm: LSTM) -> Picture:
+    """How open each unit's three gates are, at each word in the order of reading."""
+    words, vectors = sentence
+    zero = np.zeros((1, lstm.recurrent.value.shape[1]), vectors.dtype)
+    _, saved = LSTM.forward(lstm, Ragged(vectors, [len(words)]), zero, zero)
+    openings: Array = np.array(saved.gates)[:, :3, 0].transpose(1, 2, 0)  # (gate, unit, step)
+    picture = Picture(2.5 + 1.3 * CELL * len(words), 4.5)
+    panels = picture.subplots(3, sharex=True)
+    for axes, opening, name in zip(panels, openings, ("i: write", "f: keep", "o: show")):
+        labels = words[::-1] if lstm.reverse else words
+        image = heat_map(axes, opening, [], labels, cmap=UNSIGNED, vmin=0, vmax=1)
+        axes.set_ylabel(name)
+    picture.colorbar(image, ax=panels, label="opening, with a row for each unit")
+    return picture.finished()
+
+
+def sentence_scores(
+    sentences: Sequence[str], scores: Sequence[float], attention: Mapping[str, Array] | None = None
+) -> Picture:
+    """Each sentence's score, and its attention to each named item of side information.
+
+    Of a long document, the best sentences are shown, in their order.
+    """
+    shown = np.sort(np.argsort(np.negative(scores), kind="stable")[:MOST_SENTENCES])
+    items = dict(attention or {})
+    picture = Picture(8 + 2 * CELL * len(items), 1 + 2 * bool(items) + 1.3 * CELL * len(shown))
+    widths = [10, 1.5 * len(items)][: 1 + bool(items)]
+    (panels,) = picture.subplots(1, len(widths), sharey=True, squeeze=False, width_ratios=widths)
+    if items:
+        weights = np.transpose(list(items.values()))[shown]
+        image = heat_map(panels[1], weights, [], [], cmap=UNSIGNED, vmin=0, vmax=1)
+        labels = [brief(item, 28) for item in items]
+        panels[1].set_xticks(range(len(items)), labels, rotation=90, fontsize=9)
+        picture.colorbar(image, label="attention")
+    _bars(panels[0], [f"{n + 1}. {brief(sentences[n], 60)}" for n in shown], np.take(scores, shown))
+    plain(panels[0], xlabel="score")
+    return picture.finished()
+
+
+def _bars(axes: Axes, labels: Sequence[str], lengths: Array) -> None:
+    axes.barh(range(len(labels)), lengths, color=BLUE)
+    axes.set_yticks(range(len(labels)), labels, fontsize=9)
+    axes.set_ylim(len(labels) - 0.5, -0.5)

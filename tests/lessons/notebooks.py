@@ -1,0 +1,27 @@
+"""The notebooks as handed out, and with their solutions pasted in."""
+
+import json
+import re
+from pathlib import Path
+
+FOLDER = Path(__file__).parents[2] / "lessons"
+LESSONS = [path.stem for path in sorted(FOLDER.glob("*.ipynb"))]
+
+
+def code_cells(lesson, solved=False, seed=0):
+    cells = json.loads((FOLDER / f"{lesson}.ipynb").read_bytes())["cells"]
+    texts, code = ["".join(cell["source"]) for cell in cells], []
+    for number, cell in enumerate(cells):
+        if solved and "exercise" in cell["metadata"].get("tags", ()):
+            code.append(re.search("Solution.*```python\n(.*)```", texts[number + 1], re.DOTALL)[1])
+        elif cell["cell_type"] == "code":
+            code.append(texts[number].replace("SEED = 0", f"SEED = {seed}"))
+    return code
+
+
+def run(cells):
+    """Run cells without a kernel. Returns their variables."""
+    names = {"__name__": "__main__"}
+    for number, cell in enumerate(cells):
+        exec(compile(cell, f"<cell {number}>", "exec"), names)
+    return names
