@@ -56,17 +56,16 @@ _XNET = {
     "without side information": "side=false",
     "without overlap features or cues": "overlap=false cues=false",
 }
-_MT_HCNN = {
-    f"`transfer={mode}`": f"transfer={mode}" for mode in ("shared", "pooled", "source-only")
+_MT_HCNN = {  # each transfer mode has the settings that suit it on dev data
+    "`transfer=shared`": "transfer=shared target_weight=0.05",
+    "`transfer=pooled`": "transfer=pooled target_weight=0.05",
+    "`transfer=source-only`": "transfer=source-only",
+    "`transfer=target-only`": "transfer=target-only epochs=40 patience=6 batch_size=16 wrongs=9",
+    "`l1=0`": "l1=0",
+    "`adversary=literal`": "adversary=literal",
+    "one turn": "turns=1",
 }
-# Its epochs are a fortieth as long, so it has settings of its own, chosen on dev data too.
-_MT_HCNN["`transfer=target-only`"] = (
-    "transfer=target-only epochs=40 patience=6 batch_size=16 wrongs=9"
-)
-_MT_HCNN |= {"`l1=0`": "l1=0", "`adversary=literal`": "adversary=literal", "one turn": "turns=1"}
-TRANSFER = Experiment(
-    "mt-hcnn", "sgd-buses-small", _MT_HCNN, ablation_seeds=1, source="sgd-flights"
-)
+TRANSFER = Experiment("mt-hcnn", "sgd-buses-small", _MT_HCNN, source="sgd-flights")
 EXPERIMENTS = {
     "wikiqa": Experiment("ap-mpcnn", "wikiqa", _AP_MPCNN),
     "trecqa": Experiment("ap-mpcnn", "trecqa-all", _AP_MPCNN),

@@ -61,7 +61,9 @@ class MTHCNN(Model):
     name = "mt-hcnn"
     presets = {  # noqa: RUF012
         "default": MTHCNNSettings(),
-        "paper": MTHCNNSettings(filters=300, overlap=False, loss="squared", wrongs=9, l1=0.05),
+        "paper": MTHCNNSettings(
+            filters=300, overlap=False, loss="squared", wrongs=9, l1=0.05, private_dropout=0.0
+        ),
     }
     settings: MTHCNNSettings
 

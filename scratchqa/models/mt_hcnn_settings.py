@@ -22,8 +22,8 @@ class MTHCNNSettings(Settings):
 
     transfer: Literal["auto", "full", "shared", "pooled", "source-only", "target-only"] = "auto"
     target_batch_size: int = at_least(1, 4)  # at least so many examples join each source batch
-    target_weight: float = at_least(0, 0.05)  # of the target's loss, beside the source's
-    private_dropout: float = share(0.0)  # the share of steps that must do without private features
+    target_weight: float = at_least(0, 0.15)  # of the target's loss, beside the source's
+    private_dropout: float = share(0.8)  # the share of steps that must do without private features
     adversary: Literal["contest", "literal"] = "contest"
     l1: float = at_least(0, 1.0)  # shared features should hide the domain
     l2: float = at_least(0, 0.05)  # the source's private features should tell it
@@ -31,7 +31,7 @@ class MTHCNNSettings(Settings):
 
     learning_rate: float = at_least(0, 2e-3)
     weight_decay: float = at_least(0, 5e-4)
-    epochs: int = at_least(1, 7)
+    epochs: int = at_least(1, 8)
     averaging: float = at_least(0, 2.0)
 
     def given_source(self, source: bool) -> Self:
