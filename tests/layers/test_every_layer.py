@@ -84,8 +84,9 @@ def test_no_layer_in_the_package_escapes_the_gradient_property_tests():
     modules = pkgutil.walk_packages(scratchqa.__path__, "scratchqa.")
     names = [module.name for module in modules if module.name != "scratchqa.__main__"]
     defined = {cls for name in names for cls in layers_defined_in(importlib.import_module(name))}
-    checker_parts = {cls for cls in defined if cls.__module__.startswith("scratchqa.gradcheck")}
-    assert defined - checker_parts - {Layer, Model} == {*LAYERS.values(), *MODELS.values()}
+    tools = ("scratchqa.gradcheck", "scratchqa.course")  # exercises are checked in tests/course
+    aside = {cls for cls in defined if cls.__module__.startswith(tools)}
+    assert defined - aside - {Layer, Model} == {*LAYERS.values(), *MODELS.values()}
 
 
 @every_layer

@@ -3,6 +3,10 @@ import pytest
 
 import scratchqa
 from scratchqa import Dataset, Example, InputError
+from scratchqa.models.corpus import Corpus
+from scratchqa.models.likeness import likeness
+from scratchqa.models.model import Grounding
+from scratchqa.text.vectors import WholeWordVectors
 from tests.small import train_small
 
 SENTENCES = ["The shop shuts at five.", "Helmets are new.", "A fitting costs 80 pounds."]
@@ -43,14 +47,14 @@ def picture(colour):  # far from zero and on a large scale, as users' numbers ma
 def test_side_information_alone_can_pick_the_sentence(side, combine, learns, rng):
     train, dev, test = (colour_documents(side, count, rng) for count in (600, 100, 200))
     sizes = {"width": 24, "filters": 12, "epochs": 8, "patience": 8, "learning_rate": 0.01}
-    trained = small(train, dev=dev, combine=combine, overlap=False, dropout=0, **sizes)
+    trained = small(train, dev=dev, combine=combine, overlap=False, cues=False, dropout=0, **sizes)
     precision = scratchqa.evaluate(trained, test).metrics["model"]["P@1"]
     assert precision > 0.95 if learns else precision < 0.4
 
 
 @pytest.mark.parametrize(("combine", "shifts_alike"), [("linear", True), ("interact", False)])
 def test_one_title_shifts_all_scores_alike_only_in_the_linear_form(combine, shifts_alike):
-    trained = small(combine=combine, overlap=False)
+    trained = small(combine=combine, overlap=False, cues=False)
     shifts = log_odds(trained, "Opening hours") - log_odds(trained, "Bike fitting")
     assert abs(shifts).max() > 1e-4
     assert (np.ptp(shifts) < 1e-5) == shifts_alike
@@ -102,3 +106,12 @@ def test_training_warns_of_right_answers_that_always_come_first(cli, tmp_path):
     (tmp_path / "a.csv").write_text("\n".join(["question,answer,label", *rows]))
     arguments = ["--data", tmp_path / "a.csv", "--vectors", "random", "--epochs", 1]
     assert "always come first" in cli("train", "xnet", "--out", tmp_path, *arguments)[2]
+
+
+def test_likeness_is_the_cosine_of_the_nearest_word_and_its_gap_to_the_best():
+    table = np.array([[2, 0], [3, 4], [0, 1]], np.float32)
+    vectors = WholeWordVectors(["founder", "founded", "bike"], table)
+    corpus = Corpus([Example("founder", ["bike founded", "bike", "founder", ""])])
+    found = likeness(corpus, Grounding.of("ranking", vectors, corpus))
+    cosines = np.array([0.6, 0, 1, 0])
+    np.testing.assert_allclose(found.T, [cosines, cosines, cosines - 1, cosines - 1], atol=1e-6)
