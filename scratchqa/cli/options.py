@@ -32,6 +32,13 @@ def own_layers(path: Path | None) -> list[type[Layer]]:
     """The layers under `--layers` that replace one of ours. The others may be their parts."""
     if path is None:
         return []
+    if path.is_dir() and any((path.resolve() / up / "course.toml").is_file() for up in (".", "..")):
+        from scratchqa.course.own_layers import written_layers
+
+        layers, notes = written_layers(path)
+        for note in notes:
+            typer.echo(f"Note: {note}", err=True)
+        return layers
     found, known = load_layers(path), library_layers()
     if others := ", ".join(layer.__name__ for layer in found if layer.__name__ not in known):
         message = f"{path}: no library layer is named {others}."

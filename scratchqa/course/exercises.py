@@ -10,7 +10,7 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 
 from scratchqa.course.attempt import UNFINISHED
-from scratchqa.course.hunts import versions
+from scratchqa.course.hunts import exposing_seed, versions
 from scratchqa.course.judging import Mark, judge_for
 from scratchqa.course.starters import starter
 from scratchqa.course.trial import Answers
@@ -78,7 +78,7 @@ class Hunt(Rewrite):
         return {f"{self.name}.py": broken[variant % len(broken)], f"{self.name}_trap.py": test}
 
     def mark(self, ask: Ask, seed: int) -> list[Mark]:
-        forward, backward = self._both_passes(ask, seed)
+        forward, backward = self._both_passes(ask, exposing_seed(self.right, seed))
         mend = backward if forward.share else forward
         return [mend._replace(part="mend"), self._test(ask, seed)]
 

@@ -1,7 +1,6 @@
 """Gradescope: the autograder's zip, and what runs inside it."""
 
 import json
-import os
 import sys
 import zipfile
 from dataclasses import replace
@@ -37,12 +36,11 @@ def within_limits(plan: Plan) -> Plan:
     return replace(plan, limits=replace(plan.limits, seconds=seconds, megabytes=megabytes))
 
 
-def run(root: Path) -> None:
+def run(root: Path, user: str) -> None:
     """Each run has a container of its own, so the seed's file can go before any code is run."""
     plan = Plan.read(root / "source" / "course.toml")
     (root / "source" / "course.toml").unlink()
-    if os.geteuid() == 0:
-        plan = replace(plan, limits=replace(plan.limits, user="nobody"))
+    plan = replace(plan, limits=replace(plan.limits, user=user or None))
     submission = Submission.read(root / "submission")
     tests = [_test(plan.result(exercise, submission)) for exercise in plan.points]
     (root / "results").mkdir(exist_ok=True)
@@ -61,4 +59,4 @@ def _test(result: Result) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    run(Path(sys.argv[1]))
+    run(Path(sys.argv[1]), sys.argv[2])

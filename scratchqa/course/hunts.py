@@ -4,8 +4,13 @@ Some change forward and backward together, so a gradient check alone cannot find
 """
 
 import inspect
+from collections.abc import Callable
+from functools import cache
+from itertools import count
 from typing import TypeAlias, cast
 
+from scratchqa.course.attempt import attempt
+from scratchqa.course.judging import Judge
 from scratchqa.course.starters import starter
 from scratchqa.layer import Layer
 
@@ -77,6 +82,20 @@ def versions(right: type[Layer]) -> list[str]:
             source = source.replace(old, new)
         sources.append(source)
     return sources
+
+
+def _exposing_seed(right: type[Layer], start: int) -> int:
+    """The first seed from here whose trials expose every mistake. Some need a rare shape to."""
+    broken = [class_in(source, right.__name__) for source in versions(right)[1:]]
+
+    def exposes(judge: Judge, cls: type[Layer]) -> bool:
+        _, backward = judge.marks(attempt(cls, right, judge.trials), lambda trial: {})
+        return not backward.share
+
+    return next(s for s in count(start) if all(exposes(Judge(right, s), cls) for cls in broken))
+
+
+exposing_seed = cast("Callable[[type[Layer], int], int]", cache(_exposing_seed))
 
 
 def class_in(source: str, name: str) -> type[Layer]:

@@ -39,11 +39,11 @@ def root_of(path: Path) -> Path:
 def chosen(folder: Path, names: Sequence[str] = ()) -> list[Rewrite]:
     """The folder's exercises, or those of them that are named or in a named assignment."""
     exercises = list(Plan.read(folder / _PLAN).points)
-    known = {exercise.name for exercise in exercises} | set(map(_assignment, exercises))
+    known = {exercise.name for exercise in exercises} | set(map(assignment_of, exercises))
     wanted = [Path(name).stem for name in names]
     for name in set(wanted) - known:
         raise unknown_name("exercise or assignment", name, known)
-    return [e for e in exercises if not wanted or e.name in wanted or _assignment(e) in wanted]
+    return [e for e in exercises if not wanted or e.name in wanted or assignment_of(e) in wanted]
 
 
 def check(folder: Path, names: Sequence[str] = ()) -> Iterator[Result]:
@@ -77,7 +77,7 @@ def _code(folder: Path) -> list[Path]:
     ]
 
 
-def _assignment(exercise: Rewrite) -> str:
+def assignment_of(exercise: Rewrite) -> str:
     return next((name for name, some in ASSIGNMENTS.items() if exercise in some), "extra")
 
 
@@ -88,7 +88,7 @@ def _files(plan: Plan, student: str) -> dict[str, str]:
     files = plan.files() | {"README.md": handout("README.md")}
     files["test_course.py"] = handout("test_course.py.txt")
     for exercise in plan.points:
-        place, variant = _assignment(exercise), number_from(plan.variant, student, exercise.name)
+        place, variant = assignment_of(exercise), number_from(plan.variant, student, exercise.name)
         files |= {f"{place}/{name}": text for name, text in exercise.starters(variant).items()}
         if place in ASSIGNMENTS:
             files[f"{place}/README.md"] = handout(f"{place}.md")

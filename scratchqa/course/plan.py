@@ -62,6 +62,8 @@ class Plan:
                 raise unknown_name("assignment", str(name), ASSIGNMENTS)
             points |= {exercise: POINTS[type(exercise)] for exercise in ASSIGNMENTS[name]}
         for name, worth in table.get("exercises", {}).items():
+            if name in _KEYS:
+                raise InputError(f"Move {name} above the line [exercises].")
             if isinstance(worth, dict):
                 raise InputError(f'Put a file\'s name in quotes, as in "{name}.py" = 4.')
             points[_exercise(name, path.parent if path else Path())] = _amount(name, worth)
@@ -70,6 +72,8 @@ class Plan:
         seed = str(table.get("seed", ""))
         amounts = (_amount(k, table.get(k, getattr(Limits, k))) for k in ("seconds", "megabytes"))
         seconds, megabytes = amounts
+        if not (seconds and megabytes):
+            raise InputError("seconds and megabytes must be above 0.")
         variant = table.get("variant", number_from(seed, "variant"))
         return cls(points, seed, variant, Limits(seconds, megabytes))
 

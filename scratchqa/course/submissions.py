@@ -87,7 +87,7 @@ def _opened(name: str, content: bytes, depth: int) -> Iterator[tuple[str, bytes]
 
 
 def _is_clutter(name: str) -> bool:
-    return name.startswith(".") or name in _CLUTTER
+    return (name.startswith(".") and name != "..") or name in _CLUTTER
 
 
 def _limit(size: int, count: int = 0) -> None:

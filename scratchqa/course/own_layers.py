@@ -1,0 +1,38 @@
+"""Which of the layers in a course folder are ready to train a model."""
+
+from pathlib import Path
+
+from scratchqa.course.attempt import UNFINISHED, attempt
+from scratchqa.course.exercises import Derive, Hunt
+from scratchqa.course.judging import Judge
+from scratchqa.course.learner import assignment_of, chosen, root_of
+from scratchqa.errors import InputError
+from scratchqa.layer import Layer
+from scratchqa.layers.user_files import load_layers
+
+
+def written_layers(path: Path) -> tuple[list[type[Layer]], list[str]]:
+    """The layers in a course folder, or in one assignment's, and some notes for their writer.
+
+    A starter that is not finished is left out, and so is a planted mistake that is not mended.
+    """
+    root, layers, notes, unfinished = root_of(path), [], [], []
+    for exercise in chosen(root):
+        file = root / assignment_of(exercise) / f"{exercise.name}.py"
+        if isinstance(exercise, Derive) or path.resolve() not in file.parents or not file.exists():
+            continue
+        for layer in load_layers(file):
+            if layer.__name__ != exercise.right.__name__:
+                continue
+            judge = Judge(exercise.right, 0)
+            marks = judge.marks(attempt(layer, exercise.right, judge.trials), lambda trial: {})
+            wrong = any(mark.share < 1 for mark in marks)
+            if wrong and (isinstance(exercise, Hunt) or marks[1].feedback == UNFINISHED):
+                unfinished.append(file.name)
+                continue
+            layers.append(layer)
+            notes += [f"{file.name} fails 'scratchqa course check {file.stem}'."] * wrong
+    if not layers:
+        raise InputError(f"{path} has no finished layer yet. Write one, or leave out --layers.")
+    left_out = f"Not finished, so the library's are used: {', '.join(unfinished)}."
+    return layers, notes + [left_out] * bool(unfinished)

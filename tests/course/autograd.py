@@ -1,0 +1,82 @@
+"""The layers to derive, as forward passes in PyTorch. Autograd then stands in for a student."""
+
+import torch
+
+from scratchqa import Ragged
+
+
+def highway(_, x, weight, bias, gate_weight, gate_bias):
+    return torch.lerp(x, torch.tanh(x @ weight + bias), torch.sigmoid(x @ gate_weight + gate_bias))
+
+
+def layer_norm(layer, x, gain, bias):
+    return torch.nn.functional.layer_norm(x, gain.shape, gain, bias, layer.epsilon)
+
+
+def gru(_, x, weight, recurrent, bias):
+    from_x, from_h = (w.transpose(1, 2).flatten(0, 1) for w in (weight, recurrent))
+    outputs = [bias[:0]]
+    for rows in x:
+        h = torch.zeros_like(bias[:1])
+        for row in rows:
+            h = torch.gru_cell(row[None], h, from_x, from_h, bias.flatten(), 0 * bias.flatten())
+            outputs.append(h)
+    return torch.cat(outputs)
+
+
+def additive_attention(_, q, e, query_weight, item_weight, direction):
+    def attended(query, items):
+        scores = torch.tanh(query @ query_weight + items @ item_weight) @ direction
+        return scores.softmax(0) @ items
+
+    return torch.stack(list(map(attended, q, e)))
+
+
+def k_max_pool(layer, x):
+    def pooled(rows):
+        places = rows.topk(min(layer.k, len(rows)), dim=0).indices.sort(0).values
+        return torch.nn.functional.pad(rows.gather(0, places), (0, 0, 0, layer.k - len(places)))
+
+    return torch.stack(list(map(pooled, x)))
+
+
+def per_dimension_conv(_, x, weight, bias):
+    windows = torch.cat([rows.unfold(0, len(weight), 1) for rows in x if len(rows) >= len(weight)])
+    return torch.tanh(torch.einsum("idk,kdf->idf", windows, weight) + bias)
+
+
+FORWARDS = {
+    "Highway": highway,
+    "LayerNorm": layer_norm,
+    "GRU": gru,
+    "AdditiveAttention": additive_attention,
+    "KMaxPool": k_max_pool,
+    "PerDimensionConv": per_dimension_conv,
+}
+
+
+def solved(given):
+    def plain(x):
+        return x.values if isinstance(x, Ragged) else x
+
+    def forward(self, *inputs):
+        return given.forward(self, *inputs)[0], inputs
+
+    def backward(self, inputs, d_y):
+        parameters = self.parameters().values()
+        leaves = [torch.tensor(plain(x), requires_grad=True) for x in inputs]
+        weights = [torch.tensor(p.value, requires_grad=True) for p in parameters]
+        arguments = [
+            leaf.split(x.lengths.tolist()) if isinstance(x, Ragged) else leaf
+            for x, leaf in zip(inputs, leaves)
+        ]
+        y = FORWARDS[given.__name__](self, *arguments, *weights)
+        found = torch.autograd.grad(y, [*leaves, *weights], torch.tensor(plain(d_y)))
+        for parameter, gradient in zip(parameters, found[len(leaves) :]):
+            parameter.grad += gradient.numpy()
+        d_inputs = [
+            x.like(d.numpy()) if isinstance(x, Ragged) else d.numpy() for x, d in zip(inputs, found)
+        ]
+        return tuple(d_inputs) if len(inputs) > 1 else d_inputs[0]
+
+    return type(given.__name__, (given,), {"forward": forward, "backward": backward})

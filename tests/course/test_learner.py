@@ -1,0 +1,116 @@
+"""A learner's folder, from `course start` to the marks for its zip."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from scratchqa.course import learner
+from scratchqa.course.catalogue import EXERCISES
+from tests.course.solutions import ROOT, STORED, solution, write
+
+
+@pytest.fixture
+def start(cli, tmp_path, monkeypatch):
+    def run(plan=None, *options, name="course"):
+        config = ["--config", write(tmp_path, {"plan.toml": plan}) / "plan.toml"] if plan else []
+        assert cli("course", "start", tmp_path / name, *config, *options)[0] == 0
+        monkeypatch.chdir(tmp_path / name)
+        return tmp_path / name
+
+    return run
+
+
+def test_starting_again_restores_what_is_missing_and_overwrites_nothing(start):
+    folder = start()
+    assert len(list(folder.glob("lessons/*.ipynb"))) == 13
+    write(folder, {"foundations/tanh.py": "# mine"})
+    (folder / "xnet" / "compare.py").unlink()
+    start()
+    assert (folder / "foundations" / "tanh.py").read_text() == "# mine"
+    assert (folder / "xnet" / "compare.py").exists()
+
+
+def test_handouts_name_every_starter(start):
+    for file in start().glob("*/*.py"):
+        assert f"`{file.name}`" in (file.parent / "README.md").read_text("utf-8")
+
+
+def test_planted_mistakes_vary_with_the_student_and_the_seed(start):
+    def hunts(seed, student):
+        folder = start(f'seed = "{seed}"', "--student", student, name=seed + student)
+        assert not any(seed in path.read_text("utf-8") for path in folder.rglob("*.*"))
+        return tuple(path.read_text("utf-8") for path in sorted(folder.glob("*/hunt_*.py")))
+
+    assert len({hunts(seed, student) for seed in ("xyzzy", "plugh") for student in "ab"}) == 4
+
+
+def test_check_pytest_and_the_instructor_agree(start, cli, tmp_path):
+    folder = start('seed = "private"\n[exercises]\ntanh = 2\nlinear = 2')
+    half = EXERCISES["linear"].source.replace("d_y.sum(", "d_y.mean(")
+    write(folder / "foundations", solution(EXERCISES["tanh"]) | {"linear.py": half})
+    status, said, _ = cli("course", "check")
+    assert (status, said.splitlines()[-1]) == (1, "Total: 3 of 4")
+    assert cli("course", "check", "foundations/tanh.py")[0] == 0
+
+    tested = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True).stdout
+    assert "1 failed, 3 passed" in tested
+    assert "constant factor" in tested
+
+    (tmp_path / "class").mkdir()
+    cli("course", "submit", "--out", tmp_path / "class" / "a.zip")
+    assert "foundations/answers.md" in zipfile.ZipFile(tmp_path / "class" / "a.zip").namelist()
+    options = "--out", tmp_path / "out", "--config", tmp_path / "plan.toml"
+    assert "a: 3 of 4" in cli("course", "grade", tmp_path / "class", *options)[2]
+
+
+def test_a_model_trains_on_the_layers_that_are_finished(start, cli):
+    folder = start('assignments = ["ap-mpcnn"]')
+    train = (
+        "train",
+        "ap-mpcnn",
+        "--data",
+        "sample",
+        "--epochs",
+        1,
+        "--set",
+        "filters=4",
+        "--out",
+        "m",
+    )
+    assert "no finished layer" in cli(*train, "--layers", ".")[2]
+    wrong = (
+        EXERCISES["hinge"].source.replace("self.margin", "2 * self.margin").replace("  2 * ", "  ")
+    )
+    write(folder / "ap-mpcnn", solution(EXERCISES["max_pool"]) | {"hinge.py": wrong})
+    status, _, said = cli(*train, "--layers", "ap-mpcnn")
+    assert status == 0
+    assert "Using your MaxPool, Hinge." in said
+    assert "hinge.py fails" in said
+    assert re.search("Not finished.*softmax.py.*hunt_distance.py", said)
+
+
+def test_the_guides_own_exercise_is_handed_out_without_its_answer(start, cli, tmp_path):
+    guide = (ROOT / "docs" / "teaching.md").read_text("utf-8")
+    source = re.search("```python\n(.*?)```", guide, re.DOTALL)[1]
+    write(tmp_path, {"swish.py": source})
+    folder = start('[exercises]\n"swish.py" = 4')
+    answer = source.split("def backward")[1].splitlines()[2]
+    assert not any(answer in path.read_text("utf-8") for path in folder.rglob("*.py"))
+    assert "Total: 0 of 4" in cli("course", "check")[1]
+    write(folder, {"extra/swish.py": source})
+    assert "Total: 4 of 4" in cli("course", "check")[1]
+
+
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
+def test_a_folder_from_an_earlier_release_keeps_its_marks(stored, tmp_path):
+    """Each is a zip of a folder that was partly worked, and the points that it earned."""
+    shutil.unpack_archive(stored, tmp_path)
+    points = json.loads((tmp_path / "points.json").read_bytes())
+    assert {result.exercise: result.points for result in learner.check(tmp_path)} == points
+    command = [sys.executable, "-m", "pytest", "-k", "tanh"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 0

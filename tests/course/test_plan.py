@@ -1,0 +1,48 @@
+import pytest
+
+from scratchqa import InputError
+from scratchqa.course.plan import Plan
+from tests.course.solutions import write
+
+
+def read(folder, text, encoding="utf-8"):
+    (folder / "plan.toml").write_bytes(text.encode(encoding))
+    return Plan.read(folder / "plan.toml")
+
+
+def test_exercises_add_to_assignments_and_set_their_points(tmp_path):
+    text = 'assignments = ["xnet"]\r\n[exercises]\r\ncompare = 0.5\r\ngru = 9\r\n'
+    points = {e.name: worth for e, worth in read(tmp_path, text, "utf-8-sig").points.items()}
+    assert (len(points), points["compare"], points["gru"], points["layer_norm"]) == (6, 0.5, 9, 4)
+
+
+def test_a_plan_that_is_handed_on_keeps_all_but_its_seed(tmp_path):
+    plan = read(tmp_path, 'seed = "très \\"secret\\""\nseconds = 5\n[exercises]\ntanh = 3')
+    public, private = (
+        Plan.read(write(tmp_path, plan.files(private)) / "course.toml") for private in (False, True)
+    )
+    assert private == plan
+    assert public == Plan(plan.points, "", plan.variant, plan.limits)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("sede = 1", "seed"),
+        ("[exercises]\ntahn = 1", "tanh"),
+        ('assignments = ["x-net"]', "xnet"),
+        ('assignments = "xnet"', "a list of names"),
+        ("[exercises]\ntanh = -1", "from 0 up"),
+        ("[exercises]\ntanh = nan", "from 0 up"),
+        ('[exercises]\ntanh = 1\nseed = "a"', "above"),
+        ("seconds = 0", "seconds"),
+        ("[exercises]\nmine.py = 1", "in quotes"),
+        ('[exercises]\n"mine.py" = 1', "mine.py"),
+        ("[exercises]", "picks no exercise"),
+        ("format = 2", "newer"),
+        ("seed = ", "not TOML"),
+    ],
+)
+def test_a_mistake_in_a_plan_is_named(text, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text)
