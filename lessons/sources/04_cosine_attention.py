@@ -155,21 +155,27 @@ show_source(layers.Normalize)
 # product with a sum, so the matrix in the picture need never be made. For a question of $m$ words
 # of width $D$:
 #
-# | forward | shape | backward, read from the bottom up |
-# |---|---|---|
-# | $s = \sum_j v_j$ | (D,) | every $\bar v_j$ gains $\bar s$ |
-# | $E_i = u_i \cdot s$ | (m,) | $\bar u_i$ gains $\bar E_i\,s$, and $\bar s = \sum_i \bar E_i\,u_i$ |
-# | $A = \mathrm{softmax}(E)$ | (m,) | $\bar E$ comes from the softmax's `back` |
-# | $y_i = [q_i \,;\, A_i q_i]$ | (m, 2D) | split $\bar y_i$ into $[l_i \,;\, r_i]$; then $\bar A_i = r_i \cdot q_i$, and $\bar q_i$ gains $l_i + A_i r_i$ |
+# 1. $s = \sum_j v_j$, of shape (D,).
+# 2. $E_i = u_i \cdot s$, of shape (m,).
+# 3. $A = \mathrm{softmax}(E)$, of shape (m,).
+# 4. $y_i = [q_i \,;\, A_i q_i]$, of shape (m, 2D).
 #
-# The answer has the same table, with the roles swapped. So each unit vector gains twice: from its
+# Backward undoes them, last to first:
+#
+# - Step 4. Split $\bar y_i$ into halves $[l_i \,;\, r_i]$. Then $\bar A_i = r_i \cdot q_i$, and
+#   $\bar q_i$ gains $l_i + A_i r_i$.
+# - Step 3. $\bar E$ comes from the softmax's `back`.
+# - Step 2. $\bar u_i$ gains $\bar E_i\,s$. Every word used $s$, so $\bar s = \sum_i \bar E_i\,u_i$.
+# - Step 1. Every $\bar v_j$ gains $\bar s$.
+#
+# The answer has the same steps, with the roles swapped. So each unit vector gains twice: from its
 # own weight, and from the sum that the other sentence saw. Add both, and only then go back through
 # the normalisation.
 #
 # ## Your turn: cosine attention
 #
 # `self.normalize` and `self.softmax` are layers that you inherit. The wiring of the two sides is
-# written for you. Write one side, which is the table above.
+# written for you. Write one side, which is the four steps above.
 
 
 # %% tags=["exercise"]

@@ -19,6 +19,8 @@ except ModuleNotFoundError:
     ) from None
 
 # %%
+from itertools import pairwise
+
 import numpy as np
 
 from scratchqa import Ragged, check_gradients, layers, plots
@@ -54,10 +56,11 @@ def embedded(text):
 words, x = embedded("tell me how much this is and not much more")
 _, how_much = embedded("how much")
 match = np.array([(x[i : i + 2] * how_much).sum() for i in range(len(x) - 1)])
-plots.curves(words[:-1], {"match": match}, "the window's first word")
+windows = [f"{first}\n{second}" for first, second in pairwise(words)]
+plots.curves(windows, {"match": match}, "window")
 
 # %% [markdown]
-# It peaks where "how much" starts, and gives part of the credit to "not much".
+# It peaks at "how much", and gives part of the credit to "not much".
 #
 # ## Zero padding
 #
@@ -117,11 +120,10 @@ class ZeroPad(layers.ZeroPad):
 # This is $K$ linear layers added up, and you know their backward pass. First undo the tanh:
 # $\bar z_i = \bar y_i\,(1 - y_i^2)$. Then ask where each value went.
 #
-# | value | went into | gradient | shape |
-# |---|---|---|---|
-# | $b$ | every window | $\sum_i \bar z_i$ | (F,) |
-# | $W_k$ | every window | $\sum_i x_{i+k}^\top \bar z_i$ | (D, F) |
-# | $x_j$ | window $j - k$, for each $k$ | $\sum_k \bar z_{j-k} W_k^\top$ | (D,) |
+# - $b$ went into every window. So $\bar b = \sum_i \bar z_i$, of shape (F,).
+# - So did $W_k$, times word $i + k$. So $\bar W_k = \sum_i x_{i+k}^\top \bar z_i$, of shape (D, F).
+# - $x_j$ went into window $j - k$, for each $k$. So $\bar x_j = \sum_k \bar z_{j-k} W_k^\top$, of
+#   shape (D,).
 #
 # The last is easier to code from the other side: each window $i$ adds $\bar z_i W_k^\top$ to word
 # $i + k$.

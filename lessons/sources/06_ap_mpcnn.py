@@ -39,11 +39,12 @@ plots.diagram("ap-mpcnn")
 # Only the comparison is new. It takes pairs of pooled vectors $p$ and $r$, along the windows and
 # along the filters, and measures each pair in several ways. With $g = p - r$:
 #
-# | measure | gradient of $p$ | gradient of $r$ |
-# |---|---|---|
-# | $y_f = \lvert g_f \rvert$ | $\bar y_f \, \mathrm{sign}(g_f)$ | the negative of that |
-# | $y = \lVert g \rVert = \sqrt{\sum_f g_f^2}$ | $\bar y \, g / y$, by the chain rule through the root | the negative of that |
-# | $y = \mathrm{unit}(p) \cdot \mathrm{unit}(r)$ | $\bar y \, \mathrm{unit}(r)$, then back through lesson 4's `Normalize` | likewise |
+# - **Absolute difference**, $y_f = \lvert g_f \rvert$. Its slope is the sign, so
+#   $\bar g_f = \bar y_f \, \mathrm{sign}(g_f)$. Then $\bar p = \bar g$ and $\bar r = -\bar g$.
+# - **Distance**, $y = \sqrt{\sum_f g_f^2}$. The root has slope $1 / 2y$ and each square $2 g_f$, so
+#   $\bar g = \bar y \, g / y$.
+# - **Cosine**, $y = \mathrm{unit}(p) \cdot \mathrm{unit}(r)$. Each unit vector gains $\bar y$ times
+#   the other, which goes back through lesson 4's `Normalize`.
 #
 # Each vector is used by several measures, so its gradients add up.
 

@@ -62,11 +62,11 @@ plots.curves(range(1, 11), sizes, "layer", "standard deviation")
 #
 # But $x_j$ reaches the $z_i$ by three paths:
 #
-# | path | slopes along it | share of $\bar x_j$ |
-# |---|---|---|
-# | directly | $\partial z_j / \partial x_j = 1/s$ | $\bar z_j / s$ |
-# | through $\mu$ | $\partial \mu / \partial x_j = 1/N$, and $\partial z_i / \partial \mu = -1/s$ | $-\mathrm{mean}(\bar z) / s$ |
-# | through $s$ | $\partial s / \partial x_j = z_j / N$, and $\partial z_i / \partial s = -z_i / s$ | $-z_j\,\mathrm{mean}(\bar z z) / s$ |
+# - **Directly**, with $\partial z_j / \partial x_j = 1/s$. That gives $\bar z_j / s$.
+# - **Through the mean**, with $\partial \mu / \partial x_j = 1/N$ and
+#   $\partial z_i / \partial \mu = -1/s$. Summed over $i$, that gives $-\mathrm{mean}(\bar z) / s$.
+# - **Through the spread**, with $\partial s / \partial x_j = z_j / N$ and
+#   $\partial z_i / \partial s = -z_i / s$. That gives $-z_j\,\mathrm{mean}(\bar z z) / s$.
 #
 # ($\mu$ is inside $s$ too, but that slope is a multiple of $\sum_i (x_i - \mu)$, which is zero.)
 # Add them:

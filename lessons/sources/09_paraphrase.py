@@ -7,7 +7,7 @@
 # You will write soft alignment, and build a FAQ that declines.
 
 # %%
-REAL = False  # True moves the lesson to Quora, where it takes over ten minutes
+REAL = False  # True moves the lesson to Quora, where it takes about ten minutes
 SEED = 0
 
 try:
@@ -172,18 +172,21 @@ plots.explain(trained, scratchqa.Example(a, [b]))
 
 # %%
 entries = {
-    "How do I return an item?": "Open your order, and click Return item.",
-    "How much does delivery cost?": "Standard delivery is 4 pounds.",
-    "When does the shop open?": "At nine.",
+    "How long does a wheel repair take?": "About two days.",
+    "Do you deliver e-bikes?": "Yes, fully built.",
+    "How do I cancel a repair?": "Use the link in your booking.",
+    "How do I change my password?": "Open your account, and choose Security.",
 }
 faq = scratchqa.Faq(trained, entries)
-for question in ["How much does the delivery cost?", "Who won the football last night?"]:
-    reply = faq.ask(question)
+questions = ["How can I call off a repair I booked?", "Who won the football?"]
+replies = [faq.ask(question) for question in questions]
+for question, reply in zip(questions, replies):
     print(f"{question}\n  {reply.answer}  (probability {reply.nearest[0].probability:.2f})")
 
 # %% [markdown]
-# `None` means that it declined. Where should the threshold be? Raising it trades missed matches for
-# fewer false ones. The default is the value that was right most often on dev data.
+# It answers the first, and `None` means that it declines the second. Where should the threshold be?
+# Raising it trades missed matches for fewer false ones. The default is the value that was right
+# most often on dev data.
 
 # %%
 dev = scratchqa.load_data(name, "dev").examples

@@ -44,11 +44,15 @@ plots.diagram("xnet")
 # we derive it with no matrix, for one meeting of a sentence $t$ and an item $i$ at a time. That
 # form needs no loop over documents.
 #
-# | forward | shape | backward, read from the bottom up |
-# |---|---|---|
-# | $s_{ti} = h_t \cdot e_i$ | one number | $\bar h_t$ gains $\bar s_{ti}\,e_i$, and $\bar e_i$ gains $\bar s_{ti}\,h_t$ |
-# | $\alpha_t = \mathrm{softmax}(s_t)$ | (items,) | $\bar s_{ti} = \alpha_{ti}\,(\bar\alpha_{ti} - \sum_k \bar\alpha_{tk}\,\alpha_{tk})$ |
-# | $h'_t = \sum_i \alpha_{ti}\,e_i$ | (D,) | $\bar\alpha_{ti} = \bar h'_t \cdot e_i$, and $\bar e_i$ gains $\alpha_{ti}\,\bar h'_t$ |
+# 1. $s_{ti} = h_t \cdot e_i$, one number.
+# 2. $\alpha_t = \mathrm{softmax}(s_t)$, of shape (items,).
+# 3. $h'_t = \sum_i \alpha_{ti}\,e_i$, of shape (D,).
+#
+# Backward undoes them, last to first:
+#
+# - Step 3. $\bar\alpha_{ti} = \bar h'_t \cdot e_i$, and $\bar e_i$ gains $\alpha_{ti}\,\bar h'_t$.
+# - Step 2. $\bar s_{ti} = \alpha_{ti}\,(\bar\alpha_{ti} - \sum_k \bar\alpha_{tk}\,\alpha_{tk})$.
+# - Step 1. $\bar h_t$ gains $\bar s_{ti}\,e_i$, and $\bar e_i$ gains $\bar s_{ti}\,h_t$.
 #
 # So an item gains twice from every sentence of its document.
 #

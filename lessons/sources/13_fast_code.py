@@ -71,11 +71,9 @@ class Loops(layers.Interaction):
 # loop as a sum. An index that is summed over is the inner axis of a product, and one that is on
 # every array is the stack.
 #
-# | the loop says | summed over | as a product | shapes |
-# |---|---|---|---|
-# | $y_{sjk} = \sum_d A_{sjd} B_{skd}$ | $d$ | `A @ B.mT` | (S, G, D) @ (S, D, G) |
-# | $\bar A_{sjd} = \sum_k \bar y_{sjk} B_{skd}$ | $k$ | `d_y @ B` | (S, G, G) @ (S, G, D) |
-# | $\bar B_{skd} = \sum_j \bar y_{sjk} A_{sjd}$ | $j$ | `d_y.mT @ A` | (S, G, G) @ (S, G, D) |
+# - $y_{sjk} = \sum_d A_{sjd} B_{skd}$ is `A @ B.mT`, with shapes (S, G, D) @ (S, D, G).
+# - $\bar A_{sjd} = \sum_k \bar y_{sjk} B_{skd}$ is `d_y @ B`: (S, G, G) @ (S, G, D).
+# - $\bar B_{skd} = \sum_j \bar y_{sjk} A_{sjd}$ is `d_y.mT @ A`, with the same shapes.
 #
 # ## Your turn: no loop
 #

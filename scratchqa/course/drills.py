@@ -82,6 +82,10 @@ def _numeric_gradient_fault(measure: Any) -> str:
     for factor, cause in {2: "The two points are 2 h apart.", 0.5: "Go h to each side."}.items():
         if np.allclose(found, factor * true, atol=1e-3):
             return f"Every slope is {factor} times the true one. {cause}"
+    if np.allclose(found, 1e-10 * true, atol=0):
+        return "Every slope is h squared times the true one. Put brackets round 2 * h."
+    if np.any(found) and np.allclose(found, found[:, :1]):
+        return "A row has one slope throughout. x may have several axes: nudge one entry at a time."
     if not np.any(found):
         return "Every slope is zero. Are both points one array? Writing y = x makes no copy."
     if 1e-7 < (error := np.abs(found - true).max()) < 1e-3:

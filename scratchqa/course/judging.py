@@ -90,10 +90,8 @@ class Judge:
                 if not agree(found, wanted):
                     call, what = name.split(":", 1)
                     when = "On a second call with other values, " if call == "1" else "Here "
-                    return (
-                        number,
-                        f"{when}{what} should be\n{_text(wanted)}\nbut is\n{_text(found)}",
-                    )
+                    both = f"should be\n{_text(wanted)}\nbut is\n{_text(found)}"
+                    return number, f"{when}{what} {both}{_pattern(found, wanted)}"
         return None
 
     def _shown(self, number: int, fault: str) -> str:
@@ -118,6 +116,21 @@ def agree(found: Array, wanted: Array) -> bool:
         return False
     close = np.isclose(found, wanted, rtol=TOLERANCE, atol=TOLERANCE / 10)
     return bool((close | np.isnan(wanted)).all())
+
+
+def _pattern(found: Array, wanted: Array) -> str:
+    if found.shape != wanted.shape:
+        return f"\nIts shape should be {wanted.shape}, not {found.shape}."
+    if found.dtype.kind != "f" or not (found.any() and wanted.all()):
+        return ""
+    ratio, gap = found / wanted, found - wanted
+    if np.allclose(ratio, factor := ratio.flat[0]) and (
+        ratio.size > 1 or agree(factor, factor.round())
+    ):
+        return f"\nIt is off by a factor of {factor:.4g}. Check the signs, and any sum or mean."
+    if gap.ndim and len(gap) > 1 and np.allclose(gap, gap[0]):
+        return "\nEvery row is off by the same amount. Is a bias missing?"
+    return ""
 
 
 def _text(x: Any) -> str:

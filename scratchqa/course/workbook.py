@@ -34,11 +34,15 @@ def your_turn(work: Any) -> Any:
 
 def show_source(*things: Any) -> None:
     """Show the source of classes or functions, as they are in the installed package."""
-    from IPython.display import Markdown, display
+    from IPython.display import HTML, display
+    from pygments import formatters, highlight, lexers
 
     texts = [textwrap.dedent(inspect.getsource(thing)) for thing in things]
     shown = (text.split("\n    @classmethod\n    def example")[0] for text in texts)
-    display(Markdown("```python\n" + "\n\n".join(shown) + "```"))  # type: ignore[no-untyped-call]
+    style = "font: 13px/1.4 monospace; color: black; background: #f8f8f8; padding: 0.5em"
+    formatter = formatters.HtmlFormatter(noclasses=True, prestyles=style)  # in any front end
+    page = highlight("\n\n".join(shown), lexers.PythonLexer(), formatter)
+    display(HTML(page))  # type: ignore[no-untyped-call]
 
 
 def _marks(cls: type[Layer], right: type[Layer]) -> Sequence[Mark]:

@@ -35,7 +35,8 @@ CAUSES = {
         divides a row by: a length, a norm, a weight, a local derivative.""",
     "entry": """The rest are right, so look at an edge case, or at the ends of a range.""",
     "unknown": """No simple pattern fits. Look for a step whose derivative is wrong or left out,
-        or for a missing path: a value that forward uses twice needs the sum of both gradients.""",
+        or for a missing path: a value that forward uses twice needs the sum of both gradients,
+        with += and not =. And is what forward saved the thing that backward takes it for?""",
 }
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scratchqa.errors import ContractError
+from scratchqa.gradcheck.hints import hint_for
 
 Floats: TypeAlias = NDArray[np.float64]
 Entry: TypeAlias = tuple[int, ...]
@@ -106,12 +107,10 @@ def finding_for(error: BaseException) -> Finding:
     libraries = (Path(__file__).parents[1], Path(np.__file__).parents[1])
     own = [f for f in frames if not any(map(Path(f.filename).is_relative_to, libraries))]
     frame = (own or frames)[-1]
-    hint = "\nA Ragged is not an array: compute on its .values, and wrap the result with .like()."
     return Finding(
         "exception",
         f"{frame.name} raised {type(error).__name__}: {str(error).strip()}\n"
-        f"  {frame.filename}, line {frame.lineno}\n    {frame.line}"
-        + (hint if "'Ragged'" in str(error) else ""),
+        f"  {frame.filename}, line {frame.lineno}\n    {frame.line}\n{hint_for(error)}".rstrip(),
     )
 
 

@@ -80,10 +80,11 @@ def _has_gradient(x: Any) -> bool:
 
 def _values(name: str, x: Ragged, d_x: Any) -> Array:
     if not isinstance(d_x, Ragged) or not np.array_equal(d_x.lengths, x.lengths):
+        remedy = "Check each slice" if isinstance(d_x, Ragged) else f"Return {name}.like(d_values)"
         raise Broken(
             "contract",
             f"This input is {describe(x)}, and its gradient must be one too, but backward "
-            f"returned {describe(d_x)}. Return {name}.like(d_values).",
+            f"returned {describe(d_x)}. {remedy}.",
             name,
         )
     return d_x.values

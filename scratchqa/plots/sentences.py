@@ -39,6 +39,7 @@ def draw_winners(
         wins.update(" ".join(labels[start : start + window]) for start in starts)
     grams, counts = zip(*wins.most_common(MOST_WINNERS))
     _bars(axes, [brief(gram, 30) for gram in grams], counts)
+    axes.locator_params("x", integer=True)
     plain(axes, xlabel="filters won")
 
 

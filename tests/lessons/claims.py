@@ -43,7 +43,10 @@ def cosine_attention(report, shared, others, **_):
 
 def convolution(words, match, alone, in_company, report, **_):
     best, second = np.argsort(-match)[:2]
-    assert (words[best : best + 2], words[second : second + 2]) == (["how", "much"], ["not", "much"])
+    assert (words[best : best + 2], words[second : second + 2]) == (
+        ["how", "much"],
+        ["not", "much"],
+    )
     assert (alone[0], in_company[0], report.ok) == (-0.5, 0, True)
 
 
@@ -71,7 +74,8 @@ def batch_norm_and_maxout(sizes, report, alone, in_company, **_):
     assert alone == approx(in_company, abs=1e-5)
 
 
-def paraphrase(report, there, back_again, result, **_):
+def paraphrase(report, there, back_again, result, replies, **_):
+    assert [reply.answer for reply in replies] == ["Use the link in your booking.", None]
     assert [finding.tensor for finding in report.findings] == ["other"]
     assert there == approx(back_again, abs=1e-5)
     assert result.metrics["model"]["AUC"] > 0.6

@@ -8,8 +8,8 @@ FOLDER = Path(__file__).parents[2] / "lessons"
 LESSONS = [path.stem for path in sorted(FOLDER.glob("*.ipynb"))]
 
 
-def code_cells(lesson, solved=False, seed=0):
-    cells = json.loads((FOLDER / f"{lesson}.ipynb").read_bytes())["cells"]
+def code_cells(lesson, solved=False, seed=0, folder=FOLDER):
+    cells = json.loads((folder / f"{lesson}.ipynb").read_bytes())["cells"]
     texts, code = ["".join(cell["source"]) for cell in cells], []
     for number, cell in enumerate(cells):
         if solved and "exercise" in cell["metadata"].get("tags", ()):

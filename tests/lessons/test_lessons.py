@@ -2,9 +2,11 @@
 
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
+from tests.course.solutions import STORED
 from tests.lessons import claims
 from tests.lessons.notebooks import FOLDER, LESSONS, code_cells, run
 
@@ -58,3 +60,16 @@ def test_a_notebook_runs_in_an_empty_folder(lesson, solved, tmp_path, monkeypatc
 @pytest.mark.parametrize("seed", range(5))
 def test_what_the_text_says_is_true(lesson, seed):
     getattr(claims, lesson[3:])(**run(code_cells(lesson, solved=True, seed=seed)))
+
+
+@pytest.mark.lessons
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
+def test_the_lessons_of_an_earlier_release_still_run(stored):
+    """Those that have not changed since are run above."""
+    folder = zipfile.Path(stored, "lessons/")
+    lessons = [path.stem for path in folder.iterdir() if path.suffix == ".ipynb"]
+    assert lessons
+    for lesson in lessons:
+        cells = code_cells(lesson, solved=True, folder=folder)
+        if lesson not in LESSONS or cells != code_cells(lesson, solved=True):
+            run(cells)
