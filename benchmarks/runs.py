@@ -44,7 +44,7 @@ class Run:
         train += ["--out", str(self.folder), "--overwrite", *(f"--set={c}" for c in self.changes)]
         train += ["--source", self.source] if self.source else []
         self.folder.mkdir(parents=True, exist_ok=True)
-        seconds, peak = _watch(train, environment, self.folder / "train.log")
+        seconds, peak = watch(train, environment, self.folder / "train.log")
         evaluate = [*COMMAND, "evaluate", str(self.folder), "--data", self.data, "--json"]
         return {
             "metrics": json.loads(subprocess.check_output(evaluate, env=environment))["metrics"],
@@ -53,7 +53,7 @@ class Run:
         }
 
 
-def _watch(command: list[str], environment: dict[str, str], log: Path) -> tuple[float, int]:
+def watch(command: list[str], environment: dict[str, str], log: Path) -> tuple[float, int]:
     """Run a command. Returns its seconds, and the most memory seen in 50 looks a second."""
     start, peak = time.perf_counter(), 0
     with log.open("w") as output:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "lessons" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -16,6 +16,15 @@ def blocks(page, language):
 def test_the_readme_shows_what_the_checker_prints(capsys):
     exec(blocks("README.md", "python")[0], {})
     assert capsys.readouterr().out == blocks("README.md", "text")[0]
+
+
+def test_the_readmes_commands_run(cli, tmp_path, monkeypatch):
+    """The sample stands in for WikiQA. The two lines that install are `.ci/run`'s to try."""
+    monkeypatch.chdir(tmp_path)
+    script = "".join(blocks("README.md", "sh")).replace("wikiqa", "sample").replace("Q729", "1")
+    commands = [line.split()[1:] for line in script.splitlines() if not line.startswith("pip")]
+    assert [cli(*command)[0] for command in commands] == [0] * 4
+    assert (tmp_path / "why.png").exists()
 
 
 @pytest.mark.parametrize("page", ["python.md", "layers.md"])

@@ -34,7 +34,8 @@ def starter(source: str, name: str, removed: tuple[str, ...] = ("forward", "back
     used = _USEFUL | set(re.findall(r"\w+", code))
     for node in imports:
         node.names = [n for n in node.names if (n.asname or n.name).split(".")[0] in used]
-    head = "\n".join(ast.unparse(node) for node in imports if node.names)
+    kept = [ast.unparse(node) for node in imports if node.names]
+    head = "\n".join(dict.fromkeys(["import numpy as np", *kept]))
     return f'"""{ast.get_docstring(module) or name}"""\n\n{head}\n\n\n{code}\n'
 
 

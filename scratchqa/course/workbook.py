@@ -39,7 +39,7 @@ def show_source(*things: Any) -> None:
 
     texts = [textwrap.dedent(inspect.getsource(thing)) for thing in things]
     shown = (text.split("\n    @classmethod\n    def example")[0] for text in texts)
-    style = "font: 13px/1.4 monospace; color: black; background: #f8f8f8; padding: 0.5em"
+    style = "font: 12px/1.4 monospace; color: black; background: #f8f8f8; white-space: pre"
     formatter = formatters.HtmlFormatter(noclasses=True, prestyles=style)  # in any front end
     page = highlight("\n\n".join(shown), lexers.PythonLexer(), formatter)
     display(HTML(page))  # type: ignore[no-untyped-call]

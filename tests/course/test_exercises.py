@@ -28,6 +28,7 @@ def changed(name, *edits):
 def test_a_starter_earns_nothing(name, marked):
     marks = marked(EXERCISES[name], EXERCISES[name].starters(0))
     assert not any(shares(marks))
+    assert all("import numpy as np" in text for text in EXERCISES[name].starters(0).values())
     assert marks[-1].verdict == "not written yet"
 
 

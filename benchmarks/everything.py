@@ -1,0 +1,15 @@
+"""Run every benchmark, and so rewrite every table in the docs. On two cores it takes hours.
+
+python benchmarks/everything.py
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+RESULTS = ["quality", "faq", "attention", "long_documents", "probe", "mutation"]
+COSTS = ["train_step", "scaling", "million", "faults", "marking"]
+
+if __name__ == "__main__":
+    for name in RESULTS + COSTS:
+        subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)

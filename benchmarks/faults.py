@@ -1,0 +1,80 @@
+"""Does a run lose anything if it is killed at a random moment?
+
+    python benchmarks/faults.py
+
+Each model's run is killed and resumed, by turns with SIGKILL and Ctrl-C. Epochs on the sample are
+short, so many of the kills land inside a save.
+"""
+
+import signal
+import subprocess
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from tables import publish
+from workloads import SAMPLE
+
+import scratchqa
+from runs import COMMAND
+
+KILLS, EPOCHS = 8, 24
+
+
+def start(model: str, out: Path) -> subprocess.Popen:
+    """Returns once the run has read its data, and is about to train."""
+    data, *source = SAMPLE[model]
+    command = [*COMMAND, "train", model, "--data", data, "--out", out, "--resume"]
+    command += [
+        f"--epochs={EPOCHS}",
+        f"--set=patience={EPOCHS}",
+        *(f"--source={s}" for s in source),
+    ]
+    run = subprocess.Popen(
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a job may ignore it
+    )
+    next(line for line in run.stderr if line.startswith("vectors:"))
+    return run
+
+
+def trial(model: str, folder: Path, rng: np.random.Generator) -> list[str]:
+    run, began = start(model, folder / "calm"), time.perf_counter()
+    run.communicate()
+    epoch_seconds = (time.perf_counter() - began) / EPOCHS
+
+    kills = torn = lost = 0
+    for number in range(KILLS):
+        run = start(model, out := folder / "killed")
+        time.sleep(rng.uniform(0.5, 3) * epoch_seconds)
+        run.send_signal(signal.SIGINT if number % 4 == 3 else signal.SIGKILL)
+        reported = [int(line.split()[1]) for line in run.stderr if line.startswith("epoch")]
+        kills += run.wait() != 0
+        torn += len(list(out.glob("weights-*"))) > 1
+        saved = len(scratchqa.load(out).history) if (out / "model.json").exists() else 0
+        lost += saved < max(reported, default=0)
+    start(model, out).communicate()
+
+    calm, killed = (scratchqa.load(folder / name) for name in ("calm", "killed"))
+    pairs = zip(calm.model.parameters().values(), killed.model.parameters().values())
+    same = calm.history == killed.history and all(
+        np.array_equal(a.value, b.value) for a, b in pairs
+    )
+    return [model, str(kills), str(torn), str(lost), "yes" if same else "**no**"]
+
+
+def main() -> None:
+    rng, rows = np.random.default_rng(0), []
+    for model in SAMPLE:
+        with TemporaryDirectory() as folder:
+            rows.append(trial(model, Path(folder), rng))
+    header = ["model", "kills", "with a save half done", "that lost an epoch", "same final weights"]
+    publish("faults", header, rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""How many broken backward passes does the checker catch, and how many right ones does it blame?
+
+    python benchmarks/mutation.py               writes the table of docs/results.md
+    python benchmarks/mutation.py LSTM Tanh     some classes only
+
+Whether a mutant is broken is settled without finite differences: its gradients are compared with
+those of the right code, on other and more examples than the checkers get.
+"""
+
+import argparse
+import os
+import sys
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+from checkers import CHECKERS, by_scratchqa
+from mutants import mutants_of
+from tables import publish
+
+from scratchqa.gradcheck import nests
+from scratchqa.gradcheck.examples import build_example
+from scratchqa.gradcheck.subject import Subject
+from scratchqa.layers.table import library_layers
+from scratchqa.models import MODELS
+
+CLASSES = library_layers() | {model.__name__: model for model in MODELS.values()}
+EXAMPLES = 8  # for each checker, as in `scratchqa check`
+WITNESSES = 32  # examples on which a mutant may show itself broken, and right code may be blamed
+KINDS = ["wrong in one call", "wrong only in a second call", "false alarms"]
+
+
+def gradients(subject: Subject):
+    """Those of one call; and the parameters' once a second call has added to them."""
+    first = nests.flattened(list(subject.gradients().values()))
+    subject.rewind()
+    subject.layer(*subject.inputs.values())[1](nests.mapped(nests.promoted, subject.upstream))
+    return first, nests.flattened([parameter.grad for parameter in subject.parameters.values()])
+
+
+def kind_of(mutant, cases) -> str:
+    """A mutant that raises an error where it would go wrong needs no checker."""
+    kinds = set()
+    for subject, right in cases:
+        try:
+            with mutant.planted():
+                found = gradients(subject)
+        except Exception:
+            return "raise an error"
+        kinds |= {kind for kind, a, b in zip(KINDS, found, right) if not nests.close(a, b)}
+    return next((kind for kind in KINDS if kind in kinds), "change no gradient")
+
+
+def passes(checker, cases) -> bool:
+    try:
+        return all(checker(layer, inputs, seed) for seed, (layer, inputs) in enumerate(cases))
+    except Exception:
+        return False
+
+
+@np.errstate(all="ignore")
+def tally(name: str) -> Counter:
+    """Counts by kind, and by (checker, kind) those that the checker called wrong."""
+    cls, counts = CLASSES[name], Counter()
+    examples = [build_example(cls, np.random.default_rng([0, 2, n])) for n in range(EXAMPLES)]
+    witnesses = [build_example(cls, np.random.default_rng([1, n])) for n in range(WITNESSES)]
+    for witness in witnesses:
+        counts["false alarms"] += 1
+        counts.update((c, "false alarms") for c in CHECKERS if not passes(CHECKERS[c], [witness]))
+
+    def cases():  # afresh for each mutant, which may write to its inputs
+        for seed, (layer, inputs) in enumerate(witnesses):
+            subject = Subject(layer, inputs, seed % 4 != 0, None)
+            subject.draw_upstream(np.random.default_rng(seed), None)
+            yield subject, gradients(subject)
+
+    for mutant in mutants_of(cls):
+        counts[kind := kind_of(mutant, cases())] += 1
+        for label, checker in CHECKERS.items() if kind in KINDS else ():
+            with mutant.planted():
+                caught = not passes(checker, examples)
+            counts[label, kind] += caught
+            if checker is by_scratchqa and not caught:
+                print(f"missed in {name}: {mutant.change}", file=sys.stderr)
+    return counts
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("classes", nargs="*", help="by default, every layer, loss and model")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    given = parser.parse_args()
+    with ProcessPoolExecutor(given.jobs) as pool:
+        counts = sum(pool.map(tally, given.classes or CLASSES), Counter())
+    rows = [[c, *(f"{counts[c, kind]:,} of {counts[kind]:,}" for kind in KINDS)] for c in CHECKERS]
+    header = ["", *(f"caught: {kind}" for kind in KINDS[:2]), KINDS[2]]
+    publish(None if given.classes else "mutation", header, rows)
+    print("Left out:", {kind: counts[kind] for kind in ("raise an error", "change no gradient")})
+
+
+if __name__ == "__main__":
+    main()
