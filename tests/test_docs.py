@@ -21,7 +21,7 @@ def test_the_readme_shows_what_the_checker_prints(capsys):
 def test_the_readmes_commands_run(cli, tmp_path, monkeypatch):
     """The sample stands in for WikiQA. The two lines that install are `.ci/run`'s to try."""
     monkeypatch.chdir(tmp_path)
-    script = "".join(blocks("README.md", "sh")).replace("wikiqa", "sample").replace("Q729", "1")
+    script = "".join(blocks("README.md", "sh")).replace("wikiqa", "sample").replace("Q2569", "1")
     commands = [line.split()[1:] for line in script.splitlines() if not line.startswith("pip")]
     assert [cli(*command)[0] for command in commands] == [0] * 4
     assert (tmp_path / "why.png").exists()

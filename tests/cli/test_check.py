@@ -4,6 +4,8 @@ from typer.testing import CliRunner
 
 from scratchqa.cli.check import check
 from scratchqa.errors import InputError
+from scratchqa.layers import Tanh
+from scratchqa.losses import Hinge
 
 SQUARE = """
 from scratchqa import Layer
@@ -40,11 +42,9 @@ def test_a_library_layer_is_checked_by_name():
 
 
 def test_with_no_target_every_library_layer_is_checked(monkeypatch):
-    from scratchqa.layers import table
-
-    few = {name: table.library_layers()[name] for name in ("Tanh", "Hinge")}
-    monkeypatch.setattr(table, "library_layers", lambda: few)
-    monkeypatch.setattr("scratchqa.models.MODELS", {})
+    few = {"Tanh": Tanh, "Hinge": Hinge}
+    monkeypatch.setitem(check.__globals__, "library_layers", lambda: few)
+    monkeypatch.setitem(check.__globals__, "MODELS", {})
     assert run().output.endswith("2 of 2 passed.\n")
 
 

@@ -19,7 +19,8 @@ def small(**settings):
 
 def tiny(**settings):
     """A tiny model that ranks, and a batch for each domain."""
-    sizes = {"filters": 1, "pyramid_filters": 1, "turn_filters": 2, "hidden": 2, "dropout": 0}
+    sizes = {"filters": 1, "pyramid_filters": 1, "turn_filters": 2, "hidden": 2, "turns": 2}
+    sizes |= {"dropout": 0, "private_dropout": 0}
     for seed in range(20):
         model, (lesson,) = MODELS["mt-hcnn"].example_from(
             np.random.default_rng(seed), **sizes, **settings
