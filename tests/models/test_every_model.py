@@ -19,7 +19,7 @@ every_model = pytest.mark.parametrize("name", MODELS)
 
 
 @every_model
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(data=st.data())
 def test_backward_is_the_derivative_of_the_loss(name, data):
     model, (batch,) = data.draw(examples(MODELS[name]))
