@@ -23,6 +23,7 @@ MOST_PRINTED = 1_000_000  # bytes
 MOST_ANSWERED = 20_000_000  # bytes
 
 _SETTINGS = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "OPENBLAS_NUM_THREADS": "1"}
+_SETTINGS["PYTHONDONTWRITEBYTECODE"] = ""  # or each child would compile the whole package again
 _PACKAGES = str(Path(__file__).parents[2])
 _START = f"import sys; sys.path.append({_PACKAGES!r}); import scratchqa.course.child as c; c.main()"
 
