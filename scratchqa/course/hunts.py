@@ -88,11 +88,11 @@ def _exposing_seed(right: type[Layer], start: int) -> int:
     """The first seed from here whose trials expose every mistake. Some need a rare shape to."""
     broken = [class_in(source, right.__name__) for source in versions(right)[1:]]
 
-    def exposes(judge: Judge, cls: type[Layer]) -> bool:
-        _, backward = judge.marks(attempt(cls, right, judge.trials), lambda trial: {})
-        return not backward.share
+    def exposes_all(judge: Judge) -> bool:
+        marks = (judge.marks(attempt(cls, right, judge.trials), lambda trial: {}) for cls in broken)
+        return not any(backward.share for _, backward in marks)
 
-    return next(s for s in count(start) if all(exposes(Judge(right, s), cls) for cls in broken))
+    return next(seed for seed in count(start) if exposes_all(Judge(right, seed)))
 
 
 exposing_seed = cast("Callable[[type[Layer], int], int]", cache(_exposing_seed))
