@@ -11,10 +11,10 @@ from dataclasses import replace
 from statistics import mean
 
 import numpy as np
-from tables import publish
 
 import scratchqa
 from scratchqa import Dataset, Example
+from tables import publish
 
 TOPICS, FILLERS, SENTENCES = 20, 50, 5
 SIZES = {"train": 4000, "dev": 300, "test": 1000}

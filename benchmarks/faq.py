@@ -13,12 +13,12 @@ from statistics import mean, median
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
-from tables import publish
 
 import scratchqa
 from runs import Run
 from scratchqa.text.search import SearchIndex
 from scratchqa.text.tokens import tokenize
+from tables import publish
 
 EACH = 1000  # questions asked with a match, and without one
 

@@ -13,11 +13,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from tables import publish
-from workloads import SAMPLE
 
 import scratchqa
 from runs import COMMAND
+from tables import publish
+from workloads import SAMPLE
 
 KILLS, EPOCHS = 8, 24
 

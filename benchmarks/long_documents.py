@@ -6,10 +6,9 @@ python benchmarks/long_documents.py
 import time
 import tracemalloc
 
-from tables import publish
-
 import scratchqa
 from runs import Run
+from tables import publish
 
 
 def main() -> None:

@@ -16,12 +16,12 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from tables import publish
 
 from runs import COMMAND
 from scratchqa.course.catalogue import ASSIGNMENTS
 from scratchqa.course.exercises import Derive, Hunt
 from scratchqa.course.hunts import versions
+from tables import publish
 
 ASSIGNMENT, STUDENTS = "ap-mpcnn", 100
 TRAP = "from scratchqa.gradcheck import check_class\ndef trap(cls): assert check_class(cls).ok"

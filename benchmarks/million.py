@@ -11,10 +11,9 @@ from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tables import publish
-
 import scratchqa
 from runs import COMMAND, Run, watch
+from tables import publish
 
 CANDIDATES = 1_000_000
 

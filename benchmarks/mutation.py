@@ -14,15 +14,15 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
+
 from checkers import CHECKERS, by_scratchqa
 from mutants import mutants_of
-from tables import publish
-
 from scratchqa.gradcheck import nests
 from scratchqa.gradcheck.examples import build_example
 from scratchqa.gradcheck.subject import Subject
 from scratchqa.layers.table import library_layers
 from scratchqa.models import MODELS
+from tables import publish
 
 CLASSES = library_layers() | {model.__name__: model for model in MODELS.values()}
 EXAMPLES = 8  # for each checker, as in `scratchqa check`

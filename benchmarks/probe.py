@@ -7,14 +7,14 @@ standardised features of all candidates: fitted on half of the dialogues, and ju
 """
 
 import numpy as np
-from quality import TRANSFER
 from scipy.optimize import minimize
 from scipy.special import expit
-from tables import publish
 
 import scratchqa
+from quality import TRANSFER
 from runs import Run
 from scratchqa.models.turn_batches import SOURCE, TARGET
+from tables import publish
 
 PENALTY = 1e-3  # on the probe's squared weights
 

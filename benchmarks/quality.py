@@ -12,9 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from statistics import mean
 
-from tables import publish
-
 from runs import Run
+from tables import publish
 
 
 @dataclass(frozen=True)

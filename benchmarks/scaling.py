@@ -12,7 +12,6 @@ import tracemalloc
 from statistics import median
 
 import numpy as np
-from tables import publish
 
 from runs import COMMAND
 from scratchqa import Example
@@ -23,6 +22,7 @@ from scratchqa.text.vectors import RandomVectors
 from scratchqa.training.loop import fit
 from scratchqa.training.progress import Progress
 from scratchqa.training.trained import Trained
+from tables import publish
 
 BASE = {"examples": 200, "length": 10, "vocabulary": 3000}
 

@@ -14,14 +14,14 @@ from copy import deepcopy
 from functools import partial
 
 import torch
-from meters import Work, interleaved, peak_megabytes, product_seconds
-from tables import publish
-from twins import TWINS
-from workloads import Workload
 
+from meters import Work, interleaved, peak_megabytes, product_seconds
 from scratchqa import InputError
 from scratchqa.ragged import moved
 from scratchqa.training.loop import optimizer_for, step
+from tables import publish
+from twins import TWINS
+from workloads import Workload
 
 PRESETS = ["default", "paper"]
 RECURRENT = ["dual-entailment", "xnet"]
