@@ -9,7 +9,6 @@ from functools import cache
 from itertools import count
 from typing import TypeAlias, cast
 
-from scratchqa.course.attempt import attempt
 from scratchqa.course.judging import Judge
 from scratchqa.course.starters import starter
 from scratchqa.layer import Layer
@@ -89,8 +88,7 @@ def _exposing_seed(right: type[Layer], start: int) -> int:
     broken = [class_in(source, right.__name__) for source in versions(right)[1:]]
 
     def exposes_all(judge: Judge) -> bool:
-        marks = (judge.marks(attempt(cls, right, judge.trials), lambda trial: {}) for cls in broken)
-        return not any(backward.share for _, backward in marks)
+        return not any(backward.share for _, backward in map(judge.marks_here, broken))
 
     return next(seed for seed in count(start) if exposes_all(Judge(right, seed)))
 

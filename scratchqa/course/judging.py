@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from scratchqa.backend import Array
-from scratchqa.course.attempt import UNFINISHED
+from scratchqa.course.attempt import UNFINISHED, attempt, diagnosis
 from scratchqa.course.trial import TRIALS, Answers, Trial
 from scratchqa.layer import Layer
 from scratchqa.ragged import Ragged
@@ -67,6 +67,11 @@ class Judge:
                 text = str(diagnose(number).get("text", "")) or text
             return Mark("forward", 1), Mark("backward", 0, self._shown(number, text))
         return Mark("forward", 1), Mark("backward", 1)
+
+    def marks_here(self, cls: type[Layer], diagnosed: bool = False) -> tuple[Mark, Mark]:
+        """The marks of a class that is trusted to run in this process."""
+        answers = attempt(cls, self.right, self.trials)
+        return self.marks(answers, lambda n: diagnosis(cls, self.trials[n]) if diagnosed else {})
 
     @cached_property
     def _forward(self) -> list[Answers]:

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from scratchqa.course.attempt import UNFINISHED, attempt
+from scratchqa.course.attempt import UNFINISHED
 from scratchqa.course.exercises import Derive, Hunt
+from scratchqa.course.hunts import exposing_seed
 from scratchqa.course.judging import Judge
 from scratchqa.course.learner import assignment_of, chosen, root_of
 from scratchqa.errors import InputError
@@ -24,10 +25,11 @@ def written_layers(path: Path) -> tuple[list[type[Layer]], list[str]]:
         for layer in load_layers(file):
             if layer.__name__ != exercise.right.__name__:
                 continue
-            judge = Judge(exercise.right, 0)
-            marks = judge.marks(attempt(layer, exercise.right, judge.trials), lambda trial: {})
+            hunted = isinstance(exercise, Hunt)
+            seed = exposing_seed(exercise.right, 0) if hunted else 0
+            marks = Judge(exercise.right, seed).marks_here(layer)
             wrong = any(mark.share < 1 for mark in marks)
-            if wrong and (isinstance(exercise, Hunt) or marks[1].feedback == UNFINISHED):
+            if wrong and (hunted or marks[1].feedback == UNFINISHED):
                 unfinished.append(file.name)
                 continue
             layers.append(layer)

@@ -5,11 +5,9 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from scratchqa.course.attempt import attempt, diagnosis
 from scratchqa.course.drills import DRILLS, LSTMCell
 from scratchqa.course.judging import Mark, judge_for
 from scratchqa.errors import unknown_name
-from scratchqa.layer import Layer
 from scratchqa.layers.table import library_layers
 
 
@@ -23,7 +21,7 @@ def your_turn(work: Any) -> Any:
     if name in DRILLS:
         ours, marks = DRILLS[name].right, [DRILLS[name].mark(work)]
     elif name in layers:
-        ours, marks = layers[name], _marks(work, layers[name])
+        ours, marks = layers[name], judge_for(layers[name], 0).marks_here(work, diagnosed=True)
     else:
         raise unknown_name("exercise", name, [*DRILLS, *layers])
     print(*marks, sep="\n")
@@ -43,9 +41,3 @@ def show_source(*things: Any) -> None:
     formatter = formatters.HtmlFormatter(noclasses=True, prestyles=style)  # in any front end
     page = highlight("\n\n".join(shown), lexers.PythonLexer(), formatter)
     display(HTML(page))  # type: ignore[no-untyped-call]
-
-
-def _marks(cls: type[Layer], right: type[Layer]) -> Sequence[Mark]:
-    judge = judge_for(right, 0)
-    answers = attempt(cls, right, judge.trials)
-    return judge.marks(answers, lambda number: diagnosis(cls, judge.trials[number]))
