@@ -1,16 +1,13 @@
 """Learn neural question answering by building it."""
 
+import importlib.util
+from typing import TYPE_CHECKING
+
 from scratchqa.backend import array_module
-from scratchqa.data import Dataset, Example, load_data
 from scratchqa.errors import ContractError, InputError
-from scratchqa.faq import Faq
 from scratchqa.gradcheck import assert_gradients, check_gradients
 from scratchqa.layer import Layer, Parameter
 from scratchqa.ragged import Ragged
-from scratchqa.summary import summarize
-from scratchqa.training.evaluation import evaluate
-from scratchqa.training.run import train
-from scratchqa.training.saved import load
 
 __all__ = [
     "ContractError",
@@ -30,3 +27,31 @@ __all__ = [
     "summarize",
     "train",
 ]
+
+# Data and models are imported at their first use. Marking a class starts a thousand processes
+# that need only the layers.
+if TYPE_CHECKING:
+    from scratchqa.data import Dataset, Example, load_data
+    from scratchqa.faq import Faq
+    from scratchqa.summary import summarize
+    from scratchqa.training.evaluation import evaluate
+    from scratchqa.training.run import train
+    from scratchqa.training.saved import load
+else:
+    _MODULES = dict.fromkeys(["Dataset", "Example", "load_data"], ".data") | {
+        "Faq": ".faq",
+        "summarize": ".summary",
+        "evaluate": ".training.evaluation",
+        "train": ".training.run",
+        "load": ".training.saved",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name in _MODULES:
+            return getattr(importlib.import_module(_MODULES[name], __name__), name)
+        if importlib.util.find_spec(f".{name}", __name__):
+            return importlib.import_module(f".{name}", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
