@@ -49,7 +49,7 @@ else:
     def __getattr__(name: str) -> object:
         if name in _MODULES:
             return getattr(importlib.import_module(_MODULES[name], __name__), name)
-        if importlib.util.find_spec(f".{name}", __name__):
+        if name[:1].isalpha() and importlib.util.find_spec(f".{name}", __name__):
             return importlib.import_module(f".{name}", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -22,3 +22,4 @@ def test_public_names_and_subpackages_need_no_import_of_their_own():
     assert in_a_fresh_process(code) == ["xnet", *scratchqa.__all__]
     assert set(scratchqa.__all__) <= set(dir(scratchqa))
     assert not hasattr(scratchqa, "trian")
+    assert not hasattr(scratchqa, "__main__")  # importing that would run a command

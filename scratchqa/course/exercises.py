@@ -92,10 +92,8 @@ class Hunt(Rewrite):
             return Mark("test", 0, trouble, "flag" in answers)
         on_right, *on_broken = map(str, verdicts[order.argsort()])
         if on_right:
-            unfinished = on_right == UNFINISHED
-            return Mark(
-                "test", 0, on_right if unfinished else f"It fails the right layer:\n{on_right}"
-            )
+            heading = "" if on_right == UNFINISHED else "It fails the right layer:\n"
+            return Mark("test", 0, heading + on_right)
         caught = sum(map(bool, on_broken))
         advice = (
             f"It catches {caught} of {len(on_broken)} broken layers. Try several shapes, and test "

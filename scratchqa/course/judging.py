@@ -58,9 +58,8 @@ class Judge:
             cost = "Backward must give the gradient of the right function, so mend forward first: "
             cost += "a wrong forward costs both marks."
             text = self._shown(*fault)
-            return Mark("forward", 0, text), Mark(
-                "backward", 0, text if text == UNFINISHED else cost
-            )
+            consequence = text if text == UNFINISHED else cost
+            return Mark("forward", 0, text), Mark("backward", 0, consequence)
         if fault := self._first_fault(answers, "backward"):
             number, text = fault
             if f"{number}/backward/error" not in answers:

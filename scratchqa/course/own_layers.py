@@ -33,8 +33,10 @@ def written_layers(path: Path) -> tuple[list[type[Layer]], list[str]]:
                 unfinished.append(file.name)
                 continue
             layers.append(layer)
-            notes += [f"{file.name} fails 'scratchqa course check {file.stem}'."] * wrong
+            if wrong:
+                notes.append(f"{file.name} fails 'scratchqa course check {file.stem}'.")
     if not layers:
         raise InputError(f"{path} has no finished layer yet. Write one, or leave out --layers.")
-    left_out = f"Not finished, so the library's are used: {', '.join(unfinished)}."
-    return layers, notes + [left_out] * bool(unfinished)
+    if unfinished:
+        notes.append(f"Not finished, so the library's are used: {', '.join(unfinished)}.")
+    return layers, notes

@@ -70,8 +70,8 @@ class Plan:
         if not points:
             raise InputError("It picks no exercise. List some assignments or [exercises].")
         seed = str(table.get("seed", ""))
-        amounts = (_amount(k, table.get(k, getattr(Limits, k))) for k in ("seconds", "megabytes"))
-        seconds, megabytes = amounts
+        seconds = _amount("seconds", table.get("seconds", Limits.seconds))
+        megabytes = _amount("megabytes", table.get("megabytes", Limits.megabytes))
         if not (seconds and megabytes):
             raise InputError("seconds and megabytes must be above 0.")
         variant = table.get("variant", number_from(seed, "variant"))
@@ -80,7 +80,8 @@ class Plan:
     def files(self, private: bool = False) -> dict[str, str]:
         """The plan as files to hand on: with no backward pass, and unless private, no seed."""
         lines = [f"format = {FORMAT}", f"variant = {self.variant}"]
-        lines += [f"seed = {json.dumps(self.seed, ensure_ascii=False)}"] * private
+        if private:
+            lines.append(f"seed = {json.dumps(self.seed, ensure_ascii=False)}")
         lines += [f"seconds = {self.limits.seconds}", f"megabytes = {self.limits.megabytes}"]
         lines, files = [*lines, "", "[exercises]"], {}
         for exercise, worth in self.points.items():

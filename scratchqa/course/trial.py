@@ -76,10 +76,10 @@ class Trial:
             for name, x in zip(self.names, inputs):
                 answers |= _named(x, f"{number}:the input {name}, which must be left as it was,")
             backs.append(back)
-        frozen = {name: p.value for name, p in layer.parameters().items() if not p.trainable}
-        return answers | {
-            f"2:self.{name}, after two calls,": x for name, x in frozen.items()
-        }, backs
+        for name, p in layer.parameters().items():
+            if not p.trainable:
+                answers[f"2:self.{name}, after two calls,"] = p.value
+        return answers, backs
 
     def backward(self, layer: Layer, backs: list[Backward]) -> Answers:
         answers: Answers = {}
@@ -90,9 +90,8 @@ class Trial:
             answers |= _named(handed, f"{number}:the upstream gradient")
         for name, p in layer.parameters().items():
             if p.trainable:
-                answers[f"2:self.{name}.grad, after two calls,"] = returns.gradient(
-                    name, p.value, p.grad
-                )
+                gradient = returns.gradient(name, p.value, p.grad)
+                answers[f"2:self.{name}.grad, after two calls,"] = gradient
         return answers
 
     def measured_backward(self) -> Answers:

@@ -26,6 +26,7 @@ from scratchqa.models.corpus import Corpus
 from scratchqa.models.cues import CUE_WIDTH, cues
 from scratchqa.models.model import Grounding, Model, Prepared
 from scratchqa.models.pair_batches import PairBatch, Sampling
+from scratchqa.models.runs import shuffled_runs
 from scratchqa.models.settings import Settings, at_least, share
 
 _USUAL_OVERLAP = 0.4  # taken off, since tanh learns best from inputs around zero
@@ -139,7 +140,7 @@ class APMPCNN(Model):
         rivals = pair_batches.choose_rivals(
             data.corpus.labels, scores, s.rights, s.wrongs, sampling, rng
         )
-        runs = pair_batches.shuffled_runs(len(rivals), s.batch_size, rng)
+        runs = shuffled_runs(len(rivals), s.batch_size, rng)
         return [pair_batches.triple_batch(data, [rivals[i] for i in run]) for run in runs]
 
     def scoring_batches(self, data: Prepared) -> list[PairBatch]:

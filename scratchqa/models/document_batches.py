@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scratchqa.backend import Array, Indices
 from scratchqa.models.corpus import renumber
 from scratchqa.models.model import Prepared
-from scratchqa.models.pair_batches import SCORING_WORDS, runs, shuffled_runs
+from scratchqa.models.runs import SCORING_WORDS, runs, shuffled_runs
 from scratchqa.ragged import Ragged
 
 

@@ -8,11 +8,10 @@ from numpy.random import Generator
 from scratchqa.backend import Array, Indices
 from scratchqa.models.corpus import renumber
 from scratchqa.models.model import Prepared
+from scratchqa.models.runs import SCORING_WORDS, runs, shuffled_runs
 from scratchqa.ragged import Ragged
 
 Sampling: TypeAlias = Literal["random", "hardest", "mixed"]
-
-SCORING_WORDS = 8_000  # about this many words go into one batch for scoring
 
 
 class PairBatch(NamedTuple):
@@ -38,17 +37,6 @@ def pair_batch(data: Prepared, pairs: Indices, targets: Array = None) -> PairBat
         data.features[pairs],
         data.targets[pairs] if targets is None else targets,
     )
-
-
-def runs(sizes: Indices, budget: int) -> list[Indices]:
-    """The numbers 0, 1, 2, ... cut into runs whose sizes add up to about the budget."""
-    cuts = np.flatnonzero(np.diff(np.cumsum(sizes + 1) // budget)) + 1
-    return [run for run in np.split(np.arange(len(sizes)), cuts) if len(run)]
-
-
-def shuffled_runs(count: int, size: int, rng: Generator) -> list[Indices]:
-    """The numbers below `count` in random order, cut into even runs of at most `size`."""
-    return np.array_split(rng.permutation(count), -(-count // size))
 
 
 def pairs_in_order(data: Prepared) -> list[PairBatch]:

@@ -10,7 +10,7 @@ from scratchqa.layers.turn_matcher import Meetings
 from scratchqa.models.corpus import Corpus, renumber
 from scratchqa.models.features import covered, word_weights
 from scratchqa.models.model import Prepared
-from scratchqa.models.pair_batches import runs
+from scratchqa.models.runs import runs
 from scratchqa.ragged import Ragged
 from scratchqa.text.bags import word_sets
 from scratchqa.text.vocabulary import Vocabulary

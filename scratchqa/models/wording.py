@@ -29,11 +29,8 @@ def wording(corpus: Corpus, vocabulary: Vocabulary) -> Array:
     others = np.roll(np.arange(len(texts)), len(corpus.candidates))
     sets = word_sets(texts, len(words))
     columns = [covered(sets, sets[others], word_weights(words, vocabulary))]
-    for runs in (
-        _word_runs(texts, 2, words),
-        _word_runs(texts, 3, words),
-        _letter_runs(sets, words),
-    ):
+    phrases = [_word_runs(texts, length, words) for length in (2, 3)]
+    for runs in (*phrases, _letter_runs(sets, words)):
         columns.append(covered(runs, runs[others], np.ones(runs.shape[1])))
     lacking = sets - sets * sets[others]
     numbers = np.array([word[0].isdigit() for word in words], bool)

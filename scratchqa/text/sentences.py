@@ -2,10 +2,8 @@
 
 import re
 
-_STOPS, _QUOTES = (
-    "。！？।؟",
-    "”」』",
-)  # of Chinese, Japanese, Hindi and Arabic: syntok passes them by
+_STOPS = "。！？।؟"  # of Chinese, Japanese, Hindi and Arabic: syntok passes them by
+_QUOTES = "”」』"
 _PASSAGE_END = re.compile(
     rf"\n\s*\n|(?:(?<=[{_STOPS}])|(?<=[{_STOPS}][{_QUOTES}]))(?![{_STOPS}{_QUOTES}])"
 )

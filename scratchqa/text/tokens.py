@@ -88,9 +88,7 @@ def split_words(text: str) -> list[str]:
     if "'" in text or "cannot" in text.lower():  # the search is slow, and most sentences skip it
         text = _CONTRACTION.sub(_in_full, text)
     text = _INITIALS.sub(r"\1.", text)  # "U.S", "U.S ." and "U.S. ." are all "U.S."
-    text = _REPEATS.sub(
-        lambda run: f" {run[0][0]} ", text
-    )  # a run of full stops or of dashes is one
+    text = _REPEATS.sub(lambda run: f" {run[0][0]} ", text)  # "..." is "." and "--" is "-"
     return _WORD.findall(text)
 
 

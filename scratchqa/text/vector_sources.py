@@ -35,14 +35,12 @@ _NEEDS_WORD_PIECES = "Name a WordPiece model, such as hf:google-bert/bert-base-m
 def load_vectors(source: str | Path) -> WordVectors:
     """The vectors named "minilm", "glove", "random" or "hf:NAME", or those in a file."""
     match source:
-        case "minilm":
-            return _from_hub(_MINILM, _MINILM_REVISION)
         case "glove":
             return _from_file(fetch(_GLOVE, _GLOVE_URL, _GLOVE_CHECKSUM))
         case "random":
             return RandomVectors()
-        case str() if source.startswith("hf:"):
-            return _from_hub(source.removeprefix("hf:"), "main")
+        case str() if source == "minilm" or source.startswith("hf:"):
+            return _from_hub(*_hub_model(source))
         case _ if Path(source).exists():
             return _from_file(Path(source))
         case _:
@@ -56,7 +54,7 @@ def vector_files(source: str) -> dict[str, Path]:
         return {_GLOVE: fetch(_GLOVE, _GLOVE_URL, _GLOVE_CHECKSUM)}
     if source != "minilm" and not source.startswith("hf:"):
         raise unknown_name("source of vectors", source, ["minilm", "glove", "hf:NAME"])
-    model, revision = (_MINILM, _MINILM_REVISION) if source == "minilm" else (source[3:], "main")
+    model, revision = _hub_model(source)
     names = "vocab.txt", "model.safetensors"
     return {f"{_HUB_FOLDER}/{model}/{name}": _hub_file(model, revision, name) for name in names}
 
@@ -66,6 +64,13 @@ def _from_file(path: Path) -> WordVectors:
     words, table = read_vector_file(path)
     rescale(table)
     return WholeWordVectors(words, table)
+
+
+def _hub_model(source: str) -> tuple[str, str]:
+    """The name and the revision of the model behind "minilm" or "hf:NAME"."""
+    if source == "minilm":
+        return _MINILM, _MINILM_REVISION
+    return source.removeprefix("hf:"), "main"
 
 
 def _from_hub(model: str, revision: str) -> WordVectors:

@@ -16,7 +16,7 @@ from scratchqa.text.rouge import KINDS, greedy_choice, rouge
 from scratchqa.training import baselines, metrics
 from scratchqa.training.trained import Trained
 
-Judge: TypeAlias = Callable[[Indices], dict[str, float]]
+Gauge: TypeAlias = Callable[[Indices], dict[str, float]]
 """One scorer's metrics on the chosen examples. The bootstrap chooses them again and again."""
 
 _RANKING_METRICS = {
@@ -45,9 +45,8 @@ class Evaluation:
         rows = [["", *self.intervals]]
         for name, figures in self.metrics.items():
             rows.append([name, *(f"{figure:.3f}" for figure in figures.values())])
-        rows.insert(
-            2, ["  95% interval", *(f"{a:.3f}-{b:.3f}" for a, b in self.intervals.values())]
-        )
+        spans = [f"{low:.3f}-{high:.3f}" for low, high in self.intervals.values()]
+        rows.insert(2, ["  95% interval", *spans])
         lines = [f"{row[0]:16}" + "".join(f"{cell:>13}" for cell in row[1:]) for row in rows]
         return "\n".join([f"{self.data}: {self.examples:,} examples, {self.task}", *lines])
 
@@ -67,23 +66,23 @@ def evaluate(
     corpus = Corpus(dataset.examples if task == "extraction" else dataset.scorable())
     scores = trained.model.scores(trained.model.prepare(corpus)).values
     if task == "extraction":
-        judges = _extractors(corpus, scores, sentences)
+        gauges = _extractors(corpus, scores, sentences)
     elif task == "classification":
         dev = Corpus(load_data(dataset.name, "dev").scorable()) if named else corpus
-        judges = _classifiers(corpus, scores, trained.threshold, dev)
+        gauges = _classifiers(corpus, scores, trained.threshold, dev)
     else:
-        judges = _rankers(corpus, scores)
+        gauges = _rankers(corpus, scores)
     everything = np.arange(len(corpus.examples))
     return Evaluation(
         f"{dataset.name}, {split}" if named else dataset.name,
         task,
         len(everything),
-        {name: judge(everything) for name, judge in judges.items()},
-        _intervals(judges["model"], everything),
+        {name: gauge(everything) for name, gauge in gauges.items()},
+        _intervals(gauges["model"], everything),
     )
 
 
-def _rankers(corpus: Corpus, scores: Array) -> dict[str, Judge]:
+def _rankers(corpus: Corpus, scores: Array) -> dict[str, Gauge]:
     """Where contexts have several turns, the custom is to report recall."""
     wanted: dict[str, Callable[[Array, Array], float]] = {**_RANKING_METRICS}
     scorers = {"model": scores, "BM25": baselines.bm25(corpus)}
@@ -93,45 +92,45 @@ def _rankers(corpus: Corpus, scores: Array) -> dict[str, Judge]:
         scorers["BM25, last turn"] = baselines.bm25(Corpus(last_turns))
     scorers["position"] = baselines.position(corpus)
 
-    def judge(flat: Array) -> Judge:
+    def gauge(flat: Array) -> Gauge:
         ranked = corpus.labels.like(flat)
         return _means({k: map(f, ranked, corpus.labels) for k, f in wanted.items()})
 
-    return {name: judge(flat) for name, flat in scorers.items()}
+    return {name: gauge(flat) for name, flat in scorers.items()}
 
 
-def _extractors(corpus: Corpus, scores: Array, count: int) -> dict[str, Judge]:
+def _extractors(corpus: Corpus, scores: Array, count: int) -> dict[str, Gauge]:
     """The oracle reads the references: it shows how far picking sentences can get."""
     examples = corpus.examples
 
-    def judge(choices: Iterable[Iterable[int]]) -> Judge:
+    def gauge(choices: Iterable[Iterable[int]]) -> Gauge:
         texts = [" ".join(e.candidates[i] for i in sorted(c)) for e, c in zip(examples, choices)]
         return _means(
             {k: [rouge(t, e.references, k) for t, e in zip(texts, examples)] for k in KINDS}
         )
 
-    def top(flat: Array) -> Judge:
-        return judge(metrics.top(own, count) for own in corpus.labels.like(flat))
+    def top(flat: Array) -> Gauge:
+        return gauge(metrics.top(own, count) for own in corpus.labels.like(flat))
 
     return {
         "model": top(scores),
         "first sentence" + "s" * (count > 1): top(baselines.position(corpus)),
         "title overlap": top(baselines.word_overlap(corpus)),
-        "oracle": judge(greedy_choice(e.candidates, e.references, count) for e in examples),
+        "oracle": gauge(greedy_choice(e.candidates, e.references, count) for e in examples),
     }
 
 
-def _means(figures: Mapping[str, Iterable[float]]) -> Judge:
-    """The judge for metrics that are a mean over examples, given each example's figure."""
+def _means(figures: Mapping[str, Iterable[float]]) -> Gauge:
+    """The gauge for metrics that are a mean over examples, given each example's figure."""
     each = {name: np.fromiter(figures[name], float) for name in figures}
     return lambda chosen: {name: float(each[name][chosen].mean()) for name in each}
 
 
-def _classifiers(corpus: Corpus, scores: Array, threshold: float, dev: Corpus) -> dict[str, Judge]:
+def _classifiers(corpus: Corpus, scores: Array, threshold: float, dev: Corpus) -> dict[str, Gauge]:
     """The overlap baseline needs a threshold too, and takes the best one on `dev`."""
     labels = corpus.labels.values
 
-    def judge(flat: Array, cut: float) -> Judge:
+    def gauge(flat: Array, cut: float) -> Gauge:
         return lambda chosen: {
             "accuracy": metrics.accuracy(flat[chosen] >= cut, labels[chosen]),
             "F1": metrics.f1(flat[chosen] >= cut, labels[chosen]),
@@ -140,22 +139,22 @@ def _classifiers(corpus: Corpus, scores: Array, threshold: float, dev: Corpus) -
 
     overlap_cut = metrics.best_threshold(baselines.word_overlap(dev), dev.labels.values)
     return {
-        "model": judge(scores, threshold),
-        "word overlap": judge(baselines.word_overlap(corpus), overlap_cut),
-        "always yes": judge(np.ones(len(labels)), 0.5),
-        "always no": judge(np.zeros(len(labels)), 0.5),
+        "model": gauge(scores, threshold),
+        "word overlap": gauge(baselines.word_overlap(corpus), overlap_cut),
+        "always yes": gauge(np.ones(len(labels)), 0.5),
+        "always no": gauge(np.zeros(len(labels)), 0.5),
     }
 
 
-def _intervals(judge: Judge, examples: Indices) -> dict[str, tuple[float, float]]:
+def _intervals(gauge: Gauge, examples: Indices) -> dict[str, tuple[float, float]]:
     from scipy.stats import bootstrap
 
     def figures(draws: Indices, axis: int) -> Array:
-        return np.apply_along_axis(lambda draw: list(judge(draw).values()), axis, draws).T
+        return np.apply_along_axis(lambda draw: list(gauge(draw).values()), axis, draws).T
 
     if len(examples) == 1:  # every draw would be the same, which SciPy refuses
-        return {name: (figure, figure) for name, figure in judge(examples).items()}
+        return {name: (figure, figure) for name, figure in gauge(examples).items()}
     low, high = bootstrap(
         (examples,), figures, n_resamples=1000, batch=100, method="percentile", random_state=0
     ).confidence_interval
-    return dict(zip(judge(examples), zip(low.tolist(), high.tolist())))
+    return dict(zip(gauge(examples), zip(low.tolist(), high.tolist())))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from scratchqa import Example, Ragged
-from scratchqa.models.pair_batches import choose_rivals, runs, shuffled_runs, triple_batch
+from scratchqa.models.pair_batches import choose_rivals, triple_batch
 from tests.small import train_small
 
 LABELS = Ragged([1, 0, 0, 0, 0, 1, 1, 0, 0], [5, 2, 2])
@@ -27,10 +27,3 @@ def test_a_batch_of_triples_holds_each_pair_once():
     batch = triple_batch(data, [(np.array([3]), np.array([0, 2]))])
     assert batch.candidates.lengths.tolist() == [1, 3, 4]
     assert batch.targets.tolist() == [[2, 0], [2, 1]]
-
-
-def test_runs_cover_everything_once(rng):
-    assert np.concatenate(runs(np.array([3, 50, 0, 2, 9]), 10)).tolist() == [0, 1, 2, 3, 4]
-    shuffled = shuffled_runs(9, 4, rng)
-    assert sorted(np.concatenate(shuffled)) == list(range(9))
-    assert [len(run) for run in shuffled] == [3, 3, 3]
