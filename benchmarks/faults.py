@@ -2,8 +2,8 @@
 
     python benchmarks/faults.py
 
-Each model's run is killed and resumed, by turns with SIGKILL and Ctrl-C. Epochs on the sample are
-short, so many of the kills land inside a save.
+Each model's run is killed and resumed, again and again. Of every four kills, one is a Ctrl-C.
+A save is too quick to be hit by chance, so another of the four waits until one has begun.
 """
 
 import signal
@@ -42,6 +42,12 @@ def start(model: str, out: Path) -> subprocess.Popen:
     return run
 
 
+def wait_for_a_save(run: subprocess.Popen, out: Path) -> None:
+    before = set(out.glob("state-*"))
+    while run.poll() is None and set(out.glob("state-*")) <= before:
+        pass
+
+
 def trial(model: str, folder: Path, rng: np.random.Generator) -> list[str]:
     run, began = start(model, folder / "calm"), time.perf_counter()
     run.communicate()
@@ -51,6 +57,8 @@ def trial(model: str, folder: Path, rng: np.random.Generator) -> list[str]:
     for number in range(KILLS):
         run = start(model, out := folder / "killed")
         time.sleep(rng.uniform(0.5, 3) * epoch_seconds)
+        if number % 4 == 1:
+            wait_for_a_save(run, out)
         run.send_signal(signal.SIGINT if number % 4 == 3 else signal.SIGKILL)
         reported = [int(line.split()[1]) for line in run.stderr if line.startswith("epoch")]
         kills += run.wait() != 0

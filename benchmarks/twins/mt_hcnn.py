@@ -24,7 +24,7 @@ class Matcher(nn.Module):
             *(conv2d(grid.conv, padding=0), nn.MaxPool2d(4), nn.ReLU()),
             *(conv2d(second, padding=1), nn.MaxPool2d(2, ceil_mode=True), nn.ReLU()),
         )
-        self.dense = nn.Sequential(linear(ours.dense.steps[0]), nn.Tanh())
+        self.dense = nn.Sequential(linear(ours.dense.steps[0]), nn.ReLU())
 
     def forward(self, x: Tensor, pictures: Tensor, batch) -> Tensor:
         _, texts, meetings, _, turns, replies, features = batch

@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from scratchqa.backend import Array, Indices, scatter_sum
 from scratchqa.layer import Backward, Case, Layer
-from scratchqa.layers.activations import Tanh
+from scratchqa.layers.activations import ReLU
 from scratchqa.layers.chain import Chain
 from scratchqa.layers.compare import Compare
 from scratchqa.layers.conv_block import ConvBlock
@@ -72,7 +72,8 @@ class TurnMatcher(Layer):
     """meetings: Meetings   y: (candidates, hidden)
 
     The convolution over turns is the one that reads words, with a turn for a word. It is wide, so
-    that a conversation of one turn has windows too.
+    that a conversation of one turn has windows too. The last layer is a ReLU, so that a feature can
+    fall silent. Under tanh, one that an adversary objects to only grows faint, and still tells.
     """
 
     def __init__(
@@ -92,7 +93,7 @@ class TurnMatcher(Layer):
         width = 4 * sizes.filters + 8 * sizes.pyramid_filters + sizes.features
         self.turns = layers[ConvBlock](width, sizes.turn_filters, [2], "wide", rng, layers)
         self.dense = layers[Chain](
-            layers[Linear](sizes.turn_filters, sizes.hidden, rng), layers[Tanh]()
+            layers[Linear](sizes.turn_filters, sizes.hidden, rng), layers[ReLU]()
         )
 
     def forward(self, meetings: Meetings) -> tuple[Array, Saved]:
@@ -123,6 +124,7 @@ class TurnMatcher(Layer):
         matcher = cls(words, Sizes(2, 1, 1, 2, 2), 0.0, rng)
         for parameter in matcher.pyramid.parameters().values():  # off ReLU's kink
             parameter.value += 0.1
+        matcher.dense.parameters()["steps.0.bias"].value += 1  # and mostly on its live side
         features = Ragged(rng.normal(size=(5, 1)), [2, 2, 1])
         pieces, texts = Ragged(np.arange(6), [1] * 6), some_ids(rng, 6, 6)
         turns, replies = np.array([[0, 1, 0, 1, 2], [3, 3, 4, 4, 5]])

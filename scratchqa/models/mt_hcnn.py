@@ -62,7 +62,14 @@ class MTHCNN(Model):
     presets = {  # noqa: RUF012
         "default": MTHCNNSettings(),
         "paper": MTHCNNSettings(
-            filters=300, overlap=False, loss="squared", wrongs=9, l1=0.05, private_dropout=0.0
+            filters=300,
+            hidden=128,
+            overlap=False,
+            loss="squared",
+            wrongs=9,
+            target_batch_size=4,
+            private_dropout=0.0,
+            l1=0.05,
         ),
     }
     settings: MTHCNNSettings

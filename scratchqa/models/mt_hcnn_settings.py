@@ -13,7 +13,7 @@ class MTHCNNSettings(Settings):
     filters: int = at_least(1, 100)  # of the sentence encoder
     pyramid_filters: int = at_least(1, 8)  # in its first stage, and twice as many in its second
     turn_filters: int = at_least(1, 128)
-    hidden: int = at_least(1, 128)
+    hidden: int = at_least(1, 64)
     dropout: float = share(0.2)
     overlap: bool = True
     feature_gain: float = at_least(0, 4.0)
@@ -21,11 +21,11 @@ class MTHCNNSettings(Settings):
     wrongs: int = at_least(1, 4)  # wrong candidates drawn for an example in each epoch, at most
 
     transfer: Literal["auto", "full", "shared", "pooled", "source-only", "target-only"] = "auto"
-    target_batch_size: int = at_least(1, 4)  # at least so many examples join each source batch
+    target_batch_size: int = at_least(1, 12)  # at least so many examples join each source batch
     target_weight: float = at_least(0, 0.15)  # of the target's loss, beside the source's
     private_dropout: float = share(0.8)  # the share of steps that must do without private features
     adversary: Literal["contest", "literal"] = "contest"
-    l1: float = at_least(0, 1.0)  # shared features should hide the domain
+    l1: float = at_least(0, 100.0)  # shared features should hide the domain
     l2: float = at_least(0, 0.05)  # the source's private features should tell it
     l3: float = at_least(0, 0.05)  # and so should the target's
 

@@ -112,7 +112,7 @@ def _mt_hcnn(s: Any) -> dict[str, Box]:
         "p": Box(2, 1, "Conv2D, MaxPool2D, twice", f"({t}, {8 * s.pyramid_filters})", "i"),
         "f": Box(2, 2, "overlap features", f"({t}, a few)"),
         "t": Box(3, 1, "convolution over turns", f"({s.turn_filters},)", "bpf"),
-        "o": Box(4, 1, "Linear, Tanh", f"shared features: ({s.hidden},)", "t"),
+        "o": Box(4, 1, "Linear, ReLU", f"shared features: ({s.hidden},)", "t"),
         "r": Box(4, 2, "in transfer, a private twin", f"private features: ({s.hidden},)"),
         "s": Box(5, 1.5, "the domain's Linear", "one score", "or"),
     }
