@@ -12,6 +12,7 @@ import json
 import sys
 from copy import deepcopy
 from functools import partial
+from statistics import median
 
 import torch
 
@@ -60,7 +61,8 @@ def on_cpu(workload: Workload, preset: str, count: int, rounds: int) -> dict:
     found["sorted"] = race(training(model, by_length), twins(model, by_length, "step"), rounds)
     predicting = Work(deepcopy(model).eval().forward_scores, scoring)
     found["predict"] = race(predicting, twins(model, scoring, "predict"), rounds)
-    found["product_share"] = 1000 * product_seconds(ours) / found["ms"]
+    in_products = median(product_seconds(ours) for _ in range(rounds))
+    found["product_share"] = 1000 * in_products / found["ms"]
     found["mb"] = peak_megabytes(training(model, shuffled))
     found["torch_mb"] = peak_megabytes(twins(model, shuffled, "step")[found["torch_layout"]])
     return found

@@ -75,7 +75,7 @@ class MTHCNN(Twin):
             truth = torch.full_like(scores, domain, dtype=torch.long)
             weights = (parameter.detach() for parameter in self.adversary.parameters())
             log_p = F.linear(shared, *weights).log_softmax(dim=1)
-            total += (log_p.exp() * log_p).sum(dim=1).mean() * s.l1 / 4
+            total += (np.log(2) + (log_p.exp() * log_p).sum(dim=1).mean()) * s.l1 / 4
             total += F.cross_entropy(self.adversary(shared.detach()), truth) / 2
             telling = F.cross_entropy(self.classifier(private), truth)
             total += telling * (s.l2 if domain == SOURCE else s.l3) / 2

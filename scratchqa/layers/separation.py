@@ -1,5 +1,6 @@
 """The losses that keep the domain out of the shared features, and in the private ones."""
 
+import math
 from typing import NamedTuple
 
 from numpy.random import Generator
@@ -24,10 +25,10 @@ class Separation(Layer):
 
     shared, private: (rows, width)   domains: (rows,), each 0 or 1
 
-        term                                                    trains
-        hiding  = negative entropy of adversary(shared)         the shared features alone
-        seeking = cross-entropy of adversary(shared)            the adversary alone
-        telling = cross-entropy of classifier(private)          the private features and classifier
+        term                                               trains
+        hiding  = log 2 - entropy of adversary(shared)     the shared features alone
+        seeking = cross-entropy of adversary(shared)       the adversary alone
+        telling = cross-entropy of classifier(private)     the private features and classifier
 
     Hiding and seeking are a contest, so together they are not the gradient of any one loss. With
     `literal`, every term reaches all that it depends on. The adversary then learns from `hiding`
@@ -47,7 +48,8 @@ class Separation(Layer):
         self, shared: Array, private: Array, domains: Array
     ) -> tuple[tuple[Array, Array, Array], Saved]:
         guesses, back_adversary = self.adversary(shared)
-        hiding, back_hiding = self.entropy(guesses)
+        certainty, back_hiding = self.entropy(guesses)
+        hiding = math.log(2) + certainty  # no gradient changes, but the least loss becomes 0
         seeking, back_seeking = self.cross_entropy(guesses, domains)
         verdicts, back_classifier = self.classifier(private)
         telling, back_telling = self.cross_entropy(verdicts, domains)

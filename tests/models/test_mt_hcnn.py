@@ -93,6 +93,10 @@ def test_the_mode_follows_from_whether_there_is_a_source():
         small(source="sample-pairs")
 
 
+def test_the_loss_that_training_reports_is_positive_however_heavy_the_hiding():
+    assert small(l1=1000).history[0].loss > 0
+
+
 def test_only_the_last_turns_are_read_and_their_order_matters():
     trained = small(source=None)
     scores = trained.score(TURNS, REPLIES)

@@ -47,4 +47,4 @@ def negative_entropy(_, logits):
 def separation(layer, shared, private, domains):
     guesses, verdicts = linear(layer.adversary, shared), linear(layer.classifier, private)
     entropies = [cross_entropy(None, logits, domains) for logits in (guesses, verdicts)]
-    return negative_entropy(None, guesses), *entropies
+    return math.log(2) + negative_entropy(None, guesses), *entropies
