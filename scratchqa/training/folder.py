@@ -2,14 +2,16 @@
 
 A folder cannot be replaced in one step, but a file can. So new files get fresh names, and count
 only once the manifest, `model.json`, has been replaced by one that names them.
+
+The folder may hold a user's files too, under any name. So a file is deleted only if the journal
+lists it, and the journal lists only what a save has written or an earlier manifest has named.
 """
 
 import json
 import os
-import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,7 @@ from scratchqa.training.saved import MANIFEST, manifest_of, read_manifest, readi
 from scratchqa.training.state import Checkpoint
 from scratchqa.training.trained import Epoch, Trained
 
-_OUR_FILES = re.compile(r"(manifest|words|table|weights|state)-[0-9a-f]{8}\.(json|safetensors)")
+_JOURNAL, _LOCK = ".scratchqa-journal", ".scratchqa-lock"
 
 
 class ModelFolder:
@@ -43,7 +45,7 @@ class ModelFolder:
 
         self.path.mkdir(parents=True, exist_ok=True)
         try:
-            lock = FileLock(self.path / ".lock").acquire(timeout=0)
+            lock = FileLock(self.path / _LOCK).acquire(timeout=0)
         except Timeout:
             raise InputError(
                 f"Another run is training into {self.path}. Wait, or choose another folder."
@@ -75,6 +77,7 @@ class ModelFolder:
     def save(self, trained: Trained, checkpoint: Checkpoint | None = None) -> None:
         """Replace the model. What training does not change is written only once."""
         model, manifest = trained.model, manifest_of(trained) | {"recipe": self.recipe}
+        self._record(*self._saved_files())
         if not self.files:
             self._write_json("words", words_of(model.grounding))
             self._write_arrays("table", {"table": model.grounding.vectors.table})
@@ -87,12 +90,34 @@ class ModelFolder:
             self._write_arrays("weights", {name: p.value for name, p in model.weights().items()})
         self._write_json("manifest", manifest | {"files": dict(self.files)}, indent=2)
         (self.path / self.files.pop("manifest")).replace(self.path / MANIFEST)
+        self._delete_outdated()
+
+    def _record(self, *names: str) -> None:
+        with _writing(self.path / _JOURNAL), (self.path / _JOURNAL).open("a") as journal:
+            print("", *names, sep="\n", file=journal)  # a full disk may have cut the last line
+
+    def _delete_outdated(self) -> None:
+        outdated = set((self.path / _JOURNAL).read_text().splitlines()) - set(self.files.values())
         for path in self.path.iterdir():
-            if _OUR_FILES.fullmatch(path.name) and path.name not in self.files.values():
+            if path.name in outdated:
                 path.unlink()
+        (self.path / _JOURNAL).unlink()
+
+    def _saved_files(self) -> list[str]:
+        """The files of the model that is in the folder now, if there is one."""
+        if not (self.path / MANIFEST).exists():
+            return []
+        with suppress(ValueError, KeyError, AttributeError):
+            manifest = json.loads((self.path / MANIFEST).read_bytes())
+            if {"format", "model", "settings", "history"} <= manifest.keys():
+                return list(manifest["files"].values())
+        raise InputError(
+            f"{self.path / MANIFEST} is not a model that scratchqa saved, or is damaged, so it is "
+            "left as it is. Choose another folder, or move that file."
+        )
 
     def _refuse_if_full(self) -> None:
-        if (self.path / MANIFEST).exists() and not self.may_be_full:
+        if self._saved_files() and not self.may_be_full:
             raise InputError(
                 f"{self.path} already holds a model. Choose another folder, or add --overwrite; "
                 "or if its training was interrupted, --resume."
@@ -111,19 +136,29 @@ class ModelFolder:
 
     @contextmanager
     def _new_file(self, role: str, suffix: str) -> Iterator[Path]:
-        from safetensors import SafetensorError
-
-        path = self.path / f"{role}-{secrets.token_hex(4)}.{suffix}"
-        try:
+        path = self.path / f"{role}-{secrets.token_hex(8)}.{suffix}"
+        self._record(path.name)
+        with _writing(path):
             path.touch()
             mode = path.stat().st_mode
-            yield path
+            try:
+                yield path
+            except BaseException:
+                path.unlink(missing_ok=True)
+                raise
             path.chmod(mode)  # safetensors makes its files private, but models get shared
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
-        except (OSError, SafetensorError) as error:
-            path.unlink(missing_ok=True)
-            raise InputError(
-                f"Cannot write {path}: {error}. If the disk is full, make room and add --resume."
-            ) from error
         self.files[role] = path.name
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    from safetensors import SafetensorError
+
+    try:
+        yield
+    except (OSError, SafetensorError) as error:
+        raise InputError(
+            f"Cannot write {path}: {error}. If the disk is full, make room and add --resume."
+        ) from error

@@ -7,7 +7,7 @@ import pytest
 import scratchqa
 from scratchqa import InputError
 from scratchqa.training.folder import ModelFolder
-from tests.small import train_small
+from tests.small import SMALL, train_small
 
 STORED = sorted((Path(__file__).parent / "stored").glob("format-*/*/"))
 
@@ -57,6 +57,37 @@ def test_overwriting_spares_files_that_are_not_the_models(folder):
     assert scratchqa.load(folder).model.settings.filters == 2
     assert len(contents(folder)) == 5
     assert contents(folder)["notes.txt"] == b"mine"
+
+
+def test_a_users_files_are_spared_though_their_names_look_like_ours(folder):
+    names = [f"{role}-20240101.json" for role in ("table", "words", "manifest", "state")]
+    names += ["weights-0123456789abcdef.safetensors", ".lock"]
+    for name in names:
+        (folder / name).write_text("mine")
+    settings = SMALL["ap-mpcnn"] | {"epochs": 2}
+    scratchqa.train("ap-mpcnn", "sample", out=folder, settings=settings, overwrite=True)
+    assert [(folder / name).read_text() for name in names] == ["mine"] * len(names)
+    assert len(contents(folder)) == 4 + 5
+
+
+@pytest.mark.parametrize("text", ['{"format": "layers-model", "files": {"a": "b"}}', "[]", "{", ""])
+@pytest.mark.parametrize("flag", [{}, {"overwrite": True}, {"resume": True}])
+def test_another_programs_model_json_is_never_replaced(tmp_path, text, flag):
+    (tmp_path / "model.json").write_text(text)
+    with pytest.raises(InputError, match="not a model that scratchqa saved"):
+        scratchqa.train("ap-mpcnn", "sample", out=tmp_path, **flag)
+    assert contents(tmp_path) == {"model.json": text.encode()}
+
+
+def test_the_files_of_a_save_that_failed_are_removed_by_the_next(folder, monkeypatch):
+    trained = train_small(seed=1)
+    with monkeypatch.context() as patch:
+        patch.setattr("pathlib.Path.replace", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            ModelFolder(folder, overwrite=True).save(trained)
+    assert len(contents(folder)) == 8
+    ModelFolder(folder, overwrite=True).save(trained)
+    assert len(contents(folder)) == 4
 
 
 def test_a_save_that_fails_leaves_the_last_model_whole(folder, monkeypatch):
