@@ -1,5 +1,7 @@
 """Interrupted runs. `benchmarks/faults.py` does the same with real kills, at random moments."""
 
+import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +12,7 @@ from scratchqa import InputError
 from scratchqa.models import MODELS
 from scratchqa.training.folder import ModelFolder
 from tests.small import SMALL
+from tests.training.store_interrupted import STORED, resume
 
 
 def train(name, out, data="sample-hire", seed=0, resume=False, **changes):
@@ -50,6 +53,16 @@ def test_a_resumed_run_equals_one_that_was_never_interrupted(name, tmp_path, mon
     train(name, tmp_path, resume=True)
     assert_same_model(scratchqa.load(tmp_path), train(name, None))
     assert not list(tmp_path.glob("state-*"))
+
+
+@pytest.mark.parametrize(
+    "path", sorted(STORED.glob("interrupted-*/*/")), ids=lambda p: f"{p.parent.name}/{p.name}"
+)
+def test_a_run_that_an_earlier_release_began_ends_as_it_did_there(path, tmp_path):
+    folder = shutil.copytree(path, tmp_path / "run")
+    assert len(scratchqa.load(folder).history) == 2
+    then = json.loads((path / "scores.json").read_text())
+    assert resume(path.name, folder) == pytest.approx(then, abs=2e-4)
 
 
 @pytest.mark.parametrize("writes", [0, 2, 3, 9])
