@@ -8,8 +8,7 @@ import numpy as np
 import torch
 from scipy.optimize import check_grad
 
-from scratchqa import check_gradients
-from scratchqa.gradcheck import nests
+from scratchqa import check_gradients, nests
 from scratchqa.gradcheck.subject import Subject
 
 SCIPY_TOLERANCE = 1e-4  # of the gradient's norm. `check_grad` gives an error, and no verdict.

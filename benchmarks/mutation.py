@@ -17,10 +17,10 @@ import numpy as np
 
 from checkers import CHECKERS, by_scratchqa
 from mutants import mutants_of
-from scratchqa.gradcheck import nests
+from scratchqa import nests
 from scratchqa.gradcheck.examples import build_example
 from scratchqa.gradcheck.subject import Subject
-from scratchqa.layers.table import library_layers
+from scratchqa.layers.library import library_layers
 from scratchqa.models import MODELS
 from tables import publish
 

@@ -13,7 +13,7 @@ from scipy.special import expit
 import scratchqa
 from quality import TRANSFER
 from runs import Run
-from scratchqa.models.turn_batches import SOURCE, TARGET
+from scratchqa.models.mt_hcnn.batches import SOURCE, TARGET
 from tables import publish
 
 PENALTY = 1e-3  # on the probe's squared weights
@@ -23,7 +23,7 @@ def features(model, matcher, data: scratchqa.Dataset) -> list[np.ndarray]:
     """The matcher's output for each candidate: in every second dialogue, and in the others."""
     dialogues = np.unique([e.id.split("-")[0] for e in data.examples], return_inverse=True)[1]
     prepared = model.prepare(data.examples)
-    rows = np.vstack([matcher(batch.meetings)[0] for batch in model.scoring_batches(prepared)])
+    rows = np.vstack([matcher(batch.pairs)[0] for batch in model.scoring_batches(prepared)])
     halves = dialogues[prepared.corpus.owners] % 2
     return [rows[halves == half].astype(float) for half in (0, 1)]
 
@@ -51,12 +51,16 @@ def accuracies(run: Run, trained: bool) -> list[float]:
     run.record(alone=run == TRANSFER.timed)
     model = scratchqa.load(run.folder).model
     if not trained:
-        model = type(model).build(model.settings, model.grounding, run.seed).eval()
+        model = type(model).build(model.settings, model.spec, run.seed).eval()
     return [probe(model, m) for m in (model.shared, model.private[SOURCE], model.private[TARGET])]
 
 
 def main() -> None:
-    cases = {"default": "", "`l1=0`": "l1=0", "`adversary=literal`": "adversary=literal"}
+    cases = {
+        "default": "",
+        "`lambda_adversary=0`": "lambda_adversary=0",
+        "`adversary=literal`": "adversary=literal",
+    }
     rows = []
     for label, changes in (cases | {"untrained": ""}).items():
         runs = TRANSFER.runs(changes, TRANSFER.ablation_seeds)

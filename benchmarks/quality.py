@@ -55,13 +55,13 @@ _XNET = {
     "without side information": "side=false",
     "without overlap features or cues": "overlap=false cues=false",
 }
-_TARGET_ONLY = "transfer=target-only epochs=40 patience=6 batch_size=16 wrongs=9 hidden=128"
+_TARGET_ONLY = "transfer=target-only epochs=40 patience=6 batch_size=16 negatives=9 hidden=128"
 _MT_HCNN = {  # each transfer mode has the settings that suit it on dev data
     "`transfer=shared`": "transfer=shared target_weight=0.05",
     "`transfer=pooled`": "transfer=pooled target_weight=0.05",
     "`transfer=source-only`": "transfer=source-only",
     "`transfer=target-only`": _TARGET_ONLY,
-    "`l1=0`": "l1=0",
+    "`lambda_adversary=0`": "lambda_adversary=0",
     "`adversary=literal`": "adversary=literal",
     "one turn": "turns=1",
 }

@@ -17,7 +17,7 @@ from runs import COMMAND
 from scratchqa import Example
 from scratchqa.models import MODELS
 from scratchqa.models.corpus import Corpus
-from scratchqa.models.model import Grounding
+from scratchqa.models.spec import DataSpec
 from scratchqa.text.vectors import RandomVectors
 from scratchqa.training.loop import fit
 from scratchqa.training.progress import Progress
@@ -37,7 +37,7 @@ def cost(name: str, examples: int, length: int, vocabulary: int) -> np.ndarray:
     def epoch() -> float:
         start, corpus, kind = time.perf_counter(), Corpus(data), MODELS[name]
         settings = kind.settings_from({"epochs": 1}).given_source(False)
-        model = kind.build(settings, Grounding.of("ranking", vectors, corpus), seed=0)
+        model = kind.build(settings, DataSpec.of("ranking", vectors, corpus), seed=0)
         dev = model.prepare(data[: examples // 10])
         fit(Trained(model, 0.0), model.prepare(corpus), dev, rng, Progress(False))
         return time.perf_counter() - start

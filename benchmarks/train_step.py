@@ -18,7 +18,7 @@ import torch
 
 from meters import Work, interleaved, peak_megabytes, product_seconds
 from scratchqa import InputError
-from scratchqa.ragged import moved
+from scratchqa.nests import moved
 from scratchqa.training.loop import optimizer_for, step
 from tables import publish
 from twins import TWINS

@@ -7,7 +7,7 @@ import numpy as np
 from scratchqa import Example, load_data
 from scratchqa.models import MODELS
 from scratchqa.models.corpus import Corpus
-from scratchqa.models.model import Grounding
+from scratchqa.models.spec import DataSpec
 from scratchqa.text.tokens import split_words
 from scratchqa.text.vector_sources import load_vectors
 from scratchqa.text.vectors import RandomVectors
@@ -31,7 +31,7 @@ SAMPLE = {
 class Workload:
     name: str
     domains: list[list[Example]]  # the target, and then any source
-    grounding: Grounding
+    spec: DataSpec
 
     @classmethod
     def load(cls, name: str, sample: bool = False) -> "Workload":
@@ -40,12 +40,12 @@ class Workload:
         vectors = RandomVectors(rows=30_522, width=384) if sample else load_vectors("minilm")
         domains = [list(data.scorable()) for data in sets]
         corpus = Corpus([example for domain in domains for example in domain])
-        return cls(name, domains, Grounding.of(sets[0].task, vectors, corpus))
+        return cls(name, domains, DataSpec.of(sets[0].task, vectors, corpus))
 
     def model(self, **changes):
         kind = MODELS[self.name]
         settings = kind.settings_from(changes).given_source(len(self.domains) > 1)
-        return kind.build(settings, self.grounding, seed=0)
+        return kind.build(settings, self.spec, seed=0)
 
     def batches(self, model, count: int, by_length: bool = False) -> list:
         """Training batches: random ones, or cuts from all along the data sorted by length."""

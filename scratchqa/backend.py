@@ -18,10 +18,6 @@ Array: TypeAlias = Any
 Indices: TypeAlias = NDArray[np.int64]
 """Whole numbers on the host: lengths, positions, row numbers."""
 
-# glibc hands large blocks back to the system, so each step would fault its arrays in afresh. Once
-# it has freed one block of this size, it keeps smaller ones for reuse. No page of it is touched.
-np.empty(31 << 20, np.uint8)
-
 
 def array_module(x: Array) -> Any:
     """`cupy` for an array on the GPU, and `numpy` for anything else."""
@@ -59,6 +55,14 @@ def _cupy() -> Any:
     if not cupy.cuda.is_available():
         raise InputError("CuPy finds no GPU. Check the driver with 'nvidia-smi', or use 'cpu'.")
     return cupy
+
+
+def keep_freed_memory() -> None:
+    """Make glibc reuse large arrays, where it would hand each back to the system when it is freed.
+
+    Once it has freed one block of this size, it keeps the smaller ones. No page is touched.
+    """
+    np.empty(31 << 20, np.uint8)
 
 
 def sparse_rows(values: Array, columns: Array, lengths: Indices, width: int) -> Any:

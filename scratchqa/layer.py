@@ -1,101 +1,26 @@
-"""What every layer is made of: `Parameter` and `Layer`."""
+"""What every layer is: a forward pass, a backward pass, and parameters."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from scratchqa.backend import Array, add_at, array_module, device_of, is_array, to_device
-from scratchqa.errors import ContractError
+from scratchqa.backend import device_of, to_device
+from scratchqa.errors import ContractError, InputError
+from scratchqa.files import replacing, write_arrays
+from scratchqa.hints import note_on
+from scratchqa.nests import children, walk
+from scratchqa.parameter import Parameter as Parameter
+from scratchqa.parameter import mismatch
+from scratchqa.ragged import Ragged, values_of
 
 Backward: TypeAlias = Callable[[Any], Any]
 """A layer's `backward`, bound to what one call saved: output gradient in, input gradient out."""
 
 Case: TypeAlias = tuple["Layer", tuple[Any, ...]]
 """A layer, and inputs to call it with."""
-
-
-class Parameter:
-    """An array that a layer owns, and the gradient that has been added up for it.
-
-    `trainable=False` is for frozen tables and running statistics, which are saved and moved but
-    have no gradient. `sparse=True` is for tables of which a batch reads few rows: the optimiser
-    then touches only the rows that have a gradient.
-    """
-
-    def __init__(self, value: Array, *, trainable: bool = True, sparse: bool = False) -> None:
-        self.value: Array = value if is_array(value) else np.asarray(value)
-        if trainable and self.value.dtype.kind != "f":
-            raise ContractError(
-                f"A trainable Parameter holds floats, not {self.value.dtype}: write 1.0 for 1."
-            )
-        self.trainable = trainable
-        self.sparse = sparse
-        self._grad: Array = None  # made on first use, so that prediction needs no room for it
-        self._rows: list[Array] | None = []  # where gradient was added; None if it may be anywhere
-
-    @property
-    def grad(self) -> Array:
-        """The gradient of the loss with respect to `value`: a dense array of the same shape."""
-        self._rows = None  # whoever holds the array can write to any row
-        return self._gradient()
-
-    @grad.setter
-    def grad(self, grad: Array) -> None:
-        self._grad, self._rows = grad, None
-
-    @property
-    def is_frozen_table(self) -> bool:
-        """Frozen word vectors are large and never change, so they are not copied or saved twice."""
-        return self.sparse and not self.trainable
-
-    def add_rows(self, ids: Array, d_rows: Array) -> None:
-        """Add `d_rows[i]` to the gradient of row `ids[i]`. Repeated ids add up."""
-        add_at(self._gradient(), ids, d_rows)
-        if self._rows is not None:
-            self._rows.append(ids)
-
-    def squared_grad(self) -> Array:
-        """The sum of the gradient's squares."""
-        grad = self._gradient()
-        if self.sparse and device_of(grad) == "cpu":
-            grad = grad[self._touched()]
-        return array_module(grad).vdot(grad, grad)
-
-    def take_grad(self) -> tuple[Array, Array]:
-        """Hand the gradient to an optimiser, as (rows, their gradient), and start again at zero."""
-        grad = self._gradient()
-        if not self.sparse:
-            self.zero_grad()
-            return ..., grad  # as an index, ... means all of it
-        rows, self._rows = self._touched(), []
-        d_rows = grad[rows]
-        grad[rows] = 0
-        return rows, d_rows
-
-    def zero_grad(self) -> None:
-        """Forget the gradient."""
-        self._grad, self._rows = None, []
-
-    def _touched(self) -> Array:
-        """The rows that have a gradient. On a GPU they may repeat: `unique` would wait for it."""
-        xp = array_module(self.value)
-        if not self._rows:
-            return xp.flatnonzero(self._gradient().reshape(len(self.value), -1).any(axis=1))
-        rows = xp.concatenate(self._rows)
-        return np.unique(rows) if xp is np else rows
-
-    def _gradient(self) -> Array:
-        if not self.trainable:
-            raise ContractError("This Parameter has trainable=False, so it has no gradient.")
-        if self._grad is None:
-            self._grad = array_module(self.value).zeros(self.value.shape, self.value.dtype)
-        return self._grad
-
-    def __repr__(self) -> str:
-        flags = ("" if self.trainable else ", frozen") + (", sparse" if self.sparse else "")
-        return f"Parameter({self.value.dtype}{list(self.value.shape)}{flags})"
 
 
 class Layer:
@@ -112,13 +37,21 @@ class Layer:
     """
 
     training = True
+    row_wise = False
+    """True if the layer has an output row for each input row. It then takes a Ragged too."""
 
     forward: Callable[..., tuple[Any, Any]]
     backward: Callable[..., Any]
 
     def __call__(self, *inputs: Any) -> tuple[Any, Backward]:
         """Run forward. Returns the output, and backward bound to what this call saved."""
-        result = self.forward(*inputs)
+        if self.row_wise and any(isinstance(x, Ragged) for x in inputs):
+            return self._on_rows(*inputs)
+        try:
+            result = self.forward(*inputs)
+        except Exception as error:
+            note_on(error, type(self).__name__, inputs)
+            raise
         if type(result) is not tuple or len(result) != 2:
             found = f"{len(result)} values" if type(result) is tuple else type(result).__name__
             raise ContractError(
@@ -175,17 +108,45 @@ class Layer:
             parameter.zero_grad()
         return self
 
-    def _parts(self) -> Iterator[tuple[str, "Layer | Parameter"]]:
-        return _walk(vars(self), "", seen={id(self)})
+    def save(self, path: str | Path) -> None:
+        """Write every parameter to one safetensors file."""
+        with replacing(Path(path)) as draft:
+            write_arrays(draft, {name: p.value for name, p in self.parameters().items()})
 
+    def load(self, path: str | Path) -> Self:
+        """Take the parameters from a file that a layer of the same form has saved."""
+        from safetensors import SafetensorError
+        from safetensors.numpy import load_file
 
-def _walk(holder: Any, prefix: str, seen: set[int]) -> Iterator[tuple[str, Layer | Parameter]]:
-    """The layers and parameters in a dict or a list. A shared one is met under its first path."""
-    for key, item in holder.items() if isinstance(holder, dict) else enumerate(holder):
-        if isinstance(item, Layer | Parameter | dict | list | tuple) and id(item) not in seen:
-            seen.add(id(item))
-            if isinstance(item, Layer | Parameter):
-                yield f"{prefix}{key}", item
-            if not isinstance(item, Parameter):
-                inside = vars(item) if isinstance(item, Layer) else item
-                yield from _walk(inside, f"{prefix}{key}.", seen)
+        try:
+            stored, own = load_file(path), self.parameters()
+        except (OSError, SafetensorError) as error:
+            raise InputError(f"Cannot read {path} as a safetensors file: {error}") from error
+        if difference := mismatch(own, stored):
+            raise InputError(f"{path}: {difference}. Build the layer as the saved one was built.")
+        for name, parameter in own.items():
+            parameter.value = to_device(stored[name], device_of(parameter.value))
+            parameter.zero_grad()
+        return self
+
+    def _on_rows(self, *inputs: Any) -> tuple[Ragged, Backward]:
+        """Run both passes on the rows of Ragged inputs, and give the results their lengths."""
+        sequences = next(x for x in inputs if isinstance(x, Ragged))
+        y, back = self(*map(values_of, inputs))
+
+        def like(x: Any, d_x: Any) -> Any:
+            return x.like(d_x) if isinstance(x, Ragged) and d_x is not None else d_x
+
+        def backward(d_y: Ragged) -> Any:
+            d_x = back(values_of(d_y))
+            return like(inputs[0], d_x) if len(inputs) == 1 else tuple(map(like, inputs, d_x))
+
+        return sequences.like(y), backward
+
+    def _parts(self) -> Iterator[tuple[str, Any]]:
+        """All that the layer holds, by path. A shared part is met under its first path."""
+
+        def inside(item: Any) -> Iterable[tuple[Any, Any]]:
+            return children(vars(item) if isinstance(item, Layer) else item)
+
+        return ((".".join(map(str, keys)), x) for keys, x in walk(self, inside, set()) if keys)

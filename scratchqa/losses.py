@@ -3,35 +3,65 @@
 Their backward pass takes `d_loss` like any other. It is 1 when the loss is all that is minimised.
 """
 
+import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, sigmoid
-from scratchqa.layer import Case, Layer
+from scratchqa.backend import Array, array_module, scatter_sum, segment_argmax, sigmoid
+from scratchqa.layer import Backward, Case, Layer
+from scratchqa.ragged import Ragged
 
 
 class Hinge(Layer):
-    """loss = mean max(0, margin - right + wrong).
+    """loss = mean max(0, margin - positive + negative).
 
-    right, wrong: (triples,), the scores of a right and a wrong answer to the same question
+    positive, negative: (triplets,), the scores of a right and a wrong answer to the same question
 
-    Once the right answer leads by the margin, a triple teaches nothing more.
+    Once the positive leads by the margin, a triplet has no gradient.
     """
 
     def __init__(self, margin: float = 1.0) -> None:
         self.margin = margin
 
-    def forward(self, right: Array, wrong: Array) -> tuple[Array, Array]:
-        shortfall = array_module(right).maximum(self.margin - right + wrong, 0)
+    def forward(self, positive: Array, negative: Array) -> tuple[Array, Array]:
+        shortfall = array_module(positive).maximum(self.margin - positive + negative, 0)
         return shortfall.mean(), shortfall
 
     def backward(self, shortfall: Array, d_loss: Array) -> tuple[Array, Array]:
-        d_wrong = (shortfall > 0).astype(shortfall.dtype) * (d_loss / len(shortfall))
-        return -d_wrong, d_wrong
+        d_negative = (shortfall > 0).astype(shortfall.dtype) * (d_loss / len(shortfall))
+        return -d_negative, d_negative
 
     @classmethod
     def example(cls, rng: Generator) -> Case:
-        right, wrong = rng.normal(size=(2, rng.integers(2, 8)))
-        return cls(), (right, wrong)
+        positive, negative = rng.normal(size=(2, rng.integers(2, 8)))
+        return cls(), (positive, negative)
+
+
+class TripletLoss(Layer):
+    """loss = hinge(scores[positive], scores[negative]), over the rows of `triplets`.
+
+    scores: (pairs,)   triplets: (triplets, 2) integers, the places of a positive and a negative
+
+    A positive is set against several negatives but is scored once, so its gradients add up.
+    """
+
+    def __init__(self, margin: float = 1.0) -> None:
+        self.hinge = Hinge(margin)
+
+    def forward(self, scores: Array, triplets: Array) -> tuple[Array, tuple[Array, int, Backward]]:
+        loss, back_hinge = self.hinge(scores[triplets[:, 0]], scores[triplets[:, 1]])
+        return loss, (triplets, len(scores), back_hinge)
+
+    def backward(self, saved: tuple[Array, int, Backward], d_loss: Array) -> tuple[Array, None]:
+        triplets, pairs, back_hinge = saved
+        d_positive, d_negative = back_hinge(d_loss)
+        d_scores = scatter_sum(d_positive, triplets[:, 0], pairs)
+        return d_scores + scatter_sum(d_negative, triplets[:, 1], pairs), None
+
+    @classmethod
+    def example(cls, rng: Generator) -> Case:
+        positives, negatives = rng.integers(1, 4, size=2)
+        triplets = [(p, positives + n) for p in range(positives) for n in range(negatives)]
+        return cls(), (rng.normal(size=positives + negatives), np.array(triplets))
 
 
 class CrossEntropy(Layer):
@@ -40,7 +70,7 @@ class CrossEntropy(Layer):
     logits: (rows, classes)   labels: (rows,) integers
 
     -log softmax(z)[label] = log sum exp(z) - z[label], whose gradient is softmax(z) less 1 at the
-    label: what the model believed, minus what was true.
+    label: the predicted probabilities, minus the true ones.
     """
 
     def forward(self, logits: Array, labels: Array) -> tuple[Array, tuple[Array, Array]]:
@@ -59,12 +89,44 @@ class CrossEntropy(Layer):
         return cls(), (rng.normal(size=(rows, classes)), rng.integers(0, classes, size=rows))
 
 
+class ListwiseCrossEntropy(Layer):
+    """loss = the mean, over right candidates i, of -log softmax(scores of i's example)[i].
+
+    scores: (candidates,)   labels: Ragged (candidates,), each 0 or 1, one sequence an example
+
+    The gradient is that of cross-entropy, with the softmax counted once for each right candidate.
+    No example may be empty, and at least one candidate must be right.
+    """
+
+    def forward(self, scores: Array, labels: Ragged) -> tuple[Array, tuple[Array, Ragged]]:
+        xp = array_module(scores)
+        truth = labels.values.astype(scores.dtype)
+        largest = scores[segment_argmax(scores[:, None], labels.lengths)[:, 0]]
+        shifted = scores - labels.spread(largest)  # so that exp cannot overflow
+        log_p = shifted - labels.spread(xp.log(labels.like(xp.exp(shifted)).sum()))
+        shares = truth / truth.sum()
+        return -(shares * log_p).sum(), (log_p, labels.like(shares))
+
+    def backward(self, saved: tuple[Array, Ragged], d_loss: Array) -> tuple[Array, None]:
+        log_p, shares = saved
+        predicted = array_module(log_p).exp(log_p) * shares.spread(shares.sum())
+        return (predicted - shares.values) * d_loss, None
+
+    @classmethod
+    def example(cls, rng: Generator) -> Case:
+        lengths = rng.integers(1, 6, size=rng.integers(1, 4))
+        lengths[0] += 1  # one candidate alone has no gradient
+        labels = rng.integers(0, 2, size=lengths.sum())
+        labels[0] = 1
+        return cls(), (rng.normal(size=len(labels)), Ragged(labels, lengths))
+
+
 class BinaryCrossEntropy(Layer):
     """Cross-entropy for yes or no, where p(yes) = sigmoid(z): loss = mean log(1 + e^z) - label z.
 
     logits: (rows,)   labels: (rows,), each 0 or 1
 
-    The gradient is again belief minus truth: sigmoid(z) - label.
+    The gradient is again predicted minus true: sigmoid(z) - label.
     """
 
     def forward(self, logits: Array, labels: Array) -> tuple[Array, tuple[Array, Array]]:
@@ -88,7 +150,7 @@ class SquaredError(Layer):
     logits: (rows,)   labels: (rows,), each 0 or 1
 
     Beside cross-entropy's gradient, this one has a further factor p (1 - p). So a confident
-    mistake teaches almost nothing, and neither does a wrong label.
+    mistake has almost no gradient, and neither has a wrong label.
     """
 
     def forward(self, logits: Array, labels: Array) -> tuple[Array, tuple[Array, Array]]:

@@ -1,11 +1,13 @@
 """Optimisers: they turn the gradients that backward has added up into a step downhill."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from typing import TypeAlias
 
 from scratchqa.backend import Array, array_module
-from scratchqa.layer import Parameter
+from scratchqa.layer import Layer, Parameter
+
+Parameters: TypeAlias = Layer | Mapping[str, Parameter] | Iterable[Parameter]
 
 
 class Optimizer(ABC):
@@ -19,11 +21,13 @@ class Optimizer(ABC):
 
     def __init__(
         self,
-        parameters: Mapping[str, Parameter] | Iterable[Parameter],
+        parameters: Parameters,
         learning_rate: float,
         weight_decay: float,
         clip: float | None,
     ) -> None:
+        if isinstance(parameters, Layer):
+            parameters = parameters.parameters()
         given = parameters.values() if isinstance(parameters, Mapping) else parameters
         self.parameters = [parameter for parameter in given if parameter.trainable]
         self.learning_rate = learning_rate
@@ -63,7 +67,7 @@ class SGD(Optimizer):
 
     def __init__(
         self,
-        parameters: Mapping[str, Parameter] | Iterable[Parameter],
+        parameters: Parameters,
         learning_rate: float,
         *,
         momentum: float = 0.0,
@@ -81,15 +85,20 @@ class SGD(Optimizer):
 
 
 class Adam(Optimizer):
-    """value -= learning_rate * mean / (sqrt(mean_square) + epsilon)   (Kingma and Ba 2015).
+    """Adam (Kingma and Ba 2015). At step t, for each entry with gradient g:
 
-    `mean` and `mean_square` are moving averages of the gradient and of its square, so each entry
-    moves at about the learning rate, whatever the size of its gradient.
+        m = beta1 m + (1 - beta1) g           a moving average of the gradient
+        v = beta2 v + (1 - beta2) g^2         and of its square
+        m_hat = m / (1 - beta1^t)             the bias correction: both averages start at zero,
+        v_hat = v / (1 - beta2^t)             and would be too small in the first steps
+        value -= learning_rate m_hat / (sqrt(v_hat) + epsilon)
+
+    So each entry moves at about the learning rate, whatever the size of its gradient.
     """
 
     def __init__(
         self,
-        parameters: Mapping[str, Parameter] | Iterable[Parameter],
+        parameters: Parameters,
         learning_rate: float = 1e-3,
         *,
         betas: tuple[float, float] = (0.9, 0.999),
@@ -100,19 +109,16 @@ class Adam(Optimizer):
         super().__init__(parameters, learning_rate, weight_decay, clip)
         self.betas = betas
         self.epsilon = epsilon
-        self._sums = self._zeros()
-        self._square_sums = self._zeros()
+        self.m = self._zeros()
+        self.v = self._zeros()
 
     def _change(self, index: int, rows: Array, grad: Array) -> Array:
-        beta1, beta2 = self.betas
-        total = _decay_and_add(self._sums[index], rows, beta1, grad)
-        square_total = _decay_and_add(self._square_sums[index], rows, beta2, grad * grad)
-        # A decaying sum becomes an average when divided by its weights, 1 + beta + beta^2 + ...
-        # Those are plain numbers, so they are applied to the rate and not to whole arrays.
-        weight = (1 - beta1**self.steps) / (1 - beta1)
-        root_weight = math.sqrt((1 - beta2**self.steps) / (1 - beta2))
-        spread = array_module(grad).sqrt(square_total) + self.epsilon * root_weight
-        return total / spread * (self.learning_rate * root_weight / weight)
+        (beta1, beta2), t = self.betas, self.steps
+        m = _decay_and_add(self.m[index], rows, beta1, (1 - beta1) * grad)
+        v = _decay_and_add(self.v[index], rows, beta2, (1 - beta2) * (grad * grad))
+        m_hat = m / (1 - beta1**t)
+        v_hat = v / (1 - beta2**t)
+        return m_hat / (array_module(grad).sqrt(v_hat) + self.epsilon) * self.learning_rate
 
 
 def _decay_and_add(state: Array, rows: Array, decay: float, new: Array) -> Array:

@@ -1,12 +1,18 @@
 """A batch of sequences, without padding."""
 
-from collections.abc import Iterator, Sequence
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scratchqa.backend import Array, Indices, array_module, is_array, scatter_sum, to_device
+from scratchqa.backend import Array, Indices, array_module, is_array, scatter_sum
+
+
+def _on_values(function: Callable[..., Array]) -> Callable[..., "Ragged"]:
+    """An operator that acts on `values`, and keeps the lengths."""
+    return lambda self, *others: self._apply(function, self, *others)
 
 
 class Ragged:
@@ -15,6 +21,8 @@ class Ragged:
     Sentences of 2, 0 and 3 words, with vectors of width d, are `values` of shape (5, d) and
     `lengths` [2, 0, 3]. There is no padding, so there is no mask to forget. `values` may be on
     either device; `lengths` is always on the host. The gradient of a Ragged is a Ragged.
+
+    Arithmetic, `@` and element-wise functions such as `np.exp` act on `values`, and give a Ragged.
     """
 
     def __init__(self, values: Array, lengths: ArrayLike) -> None:
@@ -94,12 +102,41 @@ class Ragged:
     def __repr__(self) -> str:
         return f"Ragged({self.values!r}, lengths={self.lengths.tolist()})"
 
+    __add__ = __radd__ = _on_values(operator.add)
+    __mul__ = __rmul__ = _on_values(operator.mul)
+    __sub__, __rsub__ = _on_values(operator.sub), _on_values(lambda x, y: y - x)
+    __truediv__, __rtruediv__ = _on_values(operator.truediv), _on_values(lambda x, y: y / x)
+    __pow__, __matmul__ = _on_values(operator.pow), _on_values(operator.matmul)
+    __neg__, __abs__ = _on_values(operator.neg), _on_values(operator.abs)
+    __lt__, __le__ = _on_values(operator.lt), _on_values(operator.le)
+    __gt__, __ge__ = _on_values(operator.gt), _on_values(operator.ge)
 
-def moved(data: Any, device: str) -> Any:
-    """An array, a Ragged, or any nest of tuples of them, on "cpu" or "cuda"."""
-    if isinstance(data, Ragged):
-        return data.like(to_device(data.values, device))
-    if isinstance(data, tuple):
-        rebuild = getattr(data, "_make", tuple)  # a NamedTuple keeps its class
-        return rebuild(moved(item, device) for item in data)
-    return to_device(data, device) if is_array(data) else data
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if method != "__call__" or "out" in options:
+            raise TypeError(
+                f"This use of np.{ufunc.__name__} needs an array, and not a Ragged. Give it "
+                "x.values, or pool each sequence with x.sum(), MeanPool or MaxPool."
+            )
+        return self._apply(lambda *arrays: ufunc(*arrays, **options), *inputs)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if len(set(self.lengths.tolist())) > 1:
+            raise ValueError(
+                "A Ragged whose sequences differ in length is no array. Compute on its .values, "
+                "and wrap the result with .like()."
+            )
+        return np.array(list(self), dtype)
+
+    def _apply(self, function: Callable[..., Array], *inputs: Any) -> "Ragged":
+        for other in inputs:
+            if isinstance(other, Ragged) and not np.array_equal(other.lengths, self.lengths):
+                raise ValueError(
+                    f"Raggeds with lengths {self.lengths} and {other.lengths} cannot be combined "
+                    "row by row. Pool each first, or align one to the other with SoftAlignment."
+                )
+        return self.like(function(*map(values_of, inputs)))
+
+
+def values_of(x: Any) -> Any:
+    """The rows of a Ragged. Anything else is left as it is."""
+    return x.values if isinstance(x, Ragged) else x

@@ -17,13 +17,16 @@ class Call(NamedTuple):
 
 
 @contextmanager
-def watching(model: Layer, see: Callable[[Call], None]) -> Iterator[None]:
-    """Inside this block, `see` is told of each pass of each layer as it ends: innermost first."""
+def watching(model: Layer, see: Callable[[Call], Any]) -> Iterator[None]:
+    """Inside this block, `see` is told of each pass of each layer as it ends: innermost first.
+
+    If it returns anything but None, that takes the place of the result.
+    """
 
     def watched(path: str, layer: Layer, method: str, *arguments: Any) -> Any:
         result = getattr(type(layer), method)(layer, *arguments)
-        see(Call(path, layer, method, arguments, result))
-        return result
+        instead = see(Call(path, layer, method, arguments, result))
+        return result if instead is None else instead
 
     passes = [(*part, m) for part in model.sublayers().items() for m in ("forward", "backward")]
     for path, layer, method in passes:

@@ -9,10 +9,10 @@ import scratchqa
 from scratchqa import InputError, Parameter
 from scratchqa.backend import to_device
 from scratchqa.gradcheck import check_class
-from scratchqa.layers.table import library_layers
+from scratchqa.layers.library import library_layers
 from scratchqa.models import MODELS
+from scratchqa.nests import moved
 from scratchqa.optim import Adam
-from scratchqa.ragged import moved
 from scratchqa.training.loop import optimizer_for, step
 from tests import stand_in as imitation
 from tests.small import SMALL

@@ -19,36 +19,36 @@ class APMPCNN(Twin):
     def collate(self, batch):
         q = padded(batch.contexts)
         keys = torch.where(q.real, q.values, -1)
-        questions, askers = keys.unique(dim=0, return_inverse=True)
+        questions, owners = keys.unique(dim=0, return_inverse=True)
         tensors = map(torch.tensor, (batch.features, batch.targets))
-        return bags(batch.pieces), questions, askers, padded(batch.candidates), *tensors
+        return bags(batch.pieces), questions, owners, padded(batch.candidates), *tensors
 
     def scores(self, batch) -> Tensor:
-        pieces, questions, askers, answers, features, _ = batch
+        pieces, questions, owners, answers, features, _ = batch
         vectors = self.words(*pieces)
         once = F.embedding(questions.clamp(min=0), vectors) * (questions >= 0)[..., None]
-        q, q_real = once[askers], questions[askers] >= 0
+        q, q_real = once[owners], questions[owners] >= 0
         a = F.embedding(answers.values, vectors) * answers.real[..., None]
         cosines = F.normalize(q, dim=2) @ F.normalize(a, dim=2).mT
         q_weights = masked_softmax(cosines.sum(dim=2), q_real)[..., None]
         a_weights = masked_softmax(cosines.sum(dim=1), answers.real)[..., None]
-        q = self._questions(once.mT, askers, (q_weights * q).mT, q_real)
+        q = self._questions(once.mT, owners, (q_weights * q).mT, q_real)
         a = self.block(torch.cat([a, a_weights * a], dim=2), answers.real)
         kept = F.dropout(_similarities(q, a), self.settings.similarity_dropout, self.training)
         return self.head(torch.cat([kept, features], dim=1))[:, 0]
 
-    def _questions(self, once: Tensor, askers: Tensor, weighted: Tensor, real: Tensor) -> Tensor:
+    def _questions(self, once: Tensor, owners: Tensor, weighted: Tensor, real: Tensor) -> Tensor:
         """The half of the convolution that reads plain words is the same for every answer."""
         groups = []
-        for conv, margins in zip(self.block.convs, self.block.margins):
+        for conv, padding in zip(self.block.convs, self.block.padding):
             for_plain, for_weighted = conv.weight.chunk(2, dim=1)
-            plain = F.conv1d(F.pad(once, margins), for_plain, conv.bias)
-            groups.append(plain[askers] + F.conv1d(F.pad(weighted, margins), for_weighted))
+            plain = F.conv1d(F.pad(once, padding), for_plain, conv.bias)
+            groups.append(plain[owners] + F.conv1d(F.pad(weighted, padding), for_weighted))
         return self.block.pool(groups, real)
 
     def forward(self, batch) -> Tensor:
-        right, wrong = self.scores(batch)[batch[-1]].T
-        return (self.settings.margin - right + wrong).relu().mean()
+        positive, negative = self.scores(batch)[batch[-1]].T
+        return (self.settings.margin - positive + negative).relu().mean()
 
 
 def _similarities(q: Tensor, a: Tensor) -> Tensor:

@@ -16,13 +16,12 @@ class DualEntailment(Twin):
         table = torch.tensor(model.embed.trained.table.value)
         self.trained = nn.Embedding.from_pretrained(table, freeze=False, sparse=True)
         self.project = linear(model.embed.project)
-        stack = model.encoder.steps[1]
         self.first, self.second = (
             LSTM(both.onward.lstm, both.reverse.lstm, packed=packed)
-            for both in (stack.first, stack.second)
+            for both in (model.bilstm_1, model.bilstm_2)
         )
-        self.merge = linear(model.coverage.merge.dense.steps[0])
-        self.scan = LSTM(model.coverage.scan.steps[1].lstm, packed=packed)
+        self.merge = linear(model.merge.dense.steps[0])
+        self.scan = LSTM(model.aggregate.steps[1].lstm, packed=packed)
         head = model.head.steps
         self.head = nn.Sequential(
             *(linear(head[0]), batch_norm(head[1]), nn.ReLU(), nn.Dropout(self.settings.dropout)),
@@ -31,9 +30,12 @@ class DualEntailment(Twin):
         )
 
     def collate(self, batch):
-        ids = batch.word_ids * (batch.word_ids < self.trained.num_embeddings)
         words = padded(Ragged.joined(batch.contexts, batch.candidates))
-        return bags(batch.pieces), words, *map(torch.tensor, (ids, batch.features, batch.targets))
+        return (
+            bags(batch.pieces),
+            words,
+            *map(torch.tensor, (batch.word_ids, batch.features, batch.targets)),
+        )
 
     def scores(self, batch) -> Tensor:
         s, (pieces, words, ids, features, _) = self.settings, batch

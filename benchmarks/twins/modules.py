@@ -46,7 +46,7 @@ class ConvBlock(nn.Module):
 
     def __init__(self, ours) -> None:
         super().__init__()
-        self.margins = [(pad.left, pad.right) for pad in ours.pads]
+        self.padding = [(pad.left, pad.right) for pad in ours.pads]
         self.convs = nn.ModuleList()
         for conv in ours.convs:
             window, width, filters = conv.weight.value.shape
@@ -55,7 +55,7 @@ class ConvBlock(nn.Module):
 
     def forward(self, x: Tensor, real: Tensor) -> Tensor:
         x = x.mT.contiguous()
-        return self.pool([conv(F.pad(x, m)) for conv, m in zip(self.convs, self.margins)], real)
+        return self.pool([conv(F.pad(x, m)) for conv, m in zip(self.convs, self.padding)], real)
 
     def pool(self, groups: list[Tensor], real: Tensor) -> Tensor:
         largest = []

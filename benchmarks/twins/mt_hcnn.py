@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from scratchqa.layers.turn_matcher import DOT_SCALE
-from scratchqa.models.turn_batches import SOURCE, TARGET, Lesson
+from scratchqa.models.mt_hcnn.batches import SOURCE, TARGET, DomainBatches
+from scratchqa.models.mt_hcnn.network import WordGrid
 
 from .modules import ConvBlock, compare, conv2d, linear
 from .twin import Twin, bags, padded
@@ -19,7 +19,7 @@ class Matcher(nn.Module):
         super().__init__()
         self.encoder, self.turns = ConvBlock(ours.encoder.block), ConvBlock(ours.turns)
         self.drop = nn.Dropout(dropout)
-        grid, _, second, _, _ = ours.pyramid.stages.steps
+        grid, second = ours.grid, ours.pyramid.steps[1]
         self.pyramid = nn.Sequential(
             *(conv2d(grid.conv, padding=0), nn.MaxPool2d(4), nn.ReLU()),
             *(conv2d(second, padding=1), nn.MaxPool2d(2, ceil_mode=True), nn.ReLU()),
@@ -27,12 +27,12 @@ class Matcher(nn.Module):
         self.dense = nn.Sequential(linear(ours.dense.steps[0]), nn.ReLU())
 
     def forward(self, x: Tensor, pictures: Tensor, batch) -> Tensor:
-        _, texts, meetings, _, turns, replies, features = batch
+        _, texts, pairs, _, turns, replies, features = batch
         h = self.drop(self.encoder(x, texts.real)[:, 0])
         h_p = self.pyramid(pictures).permute(0, 2, 3, 1).flatten(1)
         rows = torch.cat([compare(h[turns], h[replies]), h_p, features], dim=1)
-        stack = F.embedding(meetings.values, rows) * meetings.real[..., None]
-        return self.dense(self.turns(stack, meetings.real)[:, 0])
+        stack = F.embedding(pairs.values, rows) * pairs.real[..., None]
+        return self.dense(self.turns(stack, pairs.real)[:, 0])
 
 
 class MTHCNN(Twin):
@@ -41,14 +41,14 @@ class MTHCNN(Twin):
         self.shared = Matcher(model.shared, self.settings.dropout)
         self.private = nn.ModuleList(Matcher(m, self.settings.dropout) for m in model.private)
         self.outputs = nn.ModuleList(map(linear, model.outputs))
-        self.adversary = linear(model.separation.adversary)
-        self.classifier = linear(model.separation.classifier)
+        self.discriminator = linear(model.domain_losses.discriminator)
+        self.classifier = linear(model.domain_losses.classifier)
 
     def collate(self, batch):
-        if isinstance(batch, Lesson):
+        if isinstance(batch, DomainBatches):
             return {part.domain: self.collate(part) for part in batch.batches}
-        pieces, texts, turns, replies, _, _, features = batch.meetings
-        nests = map(padded, (texts, features.like(np.arange(len(turns))), batch.labels))
+        pieces, texts, turns, replies, _, _, features = batch.pairs
+        nests = map(padded, (texts, features.like(np.arange(len(turns))), batch.targets))
         return bags(pieces), *nests, *map(torch.tensor, (turns, replies, features.values))
 
     def features(self, batch, domain: int) -> list[Tensor]:
@@ -56,7 +56,7 @@ class MTHCNN(Twin):
         pieces, texts, _, _, turns, replies, _ = batch
         vectors = self.words(*pieces)
         x = F.embedding(texts.values, vectors) * texts.real[..., None]
-        seen = DOT_SCALE * x[:, :GRID]
+        seen = WordGrid.scale * x[:, :GRID]
         dots = seen.index_select(0, turns) @ seen.index_select(0, replies).mT
         pictures = F.pad(dots, (2, 3 + GRID - seen.shape[1]) * 2)[:, None]
         return [matcher(x, pictures, batch) for matcher in (self.shared, self.private[domain])]
@@ -64,21 +64,21 @@ class MTHCNN(Twin):
     def scores(self, batch) -> Tensor:
         return self.outputs[TARGET](torch.cat(self.features(batch, TARGET), dim=1))[:, 0]
 
-    def forward(self, lesson) -> Tensor:
+    def forward(self, batches) -> Tensor:
         s, total = self.settings, 0
-        for domain, batch in lesson.items():
+        for domain, batch in batches.items():
             shared, private = self.features(batch, domain)
-            heard = F.dropout(private.new_ones(1), s.private_dropout, self.training)
-            scores = self.outputs[domain](torch.cat([shared, heard * private], dim=1))[:, 0]
+            private_mask = F.dropout(private.new_ones(1), s.private_dropout, self.training)
+            scores = self.outputs[domain](torch.cat([shared, private_mask * private], dim=1))[:, 0]
             total += self._task(scores, batch[3]) * (1 if domain == SOURCE else s.target_weight)
 
             truth = torch.full_like(scores, domain, dtype=torch.long)
-            weights = (parameter.detach() for parameter in self.adversary.parameters())
+            weights = (parameter.detach() for parameter in self.discriminator.parameters())
             log_p = F.linear(shared, *weights).log_softmax(dim=1)
-            total += (np.log(2) + (log_p.exp() * log_p).sum(dim=1).mean()) * s.l1 / 4
-            total += F.cross_entropy(self.adversary(shared.detach()), truth) / 2
-            telling = F.cross_entropy(self.classifier(private), truth)
-            total += telling * (s.l2 if domain == SOURCE else s.l3) / 2
+            total += (np.log(2) + (log_p.exp() * log_p).sum(dim=1).mean()) * s.lambda_adversary / 4
+            total += F.cross_entropy(self.discriminator(shared.detach()), truth) / 2
+            domain_loss = F.cross_entropy(self.classifier(private), truth)
+            total += domain_loss * (s.lambda_source if domain == SOURCE else s.lambda_target) / 2
         return total
 
     def _task(self, scores: Tensor, labels) -> Tensor:

@@ -36,7 +36,7 @@ class Twin(nn.Module):
         super().__init__()
         self.settings = model.settings
         self.packed = packed  # whether LSTMs run on packed or on padded sequences
-        table = torch.tensor(model.grounding.vectors.table)
+        table = torch.tensor(model.spec.vectors.table)
         self.words = nn.EmbeddingBag.from_pretrained(table, mode="mean")
 
     def moved(self, batch):

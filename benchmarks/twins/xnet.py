@@ -15,8 +15,8 @@ class XNet(Twin):
     def __init__(self, model, packed: bool = False) -> None:
         super().__init__(model, packed)
         self.block = ConvBlock(model.encoder.block)
-        self.document = LSTM(model.extractor.document, packed=True)
-        self.extractor = LSTM(model.extractor.lstm, packed=packed)
+        self.document = LSTM(model.document, packed=True)
+        self.extractor = LSTM(model.extractor, packed=packed)
         self.side = linear(model.side.maps[0])
         counted = self.settings.overlap or self.settings.cues
         self.standardize = batch_norm(model.standardize) if counted else nn.Identity()

@@ -22,10 +22,10 @@ except ModuleNotFoundError:
 # %%
 import numpy as np
 from scipy.special import log_softmax
+from scratchqa.layers.separation import Separation
 
 from scratchqa import layers, losses, optim, plots
 from scratchqa.course import show_source, your_turn
-from scratchqa.layers.separation import Separation
 
 rng = np.random.default_rng(SEED)
 

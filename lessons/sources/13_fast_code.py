@@ -26,7 +26,7 @@ import numpy as np
 
 from scratchqa import Ragged, array_module, check_gradients, layers, plots
 from scratchqa.course import show_source, your_turn
-from scratchqa.layers.fused_conv_block import FusedConvBlock
+from scratchqa.layers.fused.conv_block import FusedConvBlock
 from scratchqa.text import load_vectors, tokenize
 
 rng = np.random.default_rng(SEED)

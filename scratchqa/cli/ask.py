@@ -11,7 +11,7 @@ import typer
 
 import scratchqa
 from scratchqa.cli.data import Columns, Encoding
-from scratchqa.cli.options import Device, Folder, Json, Layers, own_layers
+from scratchqa.cli.options import Device, Folder, Json, Layers, load
 from scratchqa.cli.printing import show, warn
 from scratchqa.faq import Reply
 
@@ -42,7 +42,7 @@ def ask(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Answer from a FAQ if a stored question means the same, and otherwise decline."""
-    trained = scratchqa.load(folder, device=device, layers=own_layers(layers))
+    trained = load(folder, layers, device)
     stored = scratchqa.Faq(trained, faq, threshold=threshold, columns=columns, encoding=encoding)
     warn(stored.warnings)
     if turns and trained.model.name != "mt-hcnn":

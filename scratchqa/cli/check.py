@@ -1,5 +1,6 @@
 """scratchqa check"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -7,10 +8,12 @@ import typer
 
 from scratchqa.errors import unknown_name
 from scratchqa.gradcheck import check_class
+from scratchqa.gradcheck.examples import check_cases
 from scratchqa.layer import Layer
-from scratchqa.layers.table import library_layers
+from scratchqa.layers.library import library_layers
 from scratchqa.layers.user_files import load_layers
 from scratchqa.models import MODELS
+from scratchqa.models.own.model import is_model, model_example
 
 
 def check(
@@ -29,7 +32,11 @@ def check(
     classes = _classes(target)
     passed = 0
     for cls in classes:
-        report = check_class(cls, seed=seed, device=device)
+        own_example = any("example" in vars(base) for base in cls.__mro__ if base is not Layer)
+        if is_model(cls) and not own_example:
+            report = check_cases(cls.__name__, partial(model_example, cls, 8), 8, seed, device)
+        else:
+            report = check_class(cls, seed=seed, device=device)
         typer.echo(str(report))
         passed += report.ok
     if len(classes) > 1:

@@ -6,7 +6,7 @@ import typer
 import scratchqa
 from scratchqa.data import load_data
 from scratchqa.gradcheck import check_class
-from scratchqa.layers.table import library_layers
+from scratchqa.layers.library import library_layers
 from scratchqa.models import MODELS
 from scratchqa.training.trained import Trained
 

@@ -7,7 +7,7 @@ import typer
 
 import scratchqa
 from scratchqa.cli.data import Columns, Encoding, read_and_warn
-from scratchqa.cli.options import Data, Device, Folder, Json, Layers, Sentences, Split, own_layers
+from scratchqa.cli.options import Data, Device, Folder, Json, Layers, Sentences, Split, load
 from scratchqa.data import is_named
 
 
@@ -23,7 +23,7 @@ def evaluate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Print a saved model's metrics beside those of simple baselines."""
-    trained = scratchqa.load(folder, device=device, layers=own_layers(layers))
+    trained = load(folder, layers, device)
     source = data if is_named(data) else read_and_warn(data, split, columns, encoding)
     evaluation = scratchqa.evaluate(trained, source, split, sentences=sentences)
     typer.echo(json.dumps(asdict(evaluation)) if as_json else evaluation)

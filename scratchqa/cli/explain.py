@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-import scratchqa
 from scratchqa.cli.data import Columns, Encoding, read_and_warn
-from scratchqa.cli.options import Data, Folder, Layers, Split, own_layers
+from scratchqa.cli.options import Data, Folder, Layers, Split, load
 from scratchqa.cli.printing import show, warn
 from scratchqa.errors import InputError
 
@@ -33,7 +32,7 @@ def explain(
 
     if out.suffix.lower() not in (".png", ".svg"):
         raise InputError(f"{out} names no kind of picture. End it with .png or .svg.")
-    trained = scratchqa.load(folder, layers=own_layers(layers))
+    trained = load(folder, layers)
     examples = read_and_warn(data, split, columns, encoding).examples
     known = {str(n): e for n, e in enumerate(examples, start=1)} | {e.id: e for e in examples[::-1]}
     if example is not None and example not in known:

@@ -7,8 +7,10 @@ import typer
 
 from scratchqa.errors import InputError
 from scratchqa.layer import Layer
-from scratchqa.layers.table import library_layers
+from scratchqa.layers.library import library_layers
 from scratchqa.layers.user_files import load_layers
+from scratchqa.training import saved
+from scratchqa.training.trained import Trained
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that 'train' wrote.")]
 Data = Annotated[str, typer.Option("--data", metavar="DATA", help="A data set's name, or a file.")]
@@ -23,9 +25,21 @@ Layers = Annotated[
     typer.Option(
         "--layers",
         metavar="DIR",
-        help="A folder or a .py file of your own layers, to replace ours of the same name.",
+        help="A folder or a .py file of your own layers, to replace ours of the same name; or the "
+        "file that defines a saved model of your own.",
     ),
 ]
+
+
+def load(folder: Path, layers: Path | None, device: str = "cpu") -> Trained:
+    """A saved model, with what `--layers` names. The layers in a model's own file are its parts."""
+    if layers is None or (name := saved.own_class_name(folder)) is None:
+        return saved.load(folder, device=device, layers=own_layers(layers))
+    found, known = load_layers(layers), library_layers()
+    models = [cls for cls in found if cls.__name__ == name][:1]
+    files = {cls.__module__ for cls in models}
+    others = [cls for cls in found if cls.__name__ in known and cls.__module__ not in files]
+    return saved.load(folder, device=device, layers=models + others)
 
 
 def own_layers(path: Path | None) -> list[type[Layer]]:

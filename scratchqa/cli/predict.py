@@ -4,9 +4,8 @@ import json
 
 import typer
 
-import scratchqa
 from scratchqa.cli.data import Columns, Encoding, read_and_warn
-from scratchqa.cli.options import Data, Device, Folder, Layers, Split, own_layers
+from scratchqa.cli.options import Data, Device, Folder, Layers, Split, load
 
 
 def predict(
@@ -19,7 +18,7 @@ def predict(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Print each example's scores as a line of JSON, in the file's order."""
-    trained = scratchqa.load(folder, device=device, layers=own_layers(layers))
+    trained = load(folder, layers, device)
     examples = read_and_warn(data, split, columns, encoding).examples
     for example, scores in zip(examples, trained.predict(examples)):
         typer.echo(json.dumps({"id": example.id, "scores": scores}))

@@ -7,7 +7,7 @@ import typer
 
 import scratchqa
 from scratchqa.cli.data import Encoding
-from scratchqa.cli.options import Device, Folder, Layers, Sentences, own_layers
+from scratchqa.cli.options import Device, Folder, Layers, Sentences, load
 from scratchqa.cli.printing import show
 from scratchqa.data.readers.lines import read_lines
 
@@ -26,7 +26,7 @@ def summarize(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Print the sentences of a text that matter most, in their original order."""
-    trained = scratchqa.load(folder, device=device, layers=own_layers(layers))
+    trained = load(folder, layers, device)
     text = "".join(read_lines(file, encoding))
     for sentence in scratchqa.summarize(
         trained, text, sentences=sentences, title=title, captions=captions or ()

@@ -14,7 +14,12 @@ from scratchqa.models import MODELS
 
 
 def train(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help=", ".join(MODELS))],
+    model: Annotated[
+        str,
+        typer.Argument(
+            metavar="MODEL", help=f"{', '.join(MODELS)}, or your FILE.py or FILE.py:CLASS."
+        ),
+    ],
     data: Data,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the model.")],
     dev: Annotated[

@@ -14,7 +14,7 @@ from scratchqa.course.trial import Answers, Trial
 from scratchqa.gradcheck import check_gradients
 from scratchqa.gradcheck.report import finding_for
 from scratchqa.layer import Layer
-from scratchqa.layers.table import library_layers
+from scratchqa.layers.library import library_layers
 
 UNFINISHED = "It is not written yet."
 BORROWED = "It calls the library's own version of this layer, which earns nothing."

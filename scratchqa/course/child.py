@@ -18,7 +18,7 @@ from scratchqa.course.hunts import class_in
 from scratchqa.course.judging import trials_for
 from scratchqa.course.trial import Answers
 from scratchqa.errors import ContractError
-from scratchqa.layers.table import library_layers
+from scratchqa.layers.library import library_layers
 
 
 def work(job: dict[str, Any]) -> Answers:

@@ -10,9 +10,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from scratchqa import nests
 from scratchqa.backend import Array
 from scratchqa.errors import ContractError
-from scratchqa.gradcheck import nests, returns
+from scratchqa.gradcheck import returns
 from scratchqa.gradcheck.differences import true_gradients
 from scratchqa.gradcheck.examples import build_example
 from scratchqa.gradcheck.functions import input_names

@@ -8,7 +8,7 @@ from typing import Any
 from scratchqa.course.drills import DRILLS, LSTMCell
 from scratchqa.course.judging import Mark, judge_for
 from scratchqa.errors import unknown_name
-from scratchqa.layers.table import library_layers
+from scratchqa.layers.library import library_layers
 
 
 def your_turn(work: Any) -> Any:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from scratchqa import nests
 from scratchqa.errors import InputError
-from scratchqa.gradcheck import conduct, nests, returns
+from scratchqa.gradcheck import conduct, returns
 from scratchqa.gradcheck.differences import Meter
 from scratchqa.gradcheck.functions import Function
 from scratchqa.gradcheck.report import Floats, Report, entry_at, finding_for

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
+from scratchqa import nests
 from scratchqa.backend import Array, array_module
-from scratchqa.gradcheck import nests
 from scratchqa.gradcheck.report import Broken, Finding, Floats
 from scratchqa.gradcheck.state import Memory, changed, remember
 from scratchqa.gradcheck.subject import Subject

@@ -13,9 +13,9 @@ import numpy as np
 
 from scratchqa.backend import array_module
 from scratchqa.gradcheck.causes import explain
-from scratchqa.gradcheck.nests import arrays, close, mapped, on_host
 from scratchqa.gradcheck.report import Finding, Floats, entry_at
 from scratchqa.gradcheck.survey import Survey
+from scratchqa.nests import arrays, close, mapped, on_host
 
 Causes: TypeAlias = Iterator[tuple[str, object]]
 """The kind of each cause that fits, and a detail for its explanation."""

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scratchqa.backend import Array, Indices, array_module
-from scratchqa.gradcheck.nests import flattened
 from scratchqa.gradcheck.report import Floats
 from scratchqa.gradcheck.subject import Subject
 from scratchqa.layer import Layer
+from scratchqa.nests import flattened
 
 STEP = 1e-5  # times the size of the entries moved, where that is over 1
 SECOND_STEPS = (1e-3, 1e-5, 1e-7, 1e-9)  # for a closer look

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from scratchqa.errors import ContractError, InputError
-from scratchqa.gradcheck.nests import describe, flattened
 from scratchqa.layer import Layer
+from scratchqa.nests import describe, flattened
 
 
 class Function(Layer):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scratchqa.errors import ContractError
-from scratchqa.gradcheck.hints import hint_for
+from scratchqa.hints import hint_for
 
 Floats: TypeAlias = NDArray[np.float64]
 Entry: TypeAlias = tuple[int, ...]

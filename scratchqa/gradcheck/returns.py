@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from scratchqa.backend import Array, array_module
-from scratchqa.gradcheck.nests import arrays, describe, is_data, is_float, is_numeric, on_host
 from scratchqa.gradcheck.report import Broken, Floats, entry_at
+from scratchqa.nests import arrays, describe, is_data, is_float, is_numeric, on_host
 from scratchqa.ragged import Ragged
 
 FLOAT32_REMEDY = (

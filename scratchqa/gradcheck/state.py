@@ -1,4 +1,4 @@
-"""Turning back the clock, so that every call meets the same dropout mask and statistics."""
+"""Undoing what a call changes, so that every call meets the same dropout mask and statistics."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 
 from scratchqa.backend import array_module, is_array
 from scratchqa.layer import Layer, Parameter
+from scratchqa.nests import children, walk
 from scratchqa.ragged import Ragged
 
 
@@ -46,24 +47,20 @@ class Memory:
             self.thing[...] = self.was
 
 
-def remember(item: Any, path: str, seen: set[int] | None = None) -> Iterator[Memory]:
+def remember(nest: Any, name: str) -> Iterator[Memory]:
     """A memory of everything that can change inside a layer or an input."""
-    seen = set() if seen is None else seen
+    for keys, item in walk(nest, lambda item: children(_contents(item)), seen=set()):
+        thing = _contents(item)
+        if is_array(thing) or isinstance(thing, dict | list | np.random.BitGenerator):
+            yield Memory(".".join(map(str, (name, *keys))), thing)
+
+
+def _contents(item: Any) -> Any:
     if isinstance(item, Layer | Parameter | Ragged):
-        item = vars(item)
-    elif isinstance(item, np.random.Generator):
-        item = item.bit_generator
-    elif isinstance(item, np.random.RandomState):
-        item = item._bit_generator
-    if id(item) in seen:
-        return
-    seen.add(id(item))
-    if is_array(item) or isinstance(item, dict | list | np.random.BitGenerator):
-        yield Memory(path, item)
-    if isinstance(item, dict | list | tuple):
-        keys = item if isinstance(item, dict) else getattr(item, "_fields", range(len(item)))
-        for key, inner in zip(keys, item.values() if isinstance(item, dict) else item):
-            yield from remember(inner, f"{path}.{key}", seen)
+        return vars(item)
+    if isinstance(item, np.random.RandomState):
+        return item._bit_generator
+    return item.bit_generator if isinstance(item, np.random.Generator) else item
 
 
 def changed(memories: list[Memory]) -> list[Memory]:

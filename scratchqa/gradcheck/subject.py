@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from scratchqa import nests
 from scratchqa.backend import Array, array_module
 from scratchqa.errors import ContractError, InputError, unknown_name
-from scratchqa.gradcheck import nests, returns
+from scratchqa.gradcheck import returns
 from scratchqa.gradcheck.functions import Function, as_input, input_names
 from scratchqa.gradcheck.report import Floats
 from scratchqa.gradcheck.state import changed, remember

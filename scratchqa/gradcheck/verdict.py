@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from scratchqa.gradcheck.diagnosis import diagnose
-from scratchqa.gradcheck.nests import flattened, on_host
 from scratchqa.gradcheck.report import Finding
 from scratchqa.gradcheck.returns import FLOAT32_REMEDY
 from scratchqa.gradcheck.survey import Survey
+from scratchqa.nests import flattened, on_host
 
 
 def judge(surveys: list[Survey]) -> list[Finding]:

@@ -1,36 +1,42 @@
-"""The layers, one to a file. Each file reads from top to bottom as its derivation does."""
+"""The layers, in families, one to a file. Each reads from top to bottom as its derivation does."""
 
-from scratchqa.layers.activations import ReLU, Sigmoid, Tanh
-from scratchqa.layers.batch_norm import BatchNorm
-from scratchqa.layers.bilstm import BiLSTM
-from scratchqa.layers.chain import Chain
-from scratchqa.layers.compare import Compare
-from scratchqa.layers.conv2d import Conv2D
-from scratchqa.layers.conv_block import ConvBlock
-from scratchqa.layers.cosine import Cosine
-from scratchqa.layers.cosine_attention import CosineAttention
-from scratchqa.layers.distance import Distance
-from scratchqa.layers.dropout import Dropout
-from scratchqa.layers.embedding import Embedding
-from scratchqa.layers.external_attention import ExternalAttention
-from scratchqa.layers.holistic_conv import HolisticConv
-from scratchqa.layers.hybrid_embedding import HybridEmbedding
-from scratchqa.layers.interaction import Interaction
-from scratchqa.layers.join import Join
-from scratchqa.layers.last_step import LastStep
-from scratchqa.layers.linear import Linear
-from scratchqa.layers.lstm import LSTM
-from scratchqa.layers.max_pool import MaxPool
-from scratchqa.layers.max_pool2d import MaxPool2D
-from scratchqa.layers.maxout import Maxout
-from scratchqa.layers.mean_pool import MeanPool
-from scratchqa.layers.merge import Merge
-from scratchqa.layers.multi_perspective import MultiPerspective
-from scratchqa.layers.normalize import Normalize
-from scratchqa.layers.soft_alignment import SoftAlignment
-from scratchqa.layers.softmax import SequenceSoftmax
-from scratchqa.layers.word_embedding import WordEmbedding
-from scratchqa.layers.zero_pad import ZeroPad
+from scratchqa.layers import old_names
+from scratchqa.layers.attention.cosine_attention import CosineAttention
+from scratchqa.layers.attention.external_attention import ExternalAttention
+from scratchqa.layers.attention.mean_alignment import MeanAlignment
+from scratchqa.layers.attention.soft_alignment import SoftAlignment
+from scratchqa.layers.attention.softmax import SequenceSoftmax
+from scratchqa.layers.basic.activations import ReLU, Sigmoid, Tanh
+from scratchqa.layers.basic.batch_norm import BatchNorm
+from scratchqa.layers.basic.chain import Chain
+from scratchqa.layers.basic.dropout import Dropout
+from scratchqa.layers.basic.gather import Gather
+from scratchqa.layers.basic.join import Join
+from scratchqa.layers.basic.linear import Linear
+from scratchqa.layers.basic.maxout import Maxout
+from scratchqa.layers.basic.residual import Residual
+from scratchqa.layers.convolution.conv2d import Conv2D
+from scratchqa.layers.convolution.conv_block import ConvBlock
+from scratchqa.layers.convolution.holistic_conv import HolisticConv
+from scratchqa.layers.convolution.sentence_encoder import SentenceEncoder
+from scratchqa.layers.convolution.zero_pad import ZeroPad
+from scratchqa.layers.embeddings.embedding import Embedding
+from scratchqa.layers.embeddings.hybrid_embedding import HybridEmbedding
+from scratchqa.layers.embeddings.word_embedding import WordEmbedding
+from scratchqa.layers.pooling.last_step import LastStep
+from scratchqa.layers.pooling.max_pool import MaxPool
+from scratchqa.layers.pooling.max_pool2d import MaxPool2D
+from scratchqa.layers.pooling.mean_pool import MeanPool
+from scratchqa.layers.recurrent.bilstm import BiLSTM
+from scratchqa.layers.recurrent.lstm import LSTM
+from scratchqa.layers.recurrent.scan import Scan
+from scratchqa.layers.similarity.compare import Compare
+from scratchqa.layers.similarity.cosine import Cosine
+from scratchqa.layers.similarity.distance import Distance
+from scratchqa.layers.similarity.interaction import Interaction
+from scratchqa.layers.similarity.merge import Merge
+from scratchqa.layers.similarity.multi_perspective import MultiPerspective
+from scratchqa.layers.similarity.normalize import Normalize
 
 __all__ = [
     "LSTM",
@@ -46,6 +52,7 @@ __all__ = [
     "Dropout",
     "Embedding",
     "ExternalAttention",
+    "Gather",
     "HolisticConv",
     "HybridEmbedding",
     "Interaction",
@@ -55,11 +62,15 @@ __all__ = [
     "MaxPool",
     "MaxPool2D",
     "Maxout",
+    "MeanAlignment",
     "MeanPool",
     "Merge",
     "MultiPerspective",
     "Normalize",
     "ReLU",
+    "Residual",
+    "Scan",
+    "SentenceEncoder",
     "SequenceSoftmax",
     "Sigmoid",
     "SoftAlignment",
@@ -67,3 +78,5 @@ __all__ = [
     "WordEmbedding",
     "ZeroPad",
 ]
+
+old_names.keep()

@@ -8,18 +8,29 @@ from typing import TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Indices
+from scratchqa.backend import Array, Indices
+from scratchqa.errors import ContractError
 from scratchqa.layer import Parameter
 from scratchqa.ragged import Ragged
 
 Size: TypeAlias = int | np.integer
 
 
+def generator(rng: Generator) -> Generator:
+    """`rng` itself, once it is known to be no seed, size or flag that was given in its place."""
+    if not hasattr(rng, "uniform"):
+        raise ContractError(
+            f"A layer draws its numbers from a generator, and not from {rng!r}. Make one with "
+            "'rng = np.random.default_rng(0)', and pass that same one to every layer."
+        )
+    return rng
+
+
 def glorot(rng: Generator, *shape: int) -> Parameter:
     """Weights whose last axis is the output, scaled to keep signal and gradient the same size."""
     fan_in, fan_out = np.prod(shape[:-1]), shape[-1]
     limit = np.sqrt(6 / (fan_in + fan_out))
-    return Parameter(rng.uniform(-limit, limit, shape).astype(np.float32))
+    return Parameter(generator(rng).uniform(-limit, limit, shape).astype(np.float32))
 
 
 def zeros(*shape: int) -> Parameter:
@@ -44,3 +55,9 @@ def some_ids(rng: Generator, limit: Size, count: Size | None = None) -> Ragged:
     """A few short sequences of ids below `limit`."""
     lengths = some_lengths(rng, count)
     return Ragged(rng.integers(0, limit, size=lengths.sum()), lengths)
+
+
+def some_words(rng: Generator, width: Size) -> tuple[Array, Ragged]:
+    """A small table, and the pieces of six words: one or two rows of that table for each."""
+    table = rng.normal(size=(7, width)).astype(np.float32)
+    return table, Ragged.of([np.array([word, 6][: 1 + word % 2]) for word in range(6)])

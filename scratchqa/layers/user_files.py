@@ -8,7 +8,7 @@ from types import ModuleType
 
 from scratchqa.errors import InputError
 from scratchqa.layer import Layer
-from scratchqa.layers.table import layers_defined_in
+from scratchqa.layers.library import layers_defined_in
 
 
 def load_layers(path: str | Path) -> list[type[Layer]]:

@@ -1,17 +1,16 @@
-"""Batches for models that score each pair on its own: labelled pairs, or triples."""
+"""Batches for models that score each pair on its own: labelled pairs, or triplets."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array, Indices
 from scratchqa.models.corpus import renumber
-from scratchqa.models.model import Prepared
 from scratchqa.models.runs import SCORING_WORDS, runs, shuffled_runs
+from scratchqa.models.settings import PairwiseSettings
+from scratchqa.models.spec import Prepared
 from scratchqa.ragged import Ragged
-
-Sampling: TypeAlias = Literal["random", "hardest", "mixed"]
 
 
 class PairBatch(NamedTuple):
@@ -20,7 +19,7 @@ class PairBatch(NamedTuple):
     contexts: Ragged  # for each pair, its context as numbers among the distinct words
     candidates: Ragged  # and its candidate
     features: Array  # (pairs, any width)
-    targets: Array  # labels (pairs,), or for triples the right and the wrong pair (triples, 2)
+    targets: Array  # labels (pairs,), or the places of a positive and a negative (triplets, 2)
 
 
 def pair_batch(data: Prepared, pairs: Indices, targets: Array = None) -> PairBatch:
@@ -51,27 +50,27 @@ def shuffled_pairs(data: Prepared, size: int, rng: Generator) -> list[PairBatch]
     return [pair_batch(data, pairs) for pairs in shuffled_runs(len(data.features), size, rng)]
 
 
-def choose_rivals(
-    labels: Ragged, scores: Array, rights: int, wrongs: int, sampling: Sampling, rng: Generator
+def sample_negatives(
+    labels: Ragged, scores: Array, s: PairwiseSettings, rng: Generator
 ) -> list[tuple[Indices, Indices]]:
-    """For each question that has both kinds of answer, some right pairs and some wrong ones.
+    """For each question that has both kinds of answer, some positives and some negatives.
 
-    The hardest wrong answers are those that the model now scores highest.
+    Hard negatives are those that the model now scores highest. With no scores, none is hard.
     """
-    hard = {"random": 0, "mixed": wrongs // 2, "hardest": wrongs}[sampling]
-    rivals = []
-    for start, own_labels in zip(labels.starts, labels):
-        right, wrong = (rng.permutation(start + np.flatnonzero(own_labels == k)) for k in (1, 0))
-        if hard:
-            by_score = wrong[np.argsort(-scores[wrong], kind="stable")]
-            wrong = np.concatenate([by_score[:hard], rng.permutation(by_score[hard:])])
-        if len(right) and len(wrong):
-            rivals.append((right[:rights], wrong[:wrongs]))
-    return rivals
+    hard = {"random": 0, "mixed": s.negatives // 2, "hardest": s.negatives}[s.sampling]
+    groups = []
+    for start, own in zip(labels.starts, labels):
+        positives, negatives = (rng.permutation(start + np.flatnonzero(own == k)) for k in (1, 0))
+        if hard and scores is not None:
+            by_score = negatives[np.argsort(-scores[negatives], kind="stable")]
+            negatives = np.concatenate([by_score[:hard], rng.permutation(by_score[hard:])])
+        if len(positives) and len(negatives):
+            groups.append((positives[: s.positives], negatives[: s.negatives]))
+    return groups
 
 
-def triple_batch(data: Prepared, rivals: list[tuple[Indices, Indices]]) -> PairBatch:
-    """Each right answer against each wrong one to its question. A pair is scored only once."""
-    triples = np.array([(r, w) for right, wrong in rivals for r in right for w in wrong])
-    pairs, places = np.unique(triples, return_inverse=True)
-    return pair_batch(data, pairs, places.reshape(triples.shape))
+def triplet_batch(data: Prepared, groups: list[tuple[Indices, Indices]]) -> PairBatch:
+    """Each positive against each negative of its question. A pair is scored only once."""
+    triplets = np.array([(p, n) for some, others in groups for p in some for n in others])
+    pairs, places = np.unique(triplets, return_inverse=True)
+    return pair_batch(data, pairs, places.reshape(triplets.shape))

@@ -1,16 +1,26 @@
-"""What every model's settings have in common, and how `--set key=value` changes them."""
+"""The hyperparameters that every model has, and how `--set key=value` changes them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Self, TypeAlias, TypeVar, get_args, get_origin, get_type_hints
 
 from scratchqa.errors import InputError, unknown_name
 
 T = TypeVar("T")
+Sampling: TypeAlias = Literal["random", "hardest", "mixed"]
 
 _SWITCHES = {"true": True, "on": True, "yes": True, "1": True}
 _SWITCHES |= {"false": False, "off": False, "no": False, "0": False}
+
+OLD_NAMES = {
+    "rights": "positives",
+    "wrongs": "negatives",
+    "least_count": "min_count",
+    "l1": "lambda_adversary",
+    "l2": "lambda_source",
+    "l3": "lambda_target",
+}
 
 
 def at_least(low: float, default: T, below: float = math.inf) -> T:
@@ -28,7 +38,7 @@ class Settings:
     """How a model is trained. Each model adds its own sizes, and may change these defaults."""
 
     epochs: int = at_least(1, 10)
-    patience: int = at_least(1, 3)  # epochs without a better dev score, before stopping
+    patience: int = at_least(1, 3)  # early stopping: epochs without a better dev score
     batch_size: int = at_least(1, 32)
     learning_rate: float = at_least(0, 1e-3)
     weight_decay: float = at_least(0, 0.0)
@@ -40,17 +50,36 @@ class Settings:
         kinds = get_type_hints(type(self))
         ranges = {setting.name: setting.metadata for setting in fields(self)}
         values = {}
-        for name, given in changes.items():
-            if name not in kinds:
-                raise unknown_name("setting", name, [*kinds, "preset"])
-            values[name] = _parse(name, str(given).strip(), kinds[name], ranges[name])
+        for key, given in changes.items():
+            if (name := OLD_NAMES.get(key, key)) not in kinds:
+                raise unknown_name("setting", key, [*kinds, "preset"])
+            values[name] = _parse(key, str(given).strip(), kinds[name], ranges[name])
         return replace(self, **values)
+
+    def alternatives(self) -> Iterator[tuple[str, str]]:
+        """Each other value of each setting that is a switch or a choice, as `--set` takes it."""
+        for name, kind in get_type_hints(type(self)).items():
+            for value in (True, False) if kind is bool else get_args(kind):
+                if value != getattr(self, name):
+                    yield name, str(value).lower()
 
     def given_source(self, source: bool) -> Self:
         """These settings, for training with or without a second domain."""
         if source:
             raise InputError("Only mt-hcnn learns from a second domain. Leave out --source.")
         return self
+
+
+@dataclass(frozen=True)
+class PairwiseSettings(Settings):
+    """For a model that learns to rank from triplets: a question, a positive and a negative."""
+
+    freeze_vectors: bool = True
+    margin: float = at_least(0, 1.0)
+    positives: int = at_least(1, 4)  # right answers drawn for a question in each epoch, at most
+    negatives: int = at_least(1, 8)  # wrong answers that each of them is set against
+    sampling: Sampling = "random"  # or hard negatives: all of them, or half
+    batch_size: int = at_least(1, 16)  # questions
 
 
 def _parse(name: str, text: str, kind: Any, limits: Mapping[str, float]) -> Any:

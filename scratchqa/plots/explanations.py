@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa.backend import Array
 from scratchqa.data import Example
 from scratchqa.errors import InputError
-from scratchqa.layers import CosineAttention
-from scratchqa.layers.turn_matcher import DOT_SCALE
+from scratchqa.layers import CosineAttention, SequenceSoftmax
+from scratchqa.models.mt_hcnn.network import WordGrid
+from scratchqa.models.own.model import OwnModel
 from scratchqa.plots import sentences, word_matrices
 from scratchqa.plots.picture import Picture, brief
 from scratchqa.plots.word_matrices import Sentence
 from scratchqa.ragged import Ragged
 from scratchqa.text import tokenize
 from scratchqa.training.trained import Trained
-from scratchqa.watch import watching
+from scratchqa.watch import Call, watching
 
 
 def explain(trained: Trained, example: Example, candidate: int | None = None) -> Picture:
@@ -26,14 +26,15 @@ def explain(trained: Trained, example: Example, candidate: int | None = None) ->
         raise InputError("Pictures are drawn on the CPU. Load the model with device='cpu'.")
     if not example.candidates or not 0 <= (candidate or 0) < len(example.candidates):
         raise InputError(f"There is no such candidate: the example has {len(example.candidates)}.")
-    if trained.model.name == "xnet":
+    own = isinstance(trained.model, OwnModel)
+    if trained.model.name == "xnet" and not own:
         return _xnet(trained, example)
     scores = next(trained.predict([example]))
     chosen = int(np.argmax(scores)) if candidate is None else candidate
     pair = replace(example, candidates=[example.candidates[chosen]], labels=None)
-    if not (tokenize(" ".join(pair.context)) and tokenize(pair.candidates[0])):
+    if not ((own or tokenize(" ".join(pair.context))) and tokenize(pair.candidates[0])):
         raise InputError("The context or the candidate has no words, so there is nothing to draw.")
-    picture = _PAIRWISE[trained.model.name](trained, pair)
+    picture = (_own if own else _PAIRWISE[trained.model.name])(trained, pair)
     rank = 1 + sum(score > scores[chosen] for score in scores)
     place = f", ranked {rank} of {len(scores)}" if len(scores) > 1 else ""
     picture.suptitle(f"Score {scores[chosen]:.2f}{place}: {brief(pair.candidates[0], 50)}")
@@ -63,19 +64,18 @@ def _ap_mpcnn(trained: Trained, pair: Example) -> Picture:
 
 def _dual_entailment(trained: Trained, pair: Example) -> Picture:
     model: Any = trained.model
-    a, b = _output_of("encoder", trained, pair)
-    heard = float(model.settings.alignment)  # without alignment, all words weigh the same
+    own, other = _call_of("align", trained, pair).arguments
+    scale = float(model.settings.alignment)  # without alignment, all words weigh the same
     words_a, words_b = map(tokenize, (" ".join(pair.context), *pair.candidates))
-    return word_matrices.alignment((words_a, heard * a), (words_b, b))
+    return word_matrices.alignment((words_a, scale * own[0]), (words_b, other[0]))
 
 
 def _xnet(trained: Trained, example: Example) -> Picture:
     items = [f"{n}. {text}" for n, text in enumerate(example.context, start=1) if tokenize(text)]
-    items += [name for name in trained.model.grounding.vector_kinds if name in example.vectors]
-    h, e = (_output_of(path, trained, example).values for path in ("extractor", "side"))
+    items += [name for name in trained.model.spec.vector_kinds if name in example.vectors]
+    h, e = (x.values for x in _call_of("attention", trained, example).arguments)
     logits = Ragged((h @ e.T).ravel(), [len(e)] * len(h))
-    model: Any = trained.model
-    weights = model.attention.softmax(logits)[0].values.reshape(len(h), len(e))
+    weights = SequenceSoftmax()(logits)[0].values.reshape(len(h), len(e))
     scores = next(trained.predict([example]))
     return sentences.sentence_scores(example.candidates, scores, dict(zip(items, weights.T)))
 
@@ -83,23 +83,40 @@ def _xnet(trained: Trained, example: Example) -> Picture:
 def _mt_hcnn(trained: Trained, pair: Example) -> Picture:
     model: Any = trained.model
     texts = [*filter(tokenize, pair.context[-model.settings.turns :]), *pair.candidates]
-    *turns, reply = (_sentence(trained, text, DOT_SCALE) for text in texts)
+    *turns, reply = (_sentence(trained, text, WordGrid.scale) for text in texts)
     return word_matrices.interactions(turns or [(["(blank)"], 0 * reply[1][:1])], reply)
+
+
+def _own(trained: Trained, pair: Example) -> Picture:
+    """Nothing is known of the model's insides, so ask its backward pass which words mattered."""
+    call = _call_of("scorer", trained, pair)
+    score, saved = call.result
+    gradients = call.layer.backward(saved, np.ones_like(score))
+    call.layer.zero_grad()
+    texts = {"context": " ".join(pair.context), "candidate": pair.candidates[0]}
+    return sentences.saliency(
+        {
+            name: (tokenize(text), (x * d_x).values.sum(axis=1))
+            for (name, text), x, d_x in zip(texts.items(), call.arguments, gradients)
+            if len(x.values)
+        }
+    )
 
 
 def _sentence(trained: Trained, text: str, scale: float = 1) -> Sentence:
     """From the model's own table, which training may have changed."""
     words, model = tokenize(text), trained.model
     table = next(p.value for name, p in model.parameters().items() if name.endswith("lookup.table"))
-    pieces = [model.grounding.vectors.rows(word) for word in words]
+    pieces = [model.spec.vectors.rows(word) for word in words]
     return words, scale * np.array([table[rows].sum(axis=0) / max(len(rows), 1) for rows in pieces])
 
 
-def _output_of(path: str, trained: Trained, example: Example) -> Array:
-    outputs = {}
-    with watching(trained.model, lambda call: outputs.update({call.path: call.result[0]})):
+def _call_of(path: str, trained: Trained, example: Example) -> Call:
+    """The forward pass of one part of the network, as it scores an example."""
+    calls = {}
+    with watching(trained.model.network, lambda call: calls.update({call.path: call})):
         next(trained.predict([example]))
-    return outputs[path]
+    return calls[path]
 
 
 _PAIRWISE: dict[str, Callable[[Trained, Example], Picture]] = {

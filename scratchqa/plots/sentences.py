@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from scratchqa.backend import Array
-from scratchqa.layers import LSTM, HolisticConv, ZeroPad
-from scratchqa.layers.zero_pad import Padding, margins
+from scratchqa.errors import InputError
+from scratchqa.layer import Layer
+from scratchqa.layers import LSTM, BiLSTM, HolisticConv, Scan, ZeroPad
+from scratchqa.layers.convolution.zero_pad import Padding, pad_widths
 from scratchqa.plots.picture import BLUE, CELL, UNSIGNED, Picture, brief, heat_map, plain
-from scratchqa.plots.word_matrices import Sentence
+from scratchqa.plots.word_matrices import MOST_WORDS, Sentence, checked
 from scratchqa.ragged import Ragged
 
 MOST_SENTENCES, MOST_WINNERS = 40, 10
@@ -28,11 +31,11 @@ def pool_winners(
 def draw_winners(
     axes: Axes, sentence: Sentence, convolutions: Sequence[HolisticConv], padding: Padding
 ) -> None:
-    words, vectors = sentence
+    words, vectors = checked(sentence)
     wins: Counter[str] = Counter()
     for convolution in convolutions:
         window = len(convolution.weight.value)
-        left, right = margins(window, padding)
+        left, right = pad_widths(window, padding)
         padded, _ = ZeroPad(left, right)(Ragged(vectors, [len(words)]))
         labels = ["·"] * left + list(words) + ["·"] * right
         starts = convolution(padded)[0].values.argmax(axis=0)
@@ -43,20 +46,47 @@ def draw_winners(
     plain(axes, xlabel="filters won")
 
 
-def gates(sentence: Sentence, lstm: LSTM) -> Picture:
-    """How open each unit's three gates are, at each word in the order of reading."""
-    words, vectors = sentence
-    zero = np.zeros((1, lstm.recurrent.value.shape[1]), vectors.dtype)
-    _, saved = LSTM.forward(lstm, Ragged(vectors, [len(words)]), zero, zero)
-    openings: Array = np.array(saved.gates)[:, :3, 0].transpose(1, 2, 0)  # (gate, unit, step)
-    picture = Picture(2.5 + 1.3 * CELL * len(words), 4.5)
-    panels = picture.subplots(3, sharex=True)
-    for axes, opening, name in zip(panels, openings, ("i: write", "f: keep", "o: show")):
-        labels = words[::-1] if lstm.reverse else words
-        image = heat_map(axes, opening, [], labels, cmap=UNSIGNED, vmin=0, vmax=1)
-        axes.set_ylabel(name)
+def gates(sentence: Sentence, lstm: LSTM | Scan | BiLSTM) -> Picture:
+    """How open each unit's three gates are, at each word in the order of reading.
+
+    Each direction of a BiLSTM gets a column.
+    """
+    words, vectors = checked(sentence)
+    parts = (lstm, *lstm.sublayers().values()) if isinstance(lstm, Layer) else ()
+    lstms: list[Any] = [
+        part for part in parts if type(part).__name__ == "LSTM" or isinstance(part, LSTM)
+    ]
+    if not lstms or any(one.weight.value.shape[1] != vectors.shape[1] for one in lstms):
+        raise InputError(
+            "gates draws an LSTM or a BiLSTM that reads these vectors, such as "
+            f"LSTM({vectors.shape[1]}, 8, rng). Of a model, give that part alone."
+        )
+    picture = Picture(1.5 + len(lstms) * (1 + 1.3 * CELL * len(words)), 4.5)
+    panels = picture.subplots(3, len(lstms), sharex="col", squeeze=False)
+    for column, one in zip(panels.T, lstms):
+        zero = np.zeros((1, one.recurrent.value.shape[1]), vectors.dtype)
+        _, saved = LSTM.forward(one, Ragged(vectors, [len(words)]), zero, zero)
+        openings: Array = np.array(saved.gates)[:, :3, 0].transpose(1, 2, 0)  # (gate, unit, step)
+        labels = words[::-1] if one.reverse else words
+        column[0].set_title("last word to first" if one.reverse else "first word to last", size=10)
+        for axes, opening, name in zip(column, openings, ("input", "forget", "output")):
+            image = heat_map(axes, opening, [], labels, cmap=UNSIGNED, vmin=0, vmax=1)
+            axes.set_ylabel(f"{name} gate")
     picture.colorbar(image, ax=panels, label="opening, with a row for each unit")
     return picture.finished()
+
+
+def saliency(texts: Mapping[str, Sentence]) -> Picture:
+    """For each named text, a bar for each word: its vector times the score's gradient there."""
+    longest = min(max(len(words) for words, _ in texts.values()), MOST_WORDS)
+    picture = Picture(8, 1.5 + CELL * longest)
+    (panels,) = picture.subplots(1, len(texts), sharex=True, squeeze=False)
+    for axes, (name, (words, effects)) in zip(panels, texts.items()):
+        _bars(axes, [brief(word, 20) for word in words[:longest]], effects[:longest])
+        axes.set(ylim=(longest - 0.5, -0.5), title=name)
+        axes.axvline(0, color="#555555", linewidth=0.8)
+        plain(axes, xlabel="gradient × input: raises the score →")
+    return picture
 
 
 def sentence_scores(

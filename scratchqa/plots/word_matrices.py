@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import softmax
 
-from scratchqa.backend import Array
+from scratchqa.backend import Array, is_array
 from scratchqa.errors import InputError
 from scratchqa.layers import Normalize
 from scratchqa.plots.picture import (
@@ -81,10 +81,19 @@ def size_for(rows: Sentence, columns: Sentence) -> tuple[float, float]:
     return 3.2 + CELL * len(_labels(columns)), 3 + CELL * len(_labels(rows))
 
 
+def checked(sentence: Sentence) -> Sentence:
+    """The sentence itself, if it has the form of one."""
+    match sentence:
+        case (words, vectors) if is_array(vectors) and 0 < len(words) == len(vectors):
+            return words, vectors
+    raise InputError(
+        "To be drawn, a sentence needs at least one word, and a vector for each. Give the pair "
+        "(words, array): words = tokenize(text), and np.array([vectors.vector(w) for w in words])."
+    )
+
+
 def _labels(sentence: Sentence) -> list[str]:
-    words = list(sentence[0])
-    if not words or len(words) != len(sentence[1]):
-        raise InputError("To be drawn, a sentence needs at least one word, and a vector for each.")
+    words = list(checked(sentence)[0])
     if len(words) > MOST_WORDS:
         words[MOST_WORDS - 1 :] = [f"{words[MOST_WORDS - 1]} (+{len(words) - MOST_WORDS})"]
     return words

@@ -25,7 +25,7 @@ class Vocabulary:
         """How many words occur in at least so many texts. They have the first numbers."""
         return sum(count >= least for count in self.counts.values())
 
-    def rarity(self, words: Sequence[str]) -> NDArray[np.float64]:
+    def idf(self, words: Sequence[str]) -> NDArray[np.float64]:
         """Inverse document frequency, scaled from 0 (in every text) to 1 (never seen)."""
         counts = np.array([self.counts.get(word, 0) for word in words])
         return np.asarray(1 - np.log1p(counts) / np.log1p(max(self.texts, 1)))

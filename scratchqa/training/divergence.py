@@ -1,11 +1,11 @@
-"""Finding where a NaN was born."""
+"""Finding where a NaN first arose."""
 
 from typing import Any
 
 import numpy as np
 
-from scratchqa.gradcheck.nests import flattened
 from scratchqa.models import Model
+from scratchqa.nests import flattened
 from scratchqa.watch import Call, watching
 
 
@@ -22,6 +22,6 @@ def first_culprit(model: Model, batch: Any) -> str:
             culprits.append(f"{type(call.layer).__name__}.{call.method}, at {call.path}")
 
     model.zero_grad()
-    with watching(model, see):
+    with watching(model.network, see):
         model(batch)[1](model.loss_weights)
     return culprits[0] if culprits else "the size of the gradient"

@@ -19,8 +19,10 @@ import numpy as np
 
 from scratchqa.backend import Array, to_device
 from scratchqa.errors import InputError
+from scratchqa.parameter import mismatch
+from scratchqa.training.migration import upgraded_recipe, upgraded_state, upgraded_weights
 from scratchqa.training.recipe import Recipe, refuse_changes
-from scratchqa.training.saved import MANIFEST, manifest_of, read_manifest, reading, words_of
+from scratchqa.training.saved import FORMAT, MANIFEST, manifest_of, read_manifest, reading, words_of
 from scratchqa.training.state import Checkpoint
 from scratchqa.training.trained import Epoch, Trained
 
@@ -66,12 +68,16 @@ class ModelFolder:
             return None
         with reading(self.path):
             manifest = read_manifest(self.path)
-            refuse_changes(manifest.get("recipe", {}), self.recipe)
-            self.files = files = manifest["files"]
+            refuse_changes(upgraded_recipe(manifest), self.recipe)
+            files = manifest["files"]
+            self.files = files if manifest["format"] == FORMAT else {}  # or all are written anew
             trained.threshold = manifest["threshold"]
             trained.history += [Epoch(**epoch) for epoch in manifest["history"]]
             arrays = load_file(self.path / files["state"]) if "state" in files else {}
-            best = load_file(self.path / files["weights"])
+            arrays = upgraded_state(manifest, arrays, trained.model)
+            best = upgraded_weights(manifest, load_file(self.path / files["weights"]))
+            if difference := mismatch(trained.model.weights(), best):
+                raise InputError(f"It cannot be resumed with another model: {difference}.")
             return Checkpoint(best, arrays, manifest.get("state", {}))
 
     def save(self, trained: Trained, checkpoint: Checkpoint | None = None) -> None:
@@ -79,8 +85,8 @@ class ModelFolder:
         model, manifest = trained.model, manifest_of(trained) | {"recipe": self.recipe}
         self._record(*self._saved_files())
         if not self.files:
-            self._write_json("words", words_of(model.grounding))
-            self._write_arrays("table", {"table": model.grounding.vectors.table})
+            self._write_json("words", words_of(model.spec))
+            self._write_arrays("table", {"table": model.spec.vectors.table})
         self.files.pop("state", None)
         if checkpoint:
             self._write_arrays("weights", checkpoint.best)
@@ -130,9 +136,11 @@ class ModelFolder:
     def _write_arrays(self, role: str, arrays: dict[str, Array]) -> None:
         from safetensors.numpy import save_file
 
-        on_host = {name: np.ascontiguousarray(to_device(x, "cpu")) for name, x in arrays.items()}
         with self._new_file(role, "safetensors") as path:
-            save_file(on_host, path)
+            save_file(
+                {name: np.require(to_device(x, "cpu"), None, "C") for name, x in arrays.items()},
+                path,
+            )
 
     @contextmanager
     def _new_file(self, role: str, suffix: str) -> Iterator[Path]:

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.errors import InputError
-from scratchqa.models.model import Model, Prepared
+from scratchqa.models import Model
+from scratchqa.models.spec import Prepared
+from scratchqa.nests import moved
 from scratchqa.optim import Adam, Optimizer
-from scratchqa.ragged import Ragged, moved
+from scratchqa.ragged import Ragged
 from scratchqa.training import metrics
 from scratchqa.training.averaging import WeightAverage
 from scratchqa.training.divergence import first_culprit
@@ -47,7 +49,10 @@ def fit(
     on_epoch: Callable[[Trained, Checkpoint], None] | None = None,
     resumed: Checkpoint | None = None,
 ) -> None:
-    """Train until the dev score stops rising. The model is left with its best weights."""
+    """Train until the dev score stops rising, which is early stopping.
+
+    The model is left with its best weights.
+    """
     model, history = trained.model, trained.history
     state = TrainingState(trained, optimizer_for(model), WeightAverage(model), rng)
     if resumed:

@@ -1,13 +1,12 @@
 """What decides the outcome of a training run. A run can be resumed only with the same."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
 from scratchqa.data.readers.jsonl import as_json
 from scratchqa.errors import InputError
-from scratchqa.layers.table import LayerTable
 from scratchqa.models import Model
 from scratchqa.models.corpus import Corpus
 
@@ -15,15 +14,15 @@ Recipe: TypeAlias = dict[str, Any]
 
 
 def recipe_of(
-    model: Model, seed: int, layers: LayerTable, data: Mapping[str, Corpus | None]
+    model: Model, seed: int, layers: Sequence[type], data: Mapping[str, Corpus | None]
 ) -> Recipe:
     """The choices themselves, and checksums of the data and the vectors."""
-    checksums = {"word vectors": hashlib.sha256(model.grounding.vectors.table.data)}
+    checksums = {"word vectors": hashlib.sha256(model.spec.vectors.table.data)}
     for role, corpus in data.items():
         checksums[role] = hashlib.sha256()
         for example in corpus.examples if corpus else ():
             checksums[role].update(as_json(example).encode())
-    choices = {"model": model.name, "seed": int(seed), "layers": sorted(layers.overrides)}
+    choices = {"model": model.name, "seed": int(seed), "layers": sorted(c.__name__ for c in layers)}
     sums = {role: checksum.hexdigest()[:12] for role, checksum in checksums.items()}
     return choices | asdict(model.settings) | sums
 

@@ -9,16 +9,17 @@ import numpy as np
 from scratchqa.backend import to_device
 from scratchqa.data import Dataset, hold_out, is_named, load_data
 from scratchqa.data.readers.doubts import doubts
-from scratchqa.errors import InputError, unknown_name
+from scratchqa.errors import InputError
 from scratchqa.layer import Layer
-from scratchqa.layers.table import LayerTable
-from scratchqa.models import MODELS, Model
+from scratchqa.models.choosing import model_kind
 from scratchqa.models.corpus import Corpus
-from scratchqa.models.model import Grounding
+from scratchqa.models.spec import DataSpec
+from scratchqa.models.swapping import as_classes, replacements
 from scratchqa.text.vector_sources import load_vectors
 from scratchqa.text.vectors import WordVectors
 from scratchqa.training.folder import ModelFolder
 from scratchqa.training.loop import fit
+from scratchqa.training.own_code import review
 from scratchqa.training.progress import Progress
 from scratchqa.training.recipe import recipe_of
 from scratchqa.training.trained import Trained
@@ -27,7 +28,7 @@ MOST_UNKNOWN = 0.3  # of all running words
 
 
 def train(
-    model: str,
+    model: str | Path | type[Layer],
     data: str | Path | Dataset,
     *,
     out: str | Path | None = None,
@@ -42,16 +43,16 @@ def train(
     resume: bool = False,
     progress: bool = False,
 ) -> Trained:
-    """Train the named model, as `scratchqa train` does. With `out`, the best epoch is saved there.
+    """Train a model, as `scratchqa train` does. With `out`, the best epoch is saved there.
 
+    `model` is the name of one of ours, or a class of your own, or the .py file that defines it.
     `data`, `dev` and `source` are names of data sets, files, or Datasets. Without `dev`, a named
     set uses its own, and of anything else a tenth is held out. `source` is a second domain, to
     transfer from. `layers` are classes of your own, which replace the library's of the same name.
     With `resume`, a run that was interrupted goes on from its last whole epoch in `out`.
     """
-    if model not in MODELS:
-        raise unknown_name("model", model, MODELS)
-    kind, table, report = MODELS[model], LayerTable(layers), Progress(progress)
+    kind, report = model_kind(model), Progress(progress)
+    own = list(replacements(as_classes(layers)).values())
     chosen = kind.settings_from(settings or {}).given_source(source is not None)
     if resume and out is None:
         raise InputError("Only a saved run can be resumed. Name its folder with 'out'.")
@@ -68,9 +69,10 @@ def train(
     )
     word_vectors = _vectors(vectors or train_set.vectors, seen, report)
 
-    grounding = Grounding.of(train_set.task, word_vectors, seen)
-    network = kind.build(chosen, grounding, seed, table).to(device)
-    _note_layers(network, table, report)
+    spec = DataSpec.of(train_set.task, word_vectors, seen)
+    network = kind.build(chosen, spec, seed, own)
+    review(network, own, source is not None, report)
+    network.to(device)
     if unread := network.unread(seen):
         report.say(f"Note: {unread}.")
     train_data, dev_data = network.prepare(train_corpus), network.prepare(dev_corpus)
@@ -82,7 +84,7 @@ def train(
         fit(trained, train_data, dev_data, rng, report)
         return trained
     corpora = {"training data": train_corpus, "dev data": dev_corpus, "source data": source_corpus}
-    with folder.claimed(recipe_of(network, seed, table, corpora)):
+    with folder.claimed(recipe_of(network, seed, own, corpora)):
         if resumed := folder.restore(trained):
             report.say(f"Resuming after epoch {len(trained.history)}.")
         fit(trained, train_data, dev_data, rng, report, folder.save, resumed)
@@ -168,11 +170,3 @@ def _vectors(source: str | Path, corpus: Corpus, report: Progress) -> WordVector
         )
     report.say(f"vectors: {source}, {vectors.width} wide; {share:.1%} of the words are unknown")
     return vectors
-
-
-def _note_layers(model: Model, table: LayerTable, report: Progress) -> None:
-    inside = {type(layer) for layer in model.sublayers().values()}
-    if used := [name for name, layer in table.overrides.items() if layer in inside]:
-        report.say(f"Using your {', '.join(used)}.")
-    if unused := [name for name in table.overrides if name not in used]:
-        report.say(f"Not using your {', '.join(unused)}: {model.name} has no such layer.")

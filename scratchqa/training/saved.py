@@ -9,15 +9,18 @@ from typing import Any
 
 from scratchqa.errors import InputError
 from scratchqa.layer import Layer
-from scratchqa.layers.table import LayerTable
-from scratchqa.models import MODELS
-from scratchqa.models.model import Grounding
-from scratchqa.models.side_vectors import VectorKind
+from scratchqa.models import MODELS, Model
+from scratchqa.models.features.side_vectors import VectorKind
+from scratchqa.models.own.model import OwnModel
+from scratchqa.models.spec import DataSpec
+from scratchqa.models.swapping import as_classes
+from scratchqa.parameter import mismatch
 from scratchqa.text.vectors import restore_vectors
 from scratchqa.text.vocabulary import Vocabulary
+from scratchqa.training.migration import upgraded_weights, upgraded_words
 from scratchqa.training.trained import Epoch, Trained
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "model.json"
 
 
@@ -25,30 +28,51 @@ def manifest_of(trained: Trained) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "model": trained.model.name,
-        "task": trained.model.grounding.task,
+        "own": isinstance(trained.model, OwnModel),  # then "model" is the name of a user's class
+        "task": trained.model.spec.task,
         "settings": asdict(trained.model.settings),
         "threshold": trained.threshold,
         "history": [epoch._asdict() for epoch in trained.history],
     }
 
 
-def words_of(grounding: Grounding) -> dict[str, Any]:
-    side = {name: asdict(kind) for name, kind in grounding.vector_kinds.items()}
-    return {"vectors": grounding.vectors.describe(), **asdict(grounding.vocabulary), "side": side}
+def words_of(spec: DataSpec) -> dict[str, Any]:
+    side = {name: asdict(kind) for name, kind in spec.vector_kinds.items()}
+    return {"vectors": spec.vectors.describe(), **asdict(spec.vocabulary), "side": side}
 
 
 def load(folder: str | Path, *, device: str = "cpu", layers: Iterable[type[Layer]] = ()) -> Trained:
-    """The model saved in a folder, on "cpu" or "cuda", with any of your own layers swapped in."""
-    folder, table = Path(folder), LayerTable(layers)
+    """The model saved in a folder, on "cpu" or "cuda", with any of your own layers swapped in.
+
+    A folder holds no code, so a model of your own needs its class among the `layers`.
+    """
+    folder, layers = Path(folder), as_classes(layers)
     if not (folder / MANIFEST).is_file():
         raise InputError(
             f"{folder} holds no saved model: it has no {MANIFEST}. Name the folder that was "
             "given to 'scratchqa train --out'."
         )
     with reading(folder):
-        trained = _read(folder, table)
-    trained.model.to(device)
+        manifest = read_manifest(folder)
+        kind, layers = _kind(manifest, layers)
+        settings, spec = kind.settings_from(manifest["settings"]), _spec(folder, manifest)
+        seed = manifest.get("recipe", {}).get("seed", 0)
+    model = kind.build(settings, spec, seed, layers)  # an error in a user's code is not damage
+    with reading(folder):
+        _take_weights(model, folder, manifest)
+        history = [Epoch(**epoch) for epoch in manifest["history"]]
+        trained = Trained(model.eval(), float(manifest["threshold"]), history)
+    model.to(device)
     return trained
+
+
+def own_class_name(folder: Path) -> str | None:
+    """If the folder holds a model of the user's own, the name of its class."""
+    if not (folder / MANIFEST).is_file():
+        return None
+    with reading(folder):
+        manifest = read_manifest(folder)
+        return str(manifest["model"]) if manifest.get("own") else None
 
 
 @contextmanager
@@ -69,27 +93,42 @@ def reading(folder: Path) -> Iterator[None]:
 
 def read_manifest(folder: Path) -> Any:
     manifest = json.loads((folder / MANIFEST).read_bytes())
-    if manifest["format"] > FORMAT or manifest["model"] not in MODELS:
+    if manifest["format"] > FORMAT or not (manifest.get("own") or manifest["model"] in MODELS):
         raise InputError("It was saved by a newer scratchqa. Upgrade scratchqa to load it.")
     return manifest
 
 
-def _read(folder: Path, layers: LayerTable) -> Trained:
+def _kind(manifest: Any, layers: list[type[Layer]]) -> tuple[type[Model], list[type[Layer]]]:
+    """The kind of model, and those of the user's layers that replace the library's."""
+    name = manifest["model"]
+    if not manifest.get("own"):
+        return MODELS[name], layers
+    for cls in layers:
+        if cls.__name__ == name:
+            return OwnModel.of(cls), [other for other in layers if other is not cls]
+    raise InputError(
+        f"It holds a model of your own, and none of its code. Give the class {name}: add --layers "
+        f"with the file that defines it, or from Python, layers=[{name}]."
+    )
+
+
+def _spec(folder: Path, manifest: Any) -> DataSpec:
     from safetensors.numpy import load_file
 
-    manifest = read_manifest(folder)
-    files = {role: folder / name for role, name in manifest["files"].items()}
-    words = json.loads(files["words"].read_bytes())
-    vectors = restore_vectors(words["vectors"], load_file(files["table"])["table"])
-    vocabulary = Vocabulary(words["counts"], words["texts"])
-    side = {name: VectorKind(**kind) for name, kind in words.get("side", {}).items()}
-    grounding = Grounding(manifest["task"], vectors, vocabulary, side)
-    kind = MODELS[manifest["model"]]
-    model = kind.build(kind.settings_from(manifest["settings"]), grounding, 0, layers)
-    stored = load_file(files["weights"])
+    files = manifest["files"]
+    words = upgraded_words(manifest, json.loads((folder / files["words"]).read_bytes()))
+    vectors = restore_vectors(words["vectors"], load_file(folder / files["table"])["table"])
+    side = {name: VectorKind(**kind) for name, kind in words["side"].items()}
+    return DataSpec(manifest["task"], vectors, Vocabulary(words["counts"], words["texts"]), side)
+
+
+def _take_weights(model: Model, folder: Path, manifest: Any) -> None:
+    from safetensors.numpy import load_file
+
+    stored = upgraded_weights(manifest, load_file(folder / manifest["files"]["weights"]))
+    if difference := mismatch(model.weights(), stored):
+        if manifest.get("own"):
+            raise InputError(f"{model.name} has changed since it was trained: {difference}.")
+        raise ValueError(difference)
     for name, parameter in model.weights().items():
-        if stored[name].shape != parameter.value.shape:
-            raise ValueError(f"{name} has shape {stored[name].shape}, not {parameter.value.shape}")
         parameter.value = stored[name]
-    history = [Epoch(**epoch) for epoch in manifest["history"]]
-    return Trained(model.eval(), float(manifest["threshold"]), history)

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from scratchqa.layers.fused_bilstm import FusedBiLSTM
 
 from scratchqa import Ragged
 from scratchqa.layers import LSTM, BatchNorm, BiLSTM
-from scratchqa.layers.fused_bilstm import FusedBiLSTM
 from tests.layers.test_every_layer import arrays, case, gradients, noise_like
 
 
@@ -35,7 +35,7 @@ def twins(torch):
         return torch.stack(groups, dim=1)
 
     def conv2d(layer, weight, bias, x):
-        padded = f.pad(x.permute(0, 3, 1, 2), tuple(map(int, layer.margins)) * 2)
+        padded = f.pad(x.permute(0, 3, 1, 2), tuple(map(int, layer.padding)) * 2)
         y = f.conv2d(padded, weight.permute(3, 2, 0, 1), bias, stride=int(layer.stride))
         return y.permute(0, 2, 3, 1)
 

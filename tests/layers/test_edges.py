@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from scratchqa.layers.pyramid import Pyramid
+from scratchqa.layers.word_grid import WordGrid, WordPairs
 
 from scratchqa import Ragged
 from scratchqa.layers import (
@@ -20,10 +22,8 @@ from scratchqa.layers import (
     Sigmoid,
     SoftAlignment,
 )
-from scratchqa.layers.fused_word_grid import FusedWordGrid
-from scratchqa.layers.pyramid import Pyramid
-from scratchqa.layers.word_grid import WordGrid, WordPairs
-from scratchqa.layers.zero_pad import margins
+from scratchqa.layers.convolution.zero_pad import pad_widths
+from scratchqa.layers.fused.word_grid import FusedWordGrid
 from scratchqa.losses import BinaryCrossEntropy, CrossEntropy
 
 
@@ -69,7 +69,7 @@ def test_huge_inputs_do_not_overflow():
     ("window", "same", "wide"), [(1, (0, 0), (0, 0)), (2, (0, 1), (1, 1)), (3, (1, 1), (2, 2))]
 )
 def test_same_padding_puts_the_odd_zero_on_the_right(window, same, wide):
-    assert (margins(window, "same"), margins(window, "wide")) == (same, wide)
+    assert (pad_widths(window, "same"), pad_widths(window, "wide")) == (same, wide)
 
 
 def test_one_word_is_seen_by_every_window(rng):

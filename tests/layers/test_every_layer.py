@@ -10,44 +10,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scratchqa
-from scratchqa import Layer, Ragged, assert_gradients
+from scratchqa import Ragged, assert_gradients, nests
 from scratchqa.backend import device_of
 from scratchqa.gradcheck import check_class
 from scratchqa.gradcheck.strategies import examples
-from scratchqa.layers.table import layers_defined_in, library_layers
-from scratchqa.layers.turn_matcher import Meetings
-from scratchqa.layers.word_grid import WordPairs
-from scratchqa.models import MODELS, Model
-from scratchqa.ragged import moved
+from scratchqa.layers.library import layers_defined_in, library_layers
+from scratchqa.models import MODELS
+from scratchqa.nests import mapped, moved
 from tests.layers.equations import EQUATIONS
 from tests.layers.mistakes import with_mistake
 
 LAYERS = library_layers()
-LOSSES = {"Hinge", "TripleLoss", "CrossEntropy", "BinaryCrossEntropy", "ChoiceLoss"}
-LOSSES |= {"SquaredError", "NegativeEntropy", "Separation"}
-SHARE_FIRST_INPUT = {
-    "PairEncoder",
-    "FusedPairEncoder",
-    "SentenceEncoder",
-}  # it serves a whole batch
+LOSSES = {"Hinge", "TripletLoss", "CrossEntropy", "BinaryCrossEntropy", "ListwiseCrossEntropy"}
+LOSSES |= {"SquaredError", "NegativeEntropy"}
+# The first input of these serves a whole batch.
+SHARE_FIRST_INPUT = {"Gather", "SentenceEncoder", *(n for n in LAYERS if "Fused" in n)}
+SHARE_FIRST_INPUT -= {"FusedConvBlock"}
 
 every_layer = pytest.mark.parametrize("name", LAYERS)
 seeds = st.integers(0, 2**32)
 
 
-def mapped(function, data):
-    """The function applied to each array in a nest of tuples and Raggeds."""
-    if isinstance(data, Ragged):
-        return data.like(function(data.values))
-    if isinstance(data, tuple):
-        return getattr(data, "_make", tuple)(mapped(function, item) for item in data)
-    return None if data is None else function(data)
-
-
-def arrays(data):
-    found = []
-    mapped(lambda array: found.append(array) or array, data)
-    return found
+def arrays(nest):
+    return [x for _, x in nests.arrays(nest)]
 
 
 def case(name, seed, dtype=np.float64):
@@ -86,7 +71,13 @@ def test_no_layer_in_the_package_escapes_the_gradient_property_tests():
     defined = {cls for name in names for cls in layers_defined_in(importlib.import_module(name))}
     tools = ("scratchqa.gradcheck", "scratchqa.course")  # exercises are checked in tests/course
     aside = {cls for cls in defined if cls.__module__.startswith(tools)}
-    assert defined - aside - {Layer, Model} == {*LAYERS.values(), *MODELS.values()}
+    models = [
+        MODELS[name].example(np.random.default_rng(n))[0] for name in MODELS for n in range(9)
+    ]
+    inside = {type(layer) for model in models for layer in model.sublayers().values()}
+    bases = {base for model in MODELS.values() for base in model.__mro__}
+    own = {cls for cls in defined if ".own." in cls.__module__}  # in tests/models/test_own.py
+    assert defined - aside - bases - own - inside <= set(LAYERS.values())
 
 
 @every_layer
@@ -110,11 +101,6 @@ def test_a_result_does_not_depend_on_its_batch_mates(name, seed):
         if hasattr(data, "scales"):
             scales = data.ids.like(data.scales)[index]
             return data._replace(ids=only(data.ids, index), scales=scales)
-        if isinstance(data, WordPairs):
-            return WordPairs(data.vectors, *only(data[1:], index))
-        if isinstance(data, Meetings):
-            turns, replies = (data.features.like(x)[index] for x in (data.turns, data.replies))
-            return Meetings.of(data.pieces, data.texts, turns, replies, only(data.features, index))
         if isinstance(data, tuple):
             return tuple(only(item, index) for item in data)
         return data.take(np.array([index])) if isinstance(data, Ragged) else data[index : index + 1]

@@ -2,7 +2,7 @@ import pytest
 
 from scratchqa import Example, InputError
 from scratchqa.models.corpus import Corpus
-from scratchqa.models.grades import grades
+from scratchqa.models.xnet.grades import grades
 
 CORPUS = Corpus([Example(["A b", "c"], ["b", "d D"], [0, 1]), Example([], ["b"], [1])])
 
@@ -22,7 +22,7 @@ def test_the_vocabulary_counts_texts_and_puts_common_words_first():
     vocabulary = CORPUS.vocabulary()
     assert vocabulary.counts == {"b": 3, "a": 1, "c": 1, "d": 1}
     assert vocabulary.ids(["b", "unseen", "d"]).tolist() == [1, 0, 4]
-    common, rare, unseen = vocabulary.rarity(["b", "a", "unseen"])
+    common, rare, unseen = vocabulary.idf(["b", "a", "unseen"])
     assert 0 < common < rare < unseen == 1
 
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 import scratchqa
 from scratchqa import Example, assert_gradients
 from scratchqa.gradcheck.strategies import examples
-from scratchqa.layers.table import library_layers
+from scratchqa.layers.library import library_layers
 from scratchqa.models import MODELS
-from scratchqa.ragged import moved
+from scratchqa.nests import moved
 from tests.small import SAMPLES, SMALL, train_small
 
 every_model = pytest.mark.parametrize("name", MODELS)

@@ -3,9 +3,9 @@ import pytest
 
 from scratchqa import Example
 from scratchqa.models.corpus import Corpus
-from scratchqa.models.cues import cues
-from scratchqa.models.features import centrality, overlap
-from scratchqa.models.wording import wording
+from scratchqa.models.features.cues import cues
+from scratchqa.models.features.overlap import centrality, overlap
+from scratchqa.models.features.wording import wording
 from scratchqa.text.vocabulary import Vocabulary
 
 

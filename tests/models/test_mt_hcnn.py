@@ -4,13 +4,14 @@ import pytest
 import scratchqa
 from scratchqa import Example, InputError, assert_gradients
 from scratchqa.models import MODELS
-from scratchqa.models.turn_batches import SOURCE, TARGET, Conversations
+from scratchqa.models.mt_hcnn.batches import SOURCE, TARGET, Conversations
+from scratchqa.models.mt_hcnn.network import Terms
 from tests.small import train_small
 
 MODES = ["full", "shared", "pooled", "source-only", "target-only"]
 TURNS = ["Can I rent a tandem?", "Shall I book it?", "Yes, please.", "Which day?", "Monday."]
 REPLIES = ["You are booked for Monday.", "It costs 35 pounds."]
-TERMS = ["squared", "softmax", "hiding", "seeking", "telling"]
+TERMS = list(Terms._fields)
 
 
 def small(**settings):
@@ -22,17 +23,17 @@ def tiny(**settings):
     sizes = {"filters": 1, "pyramid_filters": 1, "turn_filters": 2, "hidden": 2, "turns": 2}
     sizes |= {"dropout": 0, "private_dropout": 0}
     for seed in range(20):
-        model, (lesson,) = MODELS["mt-hcnn"].example_from(
+        model, (step,) = MODELS["mt-hcnn"].example_from(
             np.random.default_rng(seed), **sizes, **settings
         )
-        if model.grounding.task == "ranking":
-            return model, lesson
+        if model.spec.task == "ranking":
+            return model, step
 
 
-def parts_reached(model, lesson, term):
-    terms, back = model(lesson)
+def parts_reached(model, step, term):
+    terms, back = model(step)
     back(tuple(np.eye(len(terms))[term]))
-    names = [name for name, p in model.parameters().items() if p.trainable and p.grad.any()]
+    names = [name for name, p in model.weights().items() if p.trainable and p.grad.any()]
     return {"shared" if n.startswith("shared") else ".".join(n.split(".")[:2]) for n in names}
 
 
@@ -41,20 +42,23 @@ def parts_reached(model, lesson, term):
 def test_each_term_has_the_right_gradient_for_its_own_parameters_and_no_other(term, domain):
     scoring = {"shared", f"private.{domain}", f"outputs.{domain}"}
     meant = {
-        "hiding": {"shared"},
-        "seeking": {"separation.adversary"},
-        "telling": {f"private.{domain}", "separation.classifier"},
+        "confusion": {"shared"},
+        "discriminator": {"domain_losses.discriminator"},
+        "domain": {f"private.{domain}", "domain_losses.classifier"},
     }.get(term, scoring)
-    model, lesson = tiny(transfer="full")
+    model, step = tiny(transfer="full")
     index = domain * len(TERMS) + TERMS.index(term)
-    assert_gradients(model, lesson, term=index, parameters=sorted(meant))
-    assert parts_reached(model, lesson, index) == meant
+    assert_gradients(model, step, term=index, parameters=[f"network.{n}" for n in meant])
+    assert parts_reached(model, step, index) == meant
 
 
-def test_the_literal_adversary_is_trained_by_hiding_and_by_nothing_else():
-    model, lesson = tiny(transfer="full", adversary="literal")
-    assert parts_reached(model, lesson, TERMS.index("hiding")) == {"shared", "separation.adversary"}
-    assert model.loss_weights[TERMS.index("seeking") :: len(TERMS)] == (0, 0)
+def test_the_literal_adversary_is_trained_by_the_confusion_loss_and_by_nothing_else():
+    model, step = tiny(transfer="full", adversary="literal")
+    assert parts_reached(model, step, TERMS.index("confusion")) == {
+        "shared",
+        "domain_losses.discriminator",
+    }
+    assert model.loss_weights[TERMS.index("discriminator") :: len(TERMS)] == (0, 0)
 
 
 @pytest.mark.parametrize(
@@ -76,8 +80,8 @@ def test_each_mode_has_its_own_wiring_and_survives_saving(
     assert scratchqa.load(tmp_path).score(TURNS, REPLIES) == trained.score(TURNS, REPLIES)
 
     target, source = (model.prepare([Example("a", ["b"] * n, [1] * n)]) for n in (2, 3))
-    [lesson] = model.training_batches(target._replace(source=source), np.random.default_rng(0), 1)
-    assert [(b.domain, len(b.labels.values)) for b in lesson.batches] == [
+    [step] = model.training_batches(target._replace(source=source), np.random.default_rng(0), 1)
+    assert [(b.domain, len(b.targets.values)) for b in step.batches] == [
         (d, 2 + d) for d in domains
     ]
 
@@ -93,8 +97,8 @@ def test_the_mode_follows_from_whether_there_is_a_source():
         small(source="sample-pairs")
 
 
-def test_the_loss_that_training_reports_is_positive_however_heavy_the_hiding():
-    assert small(l1=1000).history[0].loss > 0
+def test_the_loss_that_training_reports_is_positive_however_heavy_the_confusion_loss():
+    assert small(lambda_adversary=1000).history[0].loss > 0
 
 
 def test_only_the_last_turns_are_read_and_their_order_matters():
@@ -109,7 +113,7 @@ def test_an_epoch_draws_every_right_candidate_and_a_few_wrong_ones(rng):
     examples = scratchqa.load_data("sample-repairs").examples
     conversations = Conversations(small(source=None).model.prepare(examples), 3, SOURCE)
     batches = conversations.drawn(7, len(examples), 2, rng)
-    assert [own.tolist() for batch in batches for own in batch.labels] == [[1, 0, 0]] * len(
+    assert [own.tolist() for batch in batches for own in batch.targets] == [[1, 0, 0]] * len(
         examples
     )
 

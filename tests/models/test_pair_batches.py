@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from scratchqa import Example, Ragged
-from scratchqa.models.pair_batches import choose_rivals, triple_batch
+from scratchqa.models.pair_batches import sample_negatives, triplet_batch
 from tests.small import train_small
 
 LABELS = Ragged([1, 0, 0, 0, 0, 1, 1, 0, 0], [5, 2, 2])
@@ -16,7 +16,9 @@ SCORES = np.array([0, 1, 4, 2, 3, 0, 0, 0, 0])
 def test_wrong_answers_are_drawn_as_the_sampling_says(sampling, always, ever, rng):
     drawn = []
     for _ in range(50):
-        [(right, wrong)] = choose_rivals(LABELS, SCORES, 4, 2, sampling, rng)  # one has both kinds
+        [(right, wrong)] = sample_negatives(
+            LABELS, SCORES, 4, 2, sampling, rng
+        )  # one has both kinds
         assert right.tolist() == [0]
         drawn.append(set(wrong.tolist()))
     assert (set.intersection(*drawn), set.union(*drawn)) == (always, ever)
@@ -24,6 +26,6 @@ def test_wrong_answers_are_drawn_as_the_sampling_says(sampling, always, ever, rn
 
 def test_a_batch_of_triples_holds_each_pair_once():
     data = train_small().model.prepare([Example("q", ["a", "b b", "c c c", "d d d d"])])
-    batch = triple_batch(data, [(np.array([3]), np.array([0, 2]))])
+    batch = triplet_batch(data, [(np.array([3]), np.array([0, 2]))])
     assert batch.candidates.lengths.tolist() == [1, 3, 4]
     assert batch.targets.tolist() == [[2, 0], [2, 1]]

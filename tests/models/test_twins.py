@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from benchmarks.workloads import Workload
-from scratchqa.gradcheck.nests import mapped, promoted
 from scratchqa.models import MODELS
+from scratchqa.nests import mapped, promoted
 from scratchqa.training.loop import optimizer_for, step
 from tests.small import SMALL
 
@@ -59,5 +59,5 @@ def test_the_timed_steps_and_predictions_do_the_same_work(torch, name):
     for _ in range(3):
         assert step(model, optimizer, batch) == pytest.approx(twin.step(twin.collate(batch)), 1e-3)
     batch, twin = batch.batches[0] if name == "mt-hcnn" else batch, twin_of(before).eval()
-    scores, _ = before.eval().forward_scores(batch)
+    scores = before.eval().batch_scores(batch)
     np.testing.assert_allclose(scores, twin.predict(twin.collate(batch)), atol=1e-8)

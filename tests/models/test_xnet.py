@@ -4,8 +4,8 @@ import pytest
 import scratchqa
 from scratchqa import Dataset, Example, InputError
 from scratchqa.models.corpus import Corpus
-from scratchqa.models.likeness import likeness
-from scratchqa.models.model import Grounding
+from scratchqa.models.features.likeness import likeness
+from scratchqa.models.spec import DataSpec
 from scratchqa.text.vectors import WholeWordVectors
 from tests.small import train_small
 
@@ -112,6 +112,6 @@ def test_likeness_is_the_cosine_of_the_nearest_word_and_its_gap_to_the_best():
     table = np.array([[2, 0], [3, 4], [0, 1]], np.float32)
     vectors = WholeWordVectors(["founder", "founded", "bike"], table)
     corpus = Corpus([Example("founder", ["bike founded", "bike", "founder", ""])])
-    found = likeness(corpus, Grounding.of("ranking", vectors, corpus))
+    found = likeness(corpus, DataSpec.of("ranking", vectors, corpus))
     cosines = np.array([0.6, 0, 1, 0])
     np.testing.assert_allclose(found.T, [cosines, cosines, cosines - 1, cosines - 1], atol=1e-6)

@@ -77,11 +77,6 @@ def normalize(layer, x):
     return np.apply_along_axis(lambda v: v / math.hypot(*v), layer.axis, x)
 
 
-@equation("EachRow")
-def each_row(layer, x):
-    return x.like(np.array(EQUATIONS[type(layer.layer).__name__](layer.layer, x.values)))
-
-
 @equation("BatchNorm")
 def batch_norm(layer, x):  # in prediction; training is compared with PyTorch
     z = (x - layer.mean.value) / np.sqrt(layer.variance.value + layer.epsilon)
@@ -96,3 +91,13 @@ def maxout(layer, x):
 @equation("Compare")
 def compare(_, a, b):
     return np.reshape([[*u, *v, *(u - v), *(u * v)] for u, v in zip(a, b)], (-1, 4 * a.shape[1]))
+
+
+@equation("Residual")
+def residual(layer, x):
+    return x + chain(layer.branch, x)
+
+
+@equation("Gather")
+def gather(_, x, ids):
+    return [x[i] for i in ids]

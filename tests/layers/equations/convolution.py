@@ -48,13 +48,19 @@ def fused_conv_block(layer, words):
     return conv_block(layer, words.ids.like(np.array(rows)))
 
 
-@equation("PairEncoder", "FusedPairEncoder")
+@equation("FusedPairEncoder")
 def pair_encoder(layer, pieces, q, a):
     vectors = word_embedding(layer.words, pieces)
     sides = [[vectors[ids] for ids in side] for side in (q, a)]
     if layer.attention:
         sides = cosine_attention(None, *sides)
     return tuple(conv_block(layer.block, side) for side in sides)
+
+
+@equation("SentenceEncoder", "FusedSentenceEncoder")
+def sentence_encoder(layer, pieces, texts):
+    vectors = word_embedding(layer.words, pieces)
+    return conv_block(layer.block, [vectors[ids] for ids in texts]).reshape(len(texts), -1)
 
 
 @equation("MultiPerspective")

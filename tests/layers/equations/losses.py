@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tests.layers.equations.basic import equation, linear, logistic, softmax
+from tests.layers.equations.basic import equation, logistic, softmax
 
 
 @equation("Hinge")
@@ -12,9 +12,9 @@ def hinge(layer, right, wrong):
     return np.mean([max(0, layer.margin - r + w) for r, w in zip(right, wrong)])
 
 
-@equation("TripleLoss")
-def triple_loss(layer, scores, triples):
-    return np.mean([max(0, layer.hinge.margin - scores[r] + scores[w]) for r, w in triples])
+@equation("TripletLoss")
+def triplet_loss(layer, scores, triplets):
+    return np.mean([max(0, layer.hinge.margin - scores[r] + scores[w]) for r, w in triplets])
 
 
 @equation("CrossEntropy")
@@ -27,10 +27,10 @@ def binary_cross_entropy(_, logits, labels):
     return np.mean([-math.log(p if y else 1 - p) for p, y in zip(logistic(logits), labels)])
 
 
-@equation("ChoiceLoss")
-def choice_loss(_, scores, labels):
-    beliefs = np.concatenate([softmax(own) for own in labels.like(scores)])
-    return np.mean([-math.log(p) for p, label in zip(beliefs, labels.values) if label])
+@equation("ListwiseCrossEntropy")
+def listwise_cross_entropy(_, scores, labels):
+    predicted = np.concatenate([softmax(own) for own in labels.like(scores)])
+    return np.mean([-math.log(p) for p, label in zip(predicted, labels.values) if label])
 
 
 @equation("SquaredError")
@@ -41,10 +41,3 @@ def squared_error(_, logits, labels):
 @equation("NegativeEntropy")
 def negative_entropy(_, logits):
     return np.mean([sum(p * math.log(p) for p in softmax(row)) for row in logits])
-
-
-@equation("Separation")
-def separation(layer, shared, private, domains):
-    guesses, verdicts = linear(layer.adversary, shared), linear(layer.classifier, private)
-    entropies = [cross_entropy(None, logits, domains) for logits in (guesses, verdicts)]
-    return math.log(2) + negative_entropy(None, guesses), *entropies

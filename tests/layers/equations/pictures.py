@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from scratchqa.layers.turn_matcher import DOT_SCALE
-from tests.layers.equations.basic import chain, compare, equation, word_embedding
-from tests.layers.equations.convolution import conv_block
-from tests.layers.equations.extraction import sentence_encoder
+from tests.layers.equations.basic import equation, word_embedding
 
 
 def dots(a, b, size):
@@ -35,34 +32,14 @@ def max_pool2d(layer, x):
 @equation("Conv2D")
 def conv2d(layer, x):
     w, n = layer.weight.value, len(layer.weight.value)
-    x = np.pad(x, [(0, 0), layer.margins, layer.margins, (0, 0)])
+    x = np.pad(x, [(0, 0), layer.padding, layer.padding, (0, 0)])
     rows, columns = (range(0, side - n + 1, layer.stride) for side in x.shape[1:3])
     sums = [[np.tensordot(x[:, r : r + n, c : c + n], w, 3) for c in columns] for r in rows]
     return np.transpose(sums, (2, 0, 1, 3)) + layer.bias.value
 
 
-@equation("WordGrid", "FusedWordGrid")
-def word_grid(layer, pairs):
-    fused = hasattr(layer, "replaces")
-    pool = layer.pool if fused else layer.pool.size
-    size = layer.tiles * pool if fused else layer.interaction.size
-    vectors, a, b = pairs
-    picture = dots([vectors[ids] for ids in a], [vectors[ids] for ids in b], size)
-    return tile_maxima(conv2d(layer.conv, picture), pool)
-
-
-@equation("Pyramid")
-def pyramid(layer, pairs):
-    first, _, second, _, _ = layer.stages.steps
-    return tile_maxima(np.maximum(conv2d(second, np.maximum(word_grid(first, pairs), 0)), 0), 2)
-
-
-@equation("TurnMatcher")
-def turn_matcher(layer, meetings):
-    pieces, texts, turns, replies, _, _, features = meetings
-    h = sentence_encoder(layer.encoder, pieces, texts)
-    vectors = DOT_SCALE * word_embedding(layer.words, pieces)
-    h_p = pyramid(layer.pyramid, (vectors, [texts[t] for t in turns], [texts[r] for r in replies]))
-    h_b = compare(None, h[turns], h[replies])
-    stack = features.like(np.hstack([h_b, h_p.reshape(len(h_p), -1), features.values]))
-    return chain(layer.dense, conv_block(layer.turns, stack)[:, 0])
+@equation("FusedWordGrid")
+def word_grid(layer, pieces, a, b):
+    vectors = layer.scale * np.array(word_embedding(layer.words, pieces))
+    sides = ([vectors[ids] for ids in side] for side in (a, b))
+    return tile_maxima(conv2d(layer.conv, dots(*sides, layer.tiles * layer.pool)), layer.pool)

@@ -1,4 +1,4 @@
-"""The layers of the dual-entailment model."""
+"""The layers of the dual-entailment model and of XNet."""
 
 import numpy as np
 
@@ -33,16 +33,10 @@ def scan(layer, x):
     return lstm(layer.lstm, x, zero, zero)[0]
 
 
-@equation("BiLSTM", "FusedBiLSTM")
+@equation("BiLSTM")
 def bilstm(layer, x):
     assert (layer.onward.lstm.reverse, layer.reverse.lstm.reverse) == (False, True)
     return list(map(np.hstack, zip(scan(layer.onward, x), scan(layer.reverse, x))))
-
-
-@equation("StackedBiLSTM")
-def stacked_bilstm(layer, e):
-    first = bilstm(layer.first, e)
-    return list(map(sum, zip(e, first, bilstm(layer.second, first))))
 
 
 @equation("HybridEmbedding")
@@ -66,12 +60,17 @@ def soft_alignment(_, h, other):
     return aligned(h, other, np.dot)
 
 
+@equation("ExternalAttention")
+def external_attention(_, h, e):
+    return aligned(h, e, np.dot)
+
+
 @equation("MeanAlignment")
 def mean_alignment(_, h, other):
     return aligned(h, other, lambda *_: 0)
 
 
-@equation("Merge", "FusedMerge")
+@equation("Merge")
 def merge(layer, h, a):
     dense = layer.dense.steps[0]
     rows = (linear(dense, compare(None, own, counterparts)) for own, counterparts in zip(h, a))
@@ -81,9 +80,3 @@ def merge(layer, h, a):
 @equation("LastStep")
 def last_step(_, x):
     return [rows[-1] if len(rows) else np.zeros(rows.shape[1]) for rows in x]
-
-
-@equation("Coverage")
-def coverage(layer, h, other):
-    align = mean_alignment if hasattr(layer.align, "mean") else soft_alignment
-    return last_step(None, scan(layer.scan.steps[1], merge(layer.merge, h, align(None, h, other))))

@@ -1,0 +1,1 @@
+"""Weighted sums, whose weights come from a softmax."""

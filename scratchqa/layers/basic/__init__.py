@@ -1,0 +1,1 @@
+"""What nearly every network is made of."""

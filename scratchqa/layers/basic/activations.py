@@ -1,0 +1,66 @@
+"""Functions applied to each element alone. x and y have the same shape, which may be any."""
+
+from numpy.random import Generator
+
+from scratchqa.backend import Array, array_module, sigmoid
+from scratchqa.layer import Case, Layer
+
+
+class Tanh(Layer):
+    """y = tanh(x).
+
+    dy/dx = 1 - y^2, so the output is all that backward needs.
+    """
+
+    row_wise = True
+
+    def forward(self, x: Array) -> tuple[Array, Array]:
+        y = array_module(x).tanh(x)
+        return y, y
+
+    def backward(self, y: Array, d_y: Array) -> Array:
+        return d_y * (1 - y * y)
+
+    @classmethod
+    def example(cls, rng: Generator) -> Case:
+        return cls(), (rng.normal(size=rng.integers(1, 6, size=2)),)
+
+
+class Sigmoid(Layer):
+    """y = 1 / (1 + exp(-x)).
+
+    dy/dx = y (1 - y).
+    """
+
+    row_wise = True
+
+    def forward(self, x: Array) -> tuple[Array, Array]:
+        y = sigmoid(x)
+        return y, y
+
+    def backward(self, y: Array, d_y: Array) -> Array:
+        return d_y * y * (1 - y)
+
+    @classmethod
+    def example(cls, rng: Generator) -> Case:
+        return cls(), (rng.normal(size=rng.integers(1, 6, size=2)),)
+
+
+class ReLU(Layer):
+    """y = max(x, 0).
+
+    dy/dx is 1 where x > 0 and 0 where x < 0. At the kink, x = 0, we take 0.
+    """
+
+    row_wise = True
+
+    def forward(self, x: Array) -> tuple[Array, Array]:
+        y = array_module(x).maximum(x, 0)
+        return y, y
+
+    def backward(self, y: Array, d_y: Array) -> Array:
+        return d_y * (y > 0)
+
+    @classmethod
+    def example(cls, rng: Generator) -> Case:
+        return cls(), (rng.normal(size=rng.integers(2, 6, size=2)),)

@@ -1,0 +1,1 @@
+"""Filters that slide over words, or over a picture."""

@@ -1,0 +1,43 @@
+"""`SentenceEncoder` for frozen word vectors."""
+
+from numpy.random import Generator
+
+from scratchqa.backend import Array, array_module
+from scratchqa.layer import Backward, Case, Layer
+from scratchqa.layers.basic.dropout import Dropout
+from scratchqa.layers.basic.gather import Gather
+from scratchqa.layers.convolution.conv_block import ConvBlock
+from scratchqa.layers.convolution.sentence_encoder import SentenceEncoder
+from scratchqa.layers.draw import some_ids, some_words
+from scratchqa.layers.embeddings.word_embedding import WordEmbedding
+from scratchqa.layers.fused.conv_block import FusedConvBlock, ScaledWords
+from scratchqa.ragged import Ragged
+
+
+class FusedSentenceEncoder(Layer):
+    """The same inputs, outputs and parameters as `SentenceEncoder`, when `words` is frozen."""
+
+    replaces = (SentenceEncoder, Gather, *FusedConvBlock.replaces)
+
+    def __init__(self, words: WordEmbedding, drop: Dropout, block: ConvBlock) -> None:
+        self.words = words
+        self.drop = drop
+        self.block = FusedConvBlock(block)
+
+    def forward(self, pieces: Ragged, texts: Ragged) -> tuple[Array, Backward]:
+        vectors, _ = self.drop(self.words(pieces)[0])
+        ones = array_module(vectors).ones((len(texts.values), 1), vectors.dtype)
+        y, back_block = self.block(ScaledWords(vectors, texts, ones))
+        return y.reshape(len(y), -1), back_block
+
+    def backward(self, back_block: Backward, d_y: Array) -> tuple[None, None]:
+        back_block(d_y.reshape(len(d_y), len(self.block.convs), -1))
+        return None, None
+
+    @classmethod
+    def example(cls, rng: Generator) -> Case:
+        width, filters, groups = rng.integers(1, 4, size=3)
+        table, pieces = some_words(rng, width)
+        block = ConvBlock(width, filters, range(1, groups + 1), "wide", rng)
+        layer = cls(WordEmbedding(table), Dropout(0.0, rng), block)
+        return layer, (pieces, some_ids(rng, len(pieces)))

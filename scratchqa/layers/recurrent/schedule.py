@@ -1,0 +1,63 @@
+"""The order in which a recurrent layer visits the rows of a batch."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scratchqa.backend import Array, array_module
+from scratchqa.ragged import Ragged
+
+
+class Step(NamedTuple):
+    """Indices into a tape: the slots that one step fills, and those that it continues from."""
+
+    now: Any
+    before: Any
+
+
+class Schedule:
+    """A *tape* has a slot for each row, step by step, and then one for each initial state.
+
+    Within a step the longest sequence comes first, so the ones still running are always at the
+    front: a step is one slice, and the batch shrinks as sequences end. For "ab" and "XYZ":
+
+        slot    0  1   2  3   4   5  6
+        holds   X  a | Y  b | Z | the initial states of XYZ and ab
+
+    steps:    the slices of each step, in order
+    slots:    for each row of x, its slot;  rows: for each such slot, its row of x
+    previous: for each such slot, the one that its sequence filled a step earlier
+    first, last: for each sequence, the slots of its initial and of its final state
+    """
+
+    steps: Sequence[Step]
+
+    def __init__(self, x: Ragged, reverse: bool) -> None:
+        xp = array_module(x.values)
+        ranks = np.argsort(np.argsort(-x.lengths, kind="stable"))
+        times = x.spread(x.lengths) - 1 - x.positions if reverse else x.positions
+        running = np.bincount(times)
+        starts = np.concatenate([[0], np.cumsum(running)])  # starts[-1] serves as step -1
+        self.steps = [
+            Step(_slice(starts[t], count), _slice(starts[t - 1], count))
+            for t, count in enumerate(running.tolist())
+        ]
+        slots = starts[times] + x.spread(ranks)
+        rows = np.argsort(slots)
+        self.size = len(slots) + len(x)
+        self.slots: Array = xp.asarray(slots)
+        self.rows: Array = xp.asarray(rows)
+        self.previous: Array = xp.asarray((starts[times - 1] + x.spread(ranks))[rows])
+        self.first: Array = xp.asarray(starts[-1] + ranks)
+        self.last: Array = xp.asarray(starts[x.lengths - 1] + ranks)
+
+    def tape(self, states: Array, slots: Array) -> Array:
+        """A tape that has these states in these slots, and zeros in the others."""
+        tape = array_module(states).zeros((self.size, states.shape[1]), states.dtype)
+        tape[slots] = states
+        return tape
+
+
+def _slice(start: int, count: int) -> Any:
+    return np.s_[..., start : start + count, :]  # an earlier axis may hold the gates

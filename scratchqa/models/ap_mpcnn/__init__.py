@@ -1,0 +1,1 @@
+"""AP-MPCNN. `network` has the whole forward and backward pass."""

@@ -1,0 +1,114 @@
+"""AP-MPCNN, the attention-based pairwise multi-perspective CNN: which sentence is the answer?
+
+    question ─ vectors ─┬───────────┬─ convolutions ─ max pool ─┐
+                          attention       (shared)           compare ─┬─ dense ─ score ─ loss
+    answer ─── vectors ─┴───────────┴─ convolutions ─ max pool ─┘     │
+                                                     counted features ┘
+
+`forward` keeps the backward pass of every step in `back`, and `backward` calls them in reverse.
+"""
+
+from types import SimpleNamespace
+
+from numpy.random import Generator
+
+from scratchqa.backend import Array
+from scratchqa.layer import Layer
+from scratchqa.layers import (
+    Chain,
+    ConvBlock,
+    CosineAttention,
+    Dropout,
+    Gather,
+    Join,
+    Linear,
+    MultiPerspective,
+    Tanh,
+    WordEmbedding,
+)
+from scratchqa.losses import BinaryCrossEntropy, TripletLoss
+from scratchqa.models.ap_mpcnn.settings import APMPCNNSettings
+from scratchqa.models.pair_batches import PairBatch
+from scratchqa.ragged import Ragged
+
+
+class PairEncoder(Layer):
+    """From the words of a question and an answer to the pooled filters of each.
+
+    pieces: for each distinct word of the batch, its rows in the table of word vectors
+    question, answer: for each pair, a sentence as numbers among those distinct words
+    """
+
+    def __init__(self, s: APMPCNNSettings, table: Array, rng: Generator) -> None:
+        self.words = WordEmbedding(table, not s.freeze_vectors)
+        self.gather = Gather()
+        self.attention = CosineAttention() if s.attention else None
+        in_width = (2 if s.attention else 1) * table.shape[1]
+        self.block = ConvBlock(in_width, s.filters, range(1, s.windows + 1), s.padding, rng)
+
+    def forward(
+        self, pieces: Ragged, question: Ragged, answer: Ragged
+    ) -> tuple[tuple[Array, Array], SimpleNamespace]:
+        back = SimpleNamespace()
+        vectors, back.words = self.words(pieces)  # (distinct words, d)
+        x_q, back.gather_q = self.gather(vectors, question)  # Ragged (words, d)
+        x_a, back.gather_a = self.gather(vectors, answer)
+        if self.attention:
+            (x_q, x_a), back.attention = self.attention(x_q, x_a)  # Ragged (words, 2 d)
+        q, back.block_q = self.block(x_q)  # (pairs, windows, filters)
+        a, back.block_a = self.block(x_a)  # the same weights
+        return (q, a), back
+
+    def backward(self, back: SimpleNamespace, d_y: tuple[Array, Array]) -> tuple[None, None, None]:
+        d_q, d_a = d_y
+        d_x_a = back.block_a(d_a)
+        d_x_q = back.block_q(d_q)  # both add to the block's weights
+        if self.attention:
+            d_x_q, d_x_a = back.attention((d_x_q, d_x_a))
+        d_from_a, _ = back.gather_a(d_x_a)
+        d_from_q, _ = back.gather_q(d_x_q)
+        back.words(d_from_q + d_from_a)  # a word may be in both; frozen vectors discard this
+        return None, None, None
+
+
+class Network(Layer):
+    """A batch of (question, answer) pairs gives its loss, or its scores if it has no targets.
+
+    To rank, the targets are triplets, and a right answer should outscore a wrong one by a margin.
+    To classify, they are labels, and a score is the log-odds of "yes".
+    """
+
+    def __init__(
+        self, s: APMPCNNSettings, table: Array, features: int, ranking: bool, rng: Generator
+    ) -> None:
+        self.encoder = PairEncoder(s, table, rng)
+        self.compare = MultiPerspective()
+        self.drop = Dropout(s.similarity_dropout, rng)
+        self.join = Join()
+        self.head = Chain(
+            Linear(MultiPerspective.width(s.windows, s.filters) + features, s.hidden, rng),
+            Tanh(),
+            Dropout(s.dropout, rng),
+            Linear(s.hidden, 1, rng),
+        )
+        self.loss = TripletLoss(s.margin) if ranking else BinaryCrossEntropy()
+
+    def forward(self, batch: PairBatch) -> tuple[Array, SimpleNamespace]:
+        back = SimpleNamespace()
+        (q, a), back.encoder = self.encoder(batch.pieces, batch.contexts, batch.candidates)
+        similarities, back.compare = self.compare(q, a)  # (pairs, similarities)
+        kept, back.drop = self.drop(similarities)
+        joined, back.join = self.join(kept, batch.features)  # (pairs, similarities + features)
+        scores, back.head = self.head(joined)  # (pairs, 1)
+        if batch.targets is None:
+            return scores[:, 0], back
+        loss, back.loss = self.loss(scores[:, 0], batch.targets)
+        return loss, back
+
+    def backward(self, back: SimpleNamespace, d_loss: Array) -> None:
+        d_scores, _ = back.loss(d_loss)
+        d_joined = back.head(d_scores[:, None])
+        d_kept, _ = back.join(d_joined)  # the features were counted, and have nothing to learn
+        d_similarities = back.drop(d_kept)
+        d_q, d_a = back.compare(d_similarities)
+        back.encoder((d_q, d_a))

@@ -1,0 +1,28 @@
+"""The hyperparameters of AP-MPCNN."""
+
+from dataclasses import dataclass
+
+from scratchqa.layers.convolution.zero_pad import Padding
+from scratchqa.models.settings import PairwiseSettings, at_least, share
+
+
+@dataclass(frozen=True)
+class APMPCNNSettings(PairwiseSettings):
+    windows: int = at_least(1, 3)  # convolutions span 1, 2, ... up to this many words
+    filters: int = at_least(1, 100)  # for each window
+    padding: Padding = "same"
+    attention: bool = True
+    overlap: bool = True
+    cues: bool = True
+    feature_gain: float = at_least(0, 4.0)  # scales up a few features among a thousand inputs
+    similarity_dropout: float = share(0.3)
+    hidden: int = at_least(1, 100)
+    dropout: float = share(0.5)
+    learning_rate: float = at_least(0, 2e-3)
+    averaging: float = at_least(0, 3.0)
+
+
+PRESETS = {
+    "default": APMPCNNSettings(),
+    "paper": APMPCNNSettings(filters=300, hidden=300, cues=False, similarity_dropout=0.0),
+}

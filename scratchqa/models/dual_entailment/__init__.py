@@ -1,0 +1,1 @@
+"""The dual-entailment model. `network` has the whole forward and backward pass."""

@@ -1,0 +1,1 @@
+"""What is counted from the words, and not learned."""

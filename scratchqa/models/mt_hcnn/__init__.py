@@ -1,0 +1,1 @@
+"""MT-hCNN. `network` has the whole forward and backward pass."""

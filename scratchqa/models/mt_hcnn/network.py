@@ -1,0 +1,204 @@
+"""MT-hCNN, the multi-turn hybrid CNN: which reply fits a conversation, in a small domain?
+
+    a matcher:  turn, reply ─┬─ one CNN for both ─ compare ─┐
+                             ├─ word grid ─ 2D CNN ─────────┼─ CNN over the turns ─ dense ─ O
+                             └─ counted features ───────────┘
+
+    transfer:   conversation ─┬─ shared matcher ─────────────── O_c ─┬─ the domain's linear ─ score
+                              └─ the domain's private matcher ─ O_p ─┘
+
+The domain is the target, or a larger source. Only `transfer=full` has private matchers. Each
+`forward` keeps the backward pass of every step in `back`, and `backward` calls them in reverse.
+"""
+
+import math
+from copy import deepcopy
+from types import SimpleNamespace
+from typing import NamedTuple
+
+from numpy.random import Generator
+
+from scratchqa import layers, losses
+from scratchqa.backend import Array, array_module
+from scratchqa.layer import Layer
+from scratchqa.models.mt_hcnn.batches import SOURCE, TARGET, TurnBatch, TurnPairs
+from scratchqa.models.mt_hcnn.settings import MTHCNNSettings
+from scratchqa.ragged import Ragged
+
+
+class WordGrid(Layer):
+    """The dot products of two sentences' words, as a picture, convolved and pooled."""
+
+    size = 32  # words a side
+    scale = 0.4  # of each word vector, so that a word's dot product with itself is about 4
+
+    def __init__(self, words: layers.WordEmbedding, filters: int, rng: Generator) -> None:
+        self.words, self.gather = words, layers.Gather()
+        self.match = layers.Interaction(self.size)
+        self.conv = layers.Conv2D(1, filters, 6, rng, 1, (2, 3))  # 6 x 6, stride 1, padded
+        self.pool = layers.MaxPool2D(4)
+
+    def forward(self, pieces: Ragged, a: Ragged, b: Ragged) -> tuple[Array, SimpleNamespace]:
+        back = SimpleNamespace()
+        vectors, back.words = self.words(pieces)  # (distinct words, d)
+        x_a, back.gather_a = self.gather(self.scale * vectors, a)  # Ragged (words, d)
+        x_b, back.gather_b = self.gather(self.scale * vectors, b)
+        picture, back.match = self.match(x_a, x_b)  # (pairs, 32, 32, 1)
+        found, back.conv = self.conv(picture)  # (pairs, 32, 32, filters)
+        y, back.pool = self.pool(found)  # (pairs, 8, 8, filters)
+        return y, back
+
+    def backward(self, back: SimpleNamespace, d_y: Array) -> tuple[None, None, None]:
+        d_x_a, d_x_b = back.match(back.conv(back.pool(d_y)))
+        back.words(self.scale * (back.gather_a(d_x_a)[0] + back.gather_b(d_x_b)[0]))
+        return None, None, None
+
+
+class Matcher(Layer):
+    """From every (turn, reply) pair of each candidate reply to its features O."""
+
+    def __init__(
+        self, s: MTHCNNSettings, words: layers.WordEmbedding, features: int, rng: Generator
+    ) -> None:
+        block = layers.ConvBlock(words.width, s.filters, [4], "wide", rng)
+        self.encoder = layers.SentenceEncoder(words, layers.Dropout(0.0, rng), block)
+        self.drop = layers.Dropout(s.dropout, rng)
+        self.gather, self.compare, self.join = layers.Gather(), layers.Compare(), layers.Join()
+        self.grid = WordGrid(words, s.pyramid_filters, rng)
+        # 4 x 4 at stride 3. Without padding, it would never see the last words.
+        conv = layers.Conv2D(s.pyramid_filters, 2 * s.pyramid_filters, 4, rng, 3, (1, 1))
+        self.pyramid = layers.Chain(layers.ReLU(), conv, layers.MaxPool2D(2), layers.ReLU())
+        width = 4 * s.filters + 8 * s.pyramid_filters + features
+        self.turns = layers.ConvBlock(width, s.turn_filters, [2], "wide", rng)  # a turn for a word
+        # ReLU can switch off a feature that gives the domain away. Tanh would only shrink it.
+        self.dense = layers.Chain(layers.Linear(s.turn_filters, s.hidden, rng), layers.ReLU())
+
+    def forward(self, pairs: TurnPairs) -> tuple[Array, SimpleNamespace]:
+        back = SimpleNamespace()
+        encoded, back.encoder = self.encoder(pairs.pieces, pairs.texts)  # (texts, filters)
+        h, back.drop = self.drop(encoded)
+        h_turn, back.turn = self.gather(h, pairs.turns)  # (pairs, filters)
+        h_reply, back.reply = self.gather(h, pairs.replies)
+        compared, back.compare = self.compare(h_turn, h_reply)  # (pairs, 4 filters)
+        grid, back.grid = self.grid(pairs.pieces, pairs.turn_words, pairs.reply_words)
+        matched, back.pyramid = self.pyramid(grid)  # (pairs, 2, 2, 2 pyramid_filters)
+        rows, back.join = self.join(compared, matched, pairs.features)  # Ragged (turns, width)
+        pooled, back.turns = self.turns(rows)  # (candidates, 1, turn_filters)
+        o, back.dense = self.dense(pooled[:, 0])  # (candidates, hidden)
+        return o, back
+
+    def backward(self, back: SimpleNamespace, d_o: Array) -> None:
+        d_rows = back.turns(back.dense(d_o)[:, None])
+        d_compared, d_matched, _ = back.join(d_rows)
+        back.grid(back.pyramid(d_matched))
+        d_h_turn, d_h_reply = back.compare(d_compared)
+        d_h = back.turn(d_h_turn)[0] + back.reply(d_h_reply)[0]
+        back.encoder(back.drop(d_h))
+
+
+class DomainLosses(Layer):
+    """Three terms that keep the domain out of the shared features, and in the private ones.
+
+        confusion     = log 2 - entropy of discriminator(O_c)    trains O_c alone
+        discriminator = cross-entropy of discriminator(O_c)      trains the discriminator alone
+        domain        = cross-entropy of classifier(O_p)         trains O_p and the classifier
+
+    The first two are adversaries, so together they are not the gradient of any one loss. With
+    `literal`, each term trains all that it depends on, and confusion just zeroes the discriminator.
+    """
+
+    def __init__(self, width: int, literal: bool, rng: Generator) -> None:
+        self.literal = literal
+        self.discriminator, self.classifier = (layers.Linear(width, 2, rng) for _ in range(2))
+        self.entropy, self.cross_entropy = losses.NegativeEntropy(), losses.CrossEntropy()
+
+    def forward(self, o_c: Array, o_p: Array, domains: Array) -> tuple[Array, SimpleNamespace]:
+        back = SimpleNamespace()
+        z_c, back.discriminator = self.discriminator(o_c)  # (candidates, 2)
+        negative_entropy, back.confusion_loss = self.entropy(z_c)
+        discriminator_loss, back.discriminator_loss = self.cross_entropy(z_c, domains)
+        z_p, back.classifier = self.classifier(o_p)
+        domain_loss, back.domain_loss = self.cross_entropy(z_p, domains)
+        return (math.log(2) + negative_entropy, discriminator_loss, domain_loss), back
+
+    def backward(self, back: SimpleNamespace, d_terms: Array) -> tuple[Array, Array, None]:
+        d_confusion_loss, d_discriminator_loss, d_domain_loss = d_terms
+        d_o_p = back.classifier(back.domain_loss(d_domain_loss)[0])
+        d_z_discriminate, _ = back.discriminator_loss(d_discriminator_loss)
+        d_z_confuse = back.confusion_loss(d_confusion_loss)
+        if self.literal:
+            return back.discriminator(d_z_confuse + d_z_discriminate), d_o_p, None
+        back.discriminator(d_z_discriminate)  # to its weights, and not on to O_c
+        return d_z_confuse @ self.discriminator.weight.value.T, d_o_p, None  # and here the reverse
+
+
+class Terms(NamedTuple):
+    """The terms of one domain's loss, or their weights. A term that is not used is zero."""
+
+    squared: Array
+    listwise: Array = 0.0
+    confusion: Array = 0.0
+    discriminator: Array = 0.0
+    domain: Array = 0.0
+
+
+class Network(Layer):
+    """A batch of one domain gives its `Terms`, or its scores if it has no targets."""
+
+    def __init__(self, s: MTHCNNSettings, table: Array, features: int, rng: Generator) -> None:
+        full, words = s.transfer == "full", layers.WordEmbedding(table, not s.freeze_vectors)
+        self.s = s
+        self.shared = Matcher(s, words, features, rng)
+        self.private = [Matcher(s, words, features, rng) for _ in (TARGET, SOURCE) if full]
+        self.drop_private, self.join = layers.Dropout(s.private_dropout, rng), layers.Join()
+        output = layers.Linear((1 + full) * s.hidden, 1, rng)
+        # Two output layers start out equal, so that both domains want the same of O_c.
+        self.outputs = [output, deepcopy(output) if s.transfer in ("full", "shared") else output]
+        self.squared = losses.SquaredError()
+        self.listwise = losses.ListwiseCrossEntropy() if s.loss != "squared" else None
+        self.domain_losses = DomainLosses(s.hidden, s.adversary == "literal", rng) if full else None
+
+    def forward(self, batch: TurnBatch) -> tuple[Array, SimpleNamespace]:
+        xp, back = array_module(batch.pairs.turns), SimpleNamespace()
+        o_c, back.shared = self.shared(batch.pairs)  # (candidates, hidden)
+        if self.private:
+            o_p, back.private = self.private[batch.domain](batch.pairs)
+        # One mask for the whole batch: in most steps, O_c must do without the private features.
+        back.private_mask, _ = self.drop_private(xp.ones(1, o_c.dtype))
+        o, back.join = self.join(o_c, back.private_mask * o_p) if self.private else (o_c, None)
+        column, back.output = self.outputs[batch.domain](o)
+        scores = column[:, 0]
+        if batch.targets is None:
+            return scores, back
+        squared, back.squared = self.squared(scores, batch.targets.values)
+        listwise = 0.0
+        if self.listwise:
+            listwise, back.listwise = self.listwise(scores, batch.targets)
+        if not self.domain_losses:
+            return Terms(squared, listwise), back
+        three, back.domain_losses = self.domain_losses(o_c, o_p, xp.full(len(o), batch.domain))
+        return Terms(squared, listwise, *three), back
+
+    def backward(self, back: SimpleNamespace, d: Terms) -> None:
+        d_scores, _ = back.squared(d.squared)
+        if self.listwise:
+            d_scores = d_scores + back.listwise(d.listwise)[0]
+        d_o_c = d_o = back.output(d_scores[:, None])
+        if self.private:  # O_c and O_p each went two ways: to the score, and to the domain losses
+            d_c_scored, d_p_masked = back.join(d_o)
+            d_c_judged, d_p_judged, _ = back.domain_losses((d.confusion, d.discriminator, d.domain))
+            back.private(back.private_mask * d_p_masked + d_p_judged)
+            d_o_c = d_c_scored + d_c_judged
+        back.shared(d_o_c)
+
+    def weights(self, domain: int) -> Terms:
+        """Training minimises the weighted sum of the terms, over the domains that it trains on."""
+        s = self.s
+        task = s.target_weight if domain == TARGET and s.transfer != "target-only" else 1.0
+        return Terms(
+            squared=0.0 if s.loss == "softmax" else task,
+            listwise=task,
+            confusion=s.lambda_adversary / 4,  # a half of its mean over the two domains
+            discriminator=0.0 if s.adversary == "literal" else 1 / 2,
+            domain=(s.lambda_source if domain == SOURCE else s.lambda_target) / 2,
+        )

@@ -1,0 +1,1 @@
+"""A user's own model. `network` has the whole forward and backward pass."""

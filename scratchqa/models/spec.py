@@ -1,0 +1,40 @@
+"""What a model knows of its data: in general, and of one corpus."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+from scratchqa.backend import Array, Indices
+from scratchqa.models.corpus import Corpus
+from scratchqa.models.features.side_vectors import VectorKind, vector_kinds
+from scratchqa.ragged import Ragged
+from scratchqa.text.vectors import WordVectors
+from scratchqa.text.vocabulary import Vocabulary
+
+Task: TypeAlias = Literal["classification", "ranking"]
+
+
+@dataclass(frozen=True)
+class DataSpec:
+    """What a model takes from its training data before it has learned anything."""
+
+    task: Task
+    vectors: WordVectors
+    vocabulary: Vocabulary
+    vector_kinds: Mapping[str, VectorKind]  # of numeric side information
+
+    @classmethod
+    def of(cls, task: Task, vectors: WordVectors, corpus: Corpus) -> "DataSpec":
+        return cls(task, vectors, corpus.vocabulary(), vector_kinds(corpus.examples))
+
+
+class Prepared(NamedTuple):
+    """A corpus as one model sees it."""
+
+    corpus: Corpus
+    pieces: Ragged  # for each word of the corpus, its rows in the table of vectors
+    word_ids: Indices  # for each word of the corpus, its number in the vocabulary
+    features: Array  # (pairs, any width)
+    targets: Array  # (pairs,)
+    vectors: Sequence[Ragged]  # numeric side information, kind by kind
+    source: "Prepared | None" = None  # in training, a second domain to learn from

@@ -1,0 +1,92 @@
+"""The one place where a user's layers, and then fused ones, take the place of plain layers."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, wraps
+from inspect import signature
+from typing import Any
+
+from scratchqa.errors import InputError, unknown_name
+from scratchqa.layer import Layer
+from scratchqa.layers import SentenceEncoder
+from scratchqa.layers.fused.pair_encoder import FusedPairEncoder
+from scratchqa.layers.fused.sentence_encoder import FusedSentenceEncoder
+from scratchqa.layers.fused.word_grid import FusedWordGrid
+from scratchqa.layers.library import library_layers
+from scratchqa.layers.old_names import LIBRARY
+from scratchqa.models.ap_mpcnn.network import PairEncoder
+from scratchqa.models.mt_hcnn.network import WordGrid
+
+# For each plain layer that has a fused equal: that class, and the parts to make it from.
+_FUSED: dict[type, Any] = {
+    PairEncoder: (FusedPairEncoder, lambda x: (x.attention is not None, x.block)),
+    SentenceEncoder: (FusedSentenceEncoder, lambda x: (x.drop, x.block)),
+    WordGrid: (FusedWordGrid, lambda x: (x.scale, x.match.size, x.conv, x.pool.size)),
+}
+_REPLACEMENTS: ContextVar[Mapping[type, type[Layer]]] = ContextVar("replacements")
+
+
+def as_classes(layers: Any) -> list[type[Layer]]:
+    """What a user gave as `layers`, once it is known to be classes of layer."""
+    classes = list(layers) if isinstance(layers, Iterable) and type(layers) is not str else [layers]
+    for cls in classes:
+        if not (isinstance(cls, type) and issubclass(cls, Layer)):
+            raise InputError(f"'layers' takes subclasses of Layer, as in [Linear], not {cls!r}.")
+    return classes
+
+
+def replacements(layers: Iterable[type[Layer]]) -> dict[type, type[Layer]]:
+    """For each of the library's classes that is to be replaced, the user's of the same name."""
+    found: dict[type, type[Layer]] = {}
+    library = library_layers()
+    for own in layers:
+        if own.__name__ not in library:
+            raise unknown_name("library layer", own.__name__, library)
+        if found.setdefault(library[own.__name__], own) is not own:
+            raise InputError(f"Two of your layers are named {own.__name__}. Keep one.")
+    return {plain: own for plain, own in found.items() if own is not plain}
+
+
+@contextmanager
+def replaced_by(layers: Iterable[type[Layer]]) -> Iterator[None]:
+    """Inside this block, `Linear(...)` builds the user's Linear, and likewise for the others."""
+    token = _REPLACEMENTS.set(chosen := replacements(layers))
+    for plain in chosen:
+        _make_replaceable(plain)
+    try:
+        yield
+    finally:
+        _REPLACEMENTS.reset(token)
+
+
+@cache
+def _make_replaceable(plain: Any) -> None:
+    """Wrap a class's __init__, once. Outside `replaced_by`, it then does just what it did."""
+
+    @wraps(build := plain.__init__)
+    def __init__(layer: Layer, *arguments: Any, **options: Any) -> None:
+        others = dict(_REPLACEMENTS.get({}))
+        if (own := others.pop(type(layer), None)) is None:
+            build(layer, *arguments, **options)
+            return
+        layer.__class__, layer.row_wise = own, plain.row_wise
+        if "layers" in signature(own.__init__).parameters:  # as older starters have
+            options["layers"] = LIBRARY
+        with replaced_by(others.values()):  # so that the user's Linear may hold the library's
+            own.__init__(layer, *arguments, **options)
+
+    plain.__init__ = __init__
+
+
+def fuse(network: Layer, layers: Sequence[type[Layer]]) -> None:
+    """Put in each fused layer that would keep none of the user's layers from running.
+
+    No fused layer has a gradient for the word vectors, so those must be frozen.
+    """
+    own = replacements(layers)
+    for holder in (network, *network.sublayers().values()):
+        for name, part in vars(holder).items():
+            fused, parts_of = _FUSED.get(type(part), (None, None))
+            if fused and not own.keys() & fused.replaces and not part.words.lookup.table.trainable:
+                setattr(holder, name, fused(part.words, *parts_of(part)))

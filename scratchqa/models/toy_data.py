@@ -1,0 +1,24 @@
+"""A few made-up examples, on which a model's gradients can be checked in a moment."""
+
+from numpy.random import Generator
+
+from scratchqa.data import Example
+from scratchqa.models.corpus import Corpus
+from scratchqa.models.spec import DataSpec, Task
+from scratchqa.text.vectors import RandomVectors
+
+
+def toy_data(task: Task, rng: Generator, width: int = 3) -> tuple[DataSpec, Corpus]:
+    """Sentences of a few digits, with random word vectors."""
+
+    def sentence() -> str:
+        return " ".join(str(word) for word in rng.integers(1, 9, size=rng.integers(1, 5)))
+
+    examples = []
+    for number, labels in enumerate([[1, 0, 0], [0, 1]] if task == "ranking" else [[1], [0], [0]]):
+        context = [sentence() for _ in range(rng.integers(1, 4))]
+        side = {"image": rng.normal(size=2).tolist()} if number != 1 else {}
+        examples.append(Example(context, [sentence() for _ in labels], labels, vectors=side))
+    corpus, vectors = Corpus(examples), RandomVectors(rows=16, width=width)
+    vectors.table /= 3  # so few entries of the usual length would saturate every tanh
+    return DataSpec.of(task, vectors, corpus), corpus

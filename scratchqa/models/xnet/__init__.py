@@ -1,0 +1,1 @@
+"""XNet. `network` has the whole forward and backward pass."""

@@ -1,0 +1,113 @@
+"""A nest is an array or a Ragged, or tuples, lists and dicts of nests. These walk them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from scratchqa.backend import Array, is_array, to_device
+from scratchqa.ragged import Ragged, values_of
+
+Keys: TypeAlias = tuple[Any, ...]
+"""The way to one item of a nest: ("steps", 0, "weight")."""
+
+
+def children(nest: Any) -> Iterable[tuple[Any, Any]]:
+    """The items of a dict, a NamedTuple, a tuple or a list, each with its key."""
+    if isinstance(nest, dict):
+        return nest.items()
+    if isinstance(nest, tuple | list):
+        return zip(getattr(nest, "_fields", range(len(nest))), nest)
+    return ()
+
+
+def walk(
+    nest: Any,
+    inside: Callable[[Any], Iterable[tuple[Any, Any]]] = children,
+    seen: set[int] | None = None,
+    keys: Keys = (),
+) -> Iterator[tuple[Keys, Any]]:
+    """A nest and all that is inside it, depth first. Given a set `seen`, each object comes once."""
+    if seen is not None:
+        if id(nest) in seen:
+            return
+        seen.add(id(nest))
+    yield keys, nest
+    for key, item in inside(nest):
+        yield from walk(item, inside, seen, (*keys, key))
+
+
+def is_numeric(item: object) -> bool:
+    """Is this an array, or a lone float such as a loss?"""
+    return is_array(item) or isinstance(item, float | np.floating)
+
+
+def is_float(item: Any) -> bool:
+    """Is this an array of floats, or a lone float?"""
+    return item.dtype.kind == "f" if is_array(item) else is_numeric(item)
+
+
+def is_data(item: object) -> bool:
+    """Is this a NamedTuple? As an input it is a model's batch, and has no gradient."""
+    return isinstance(item, tuple) and hasattr(item, "_fields")
+
+
+def mapped(change: Callable[[Array], Any], nest: Any) -> Any:
+    """The same nest, with every array changed."""
+    if isinstance(nest, Ragged):
+        values = change(nest.values)
+        return None if values is None else Ragged(values, nest.lengths.copy())
+    if isinstance(nest, dict):
+        return {key: mapped(change, item) for key, item in nest.items()}
+    if isinstance(nest, tuple | list):
+        rebuild = getattr(nest, "_make", type(nest))  # a NamedTuple keeps its class
+        return rebuild(mapped(change, item) for item in nest)
+    return change(nest if is_array(nest) else np.asarray(nest)) if is_numeric(nest) else nest
+
+
+def moved(nest: Any, device: str) -> Any:
+    """The same nest, on "cpu" or "cuda"."""
+    return mapped(lambda x: to_device(x, device), nest)
+
+
+def arrays(nest: Any, name: str = "", *, data: bool = True) -> Iterator[tuple[str, Array]]:
+    """Every array in a nest, by name. With `data=False`, NamedTuples are passed over."""
+    for keys, item in walk(nest, lambda item: children(item) if data or not is_data(item) else ()):
+        if is_numeric(x := values_of(item)):
+            path = "".join(f".{key}" if isinstance(key, str) else f"[{key}]" for key in keys)
+            yield name + path, x if is_array(x) else np.asarray(x)
+
+
+def promoted(x: Array) -> Array:
+    """A contiguous copy of an array, in float64 if it holds floats."""
+    return x.astype(np.float64 if is_float(x) else x.dtype, order="C")
+
+
+def on_host(x: Array) -> Any:
+    """A NumPy copy of an array from either device."""
+    return np.array(to_device(x, "cpu"), order="C")
+
+
+def flattened(nest: Any) -> Any:
+    """All the floats in a nest, copied into one vector on the host."""
+    parts = [to_device(x, "cpu").ravel() for _, x in arrays(nest) if is_float(x)]
+    return np.concatenate(parts or [np.zeros(0)])
+
+
+def close(a: Any, b: Any, tolerance: float = 1e-9) -> bool:
+    """Are two host arrays equal, but for a fraction of their largest entry?"""
+    if a.shape != b.shape:
+        return False
+    size = max(abs(a).max(initial=0), abs(b).max(initial=0))
+    return bool(abs(a - b).max(initial=0) <= tolerance * size < np.inf)
+
+
+def describe(item: Any) -> str:
+    """What a value is, in a few words for a message."""
+    if isinstance(item, Ragged):
+        return f"a Ragged of shape {item.values.shape} and lengths {item.lengths.tolist()}"
+    if is_array(item):
+        return f"an array of shape {item.shape}"
+    if isinstance(item, tuple | list) and not is_data(item):
+        return f"a {type(item).__name__} of {len(item)}"
+    return "None" if item is None else f"a {type(item).__name__}"

@@ -1,0 +1,136 @@
+"""Where each box of a model's diagram goes: laid out by hand for ours, and traced for a user's."""
+
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scratchqa.layer import Layer
+from scratchqa.layers import MultiPerspective
+from scratchqa.models.choosing import model_kind
+from scratchqa.models.own.model import OwnModel
+from scratchqa.nests import arrays
+from scratchqa.plots.tracing import trace
+from scratchqa.ragged import Ragged
+from scratchqa.training.trained import Trained
+
+_WIDTH = 384  # of the default word vectors
+_SIZES = {101: "m", 103: "n"}  # the words of the traced sentences: sizes that a model seldom has
+
+
+class Box(NamedTuple):
+    row: int
+    column: float
+    title: str
+    shape: str
+    reads: Sequence[Any] = ""  # the keys of the boxes that feed it
+
+
+def boxes_of(model: Any, settings: Mapping[str, Any]) -> Mapping[Any, Box]:
+    if isinstance(model, Trained):
+        if isinstance(inner := model.model, OwnModel):
+            return _traced(inner.network.scorer, inner.spec.vectors.width)
+        return _LAYOUTS[inner.name](inner.settings)
+    if isinstance(model, Layer):
+        return _traced(model, int(settings.get("width", _WIDTH)))
+    kind = model_kind(model)
+    if issubclass(kind, OwnModel):
+        width, build = int(settings.get("width", _WIDTH)), kind.scorer_class
+        return _traced(build(width, np.random.default_rng(0)), width)  # type: ignore[call-arg]
+    return _LAYOUTS[kind.name](kind.settings_from(settings))
+
+
+def _traced(model: Layer, width: int) -> dict[int, Box]:
+    """A box goes below all that it reads, and as nearly under them as there is room."""
+    rng = np.random.default_rng(0)
+    sentences = (Ragged(rng.standard_normal((n, width), np.float32), [n]) for n in _SIZES)
+    inputs = dict(zip(("context", "candidate"), sentences))
+    boxes: dict[int, Box] = {}
+    for number, (title, output, reads) in enumerate(
+        trace(deepcopy(model).to("cpu").eval(), inputs)
+    ):
+        row = 1 + max((boxes[n].row for n in reads), default=-1)
+        column = round(2 * np.mean([boxes[n].column for n in reads] or 0)) / 2
+        while any(box.row == row and abs(box.column - column) < 1 for box in boxes.values()):
+            column += 0.5
+        shapes = (", ".join(_SIZES.get(n, str(n)) for n in x.shape) for _, x in arrays(output))
+        boxes[number] = Box(row, column, title, " and ".join(f"({s})" for s in shapes), reads)
+    return boxes
+
+
+def _ap_mpcnn(s: Any) -> dict[str, Box]:
+    pooled, compared = f"({s.windows}, {s.filters})", MultiPerspective.width(s.windows, s.filters)
+    return {
+        "q": Box(0, 0, "question's word vectors", "(m, d)"),
+        "a": Box(0, 1, "answer's word vectors", "(n, d)"),
+        "t": Box(1, 0.5, "CosineAttention", "(m, 2d) and (n, 2d)", "qa"),
+        "c": Box(2, 0, "ZeroPad, HolisticConv", f"{s.windows} of (m, {s.filters})", "t"),
+        "d": Box(2, 1, "the same weights", f"{s.windows} of (n, {s.filters})", "t"),
+        "p": Box(3, 0, "MaxPool", pooled, "c"),
+        "r": Box(3, 1, "MaxPool", pooled, "d"),
+        "m": Box(4, 0.5, "MultiPerspective", f"({compared},)", "pr"),
+        "f": Box(4, 1.5, "overlap features and cues", "a few numbers"),
+        "h": Box(5, 1, "Linear, Tanh", f"({s.hidden},)", "mf"),
+        "s": Box(6, 1, "Linear", "one score", "h"),
+    }
+
+
+def _dual_entailment(s: Any) -> dict[str, Box]:
+    m, n = f"(m, {s.width})", f"(n, {s.width})"
+    return {
+        "a": Box(0, 0, "question a", "m words"),
+        "b": Box(0, 1, "question b", "n words"),
+        "c": Box(1, 0, "HybridEmbedding", m, "a"),
+        "d": Box(1, 1, "the same weights", n, "b"),
+        "e": Box(2, 0, "two BiLSTMs", m, "c"),
+        "f": Box(2, 1, "the same weights", n, "d"),
+        "g": Box(3, 0, "SoftAlignment to b, Merge", m, "ef"),
+        "h": Box(3, 1, "SoftAlignment to a, Merge", n, "ef"),
+        "i": Box(4, 0, "LSTM, LastStep", f"({s.width},)", "g"),
+        "j": Box(4, 1, "the same weights", f"({s.width},)", "h"),
+        "k": Box(5, 0, "Linear, BatchNorm, Maxout", "does b cover a?", "i"),
+        "l": Box(5, 1, "the same weights", "does a cover b?", "j"),
+        "p": Box(6, 0.5, "sum, sigmoid", "one probability", "kl"),
+    }
+
+
+def _xnet(s: Any) -> dict[str, Box]:
+    encoded = s.windows * s.filters
+    return {
+        "s": Box(0, 0, "the document", "n sentences"),
+        "t": Box(0, 1, "title and captions", "k texts"),
+        "c": Box(1, 0, "convolutions, MaxPool", f"(n, {encoded})", "s"),
+        "d": Box(1, 1, "the same weights", f"(k, {encoded})", "t"),
+        "v": Box(1, 2, "numeric vectors", "j of them"),
+        "l": Box(2, 0, "reverse LSTM, then LSTM", f"h: (n, {s.width})", "c"),
+        "e": Box(2, 1.5, "a Linear for each kind", f"e: (k + j, {s.width})", "dv"),
+        "a": Box(3, 1, "ExternalAttention", f"h': (n, {s.width})", "le"),
+        "m": Box(4, 0, "Compare", f"(n, {4 * s.width})", "la"),
+        "f": Box(4, 1, "overlap features", "(n, a few)"),
+        "p": Box(5, 0.5, "Linear, Tanh, Linear", "n scores", "mf"),
+    }
+
+
+def _mt_hcnn(s: Any) -> dict[str, Box]:
+    t = s.turns
+    return {
+        "w": Box(0, 0.5, f"{t} turns and a reply", f"{t + 1} of (words, d)"),
+        "c": Box(1, 0, "HolisticConv, MaxPool", f"({t + 1}, {s.filters})", "w"),
+        "i": Box(1, 1, "Interaction", f"({t}, 32, 32)", "w"),
+        "b": Box(2, 0, "Compare each with the reply", f"({t}, {4 * s.filters})", "c"),
+        "p": Box(2, 1, "Conv2D, MaxPool2D, twice", f"({t}, {8 * s.pyramid_filters})", "i"),
+        "f": Box(2, 2, "overlap features", f"({t}, a few)"),
+        "t": Box(3, 1, "convolution over turns", f"({s.turn_filters},)", "bpf"),
+        "o": Box(4, 1, "Linear, ReLU", f"shared features: ({s.hidden},)", "t"),
+        "r": Box(4, 2, "in transfer, a private matcher", f"private features: ({s.hidden},)"),
+        "s": Box(5, 1.5, "the domain's Linear", "one score", "or"),
+    }
+
+
+_LAYOUTS: dict[str, Callable[[Any], dict[str, Box]]] = {
+    "ap-mpcnn": _ap_mpcnn,
+    "dual-entailment": _dual_entailment,
+    "xnet": _xnet,
+    "mt-hcnn": _mt_hcnn,
+}

@@ -1,0 +1,80 @@
+"""Before training with a user's code: is it right, and will it count?"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from numpy.random import Generator
+
+from scratchqa.gradcheck.examples import check_cases
+from scratchqa.layer import Case, Layer
+from scratchqa.models import MODELS, Model
+from scratchqa.models.own.model import OwnModel, model_example
+from scratchqa.models.swapping import replaced_by, replacements
+from scratchqa.training.progress import Progress
+from scratchqa.training.usage import Run, Usage, usage
+
+_EXAMPLES = 3  # for each gradient check
+
+
+def review(model: Model, layers: Sequence[type[Layer]], source: bool, report: Progress) -> None:
+    """Warn of wrong gradients, and say which of the user's layers training really depends on."""
+    cases = {own: partial(_example, plain, own) for plain, own in replacements(layers).items()}
+    run = Run(type(model), model.settings, model.spec.task, source)
+    if isinstance(model, OwnModel):  # which may count on the real width
+        run = run._replace(width=model.spec.vectors.width)
+        cases[model.scorer_class] = partial(model_example, model.scorer_class, run.width)
+    for cls, draw in cases.items():
+        checked = check_cases(cls.__name__, draw, examples=_EXAMPLES)
+        if not (checked.ok or checked.inconclusive):
+            report.warn(f"Your {cls.__name__} fails its gradient check.\n{checked}")
+    if layers and report.shown:
+        for line in notes(run, layers):
+            report.say(line)
+
+
+def notes(run: Run, layers: Sequence[type[Layer]]) -> Iterator[str]:
+    """Which layers the run uses and which gradients it discards, each with its remedy."""
+    found = usage(run, layers)
+    if found:
+        yield f"Using your {', '.join(found)}."
+    if found.keys() == {cls.__name__ for cls in layers} and not any(found.values()):
+        return
+    # The library's code stands in for the user's, which may be slow.
+    stand_ins = [type(plain.__name__, (plain,), {}) for plain in replacements(layers)]
+    others = {remedy: usage(other, stand_ins) for remedy, other in run.variations()}
+    for name in (cls.__name__ for cls in layers):
+        if name not in found:
+            remedies = [remedy for remedy, other in others.items() if name in other]
+            remedy = _remedy(remedies, _users(name, stand_ins))
+            yield f"Not using your {name}: this {run.kind.name} has no such layer. {remedy}"
+        elif lost := found[name]:
+            remedies = [remedy for remedy, other in others.items() if _keeps(other, name, lost)]
+            remedy = _remedy(remedies, _users(name, stand_ins, lost))
+            yield (
+                f"The gradient that your {name} gives for {' and '.join(lost)} is discarded: it "
+                f"changes no weight. {remedy}"
+            )
+
+
+def _example(plain: type[Layer], own: type[Layer], rng: Generator) -> Case:
+    with replaced_by([own]):
+        return plain.example(rng)
+
+
+def _keeps(found: Usage, name: str, lost: Sequence[str] = ()) -> bool:
+    return name in found and (not lost or len(found[name]) < len(lost))
+
+
+def _users(name: str, layers: Sequence[type[Layer]], lost: Sequence[str] = ()) -> Iterator[str]:
+    """The models that use the layer, and more of its gradients, by default."""
+    for kind in MODELS.values():
+        settings = kind.settings_from({}).given_source(False)
+        if _keeps(usage(Run(kind, settings, "ranking", False), layers), name, lost):
+            yield kind.name
+
+
+def _remedy(remedies: Sequence[str], users: Iterator[str]) -> str:
+    if remedies:
+        return f"To change that, {remedies[0]}."
+    elsewhere = " or ".join(users)
+    return f"No one setting changes that{f', but training {elsewhere} does' if elsewhere else ''}."
