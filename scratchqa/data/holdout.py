@@ -45,12 +45,18 @@ def _groups_by_classes(examples: Sequence[Example]) -> dict[frozenset[int], list
     """The examples' positions, grouped by context; the groups, by the labels that they hold."""
     groups: dict[Hashable, list[int]] = defaultdict(list)
     for position, example in enumerate(examples):
-        words = tuple(" ".join(example.context).casefold().split())
+        words = tuple(" ".join(_shared_text(example)).casefold().split())
         groups[words or position].append(position)  # untitled documents have nothing in common
     kinds = defaultdict(list)
     for group in groups.values():
         kinds[frozenset(label for i in group for label in examples[i].labels or ())].append(group)
     return kinds
+
+
+def _shared_text(example: Example) -> Sequence[str]:
+    """A lone text stands in for its missing context, so that its copies stay on one side."""
+    lone = not example.context and len(example.candidates) == 1
+    return example.candidates if lone else example.context
 
 
 def _can_be_scored(dataset: Dataset) -> bool:
