@@ -56,14 +56,18 @@ class Example:
             object.__setattr__(self, name, value)  # the way to fill in a frozen dataclass
 
 
-def as_label(value: object) -> int:
-    """1 or 0, from any of the usual ways to write them: 1, 1.0, true, Yes."""
+def known_label(value: object) -> int | None:
+    """1 or 0, from any of the usual ways to write them: 1, 1.0, true, Yes. Otherwise None."""
     word = str(value).strip().lower()
     try:
-        label = _LABELS.get(float(word.replace(",", ".")))
+        return _LABELS.get(float(word.replace(",", ".")))
     except ValueError:
-        label = _LABELS.get(word)
-    if label is None:
+        return _LABELS.get(word)
+
+
+def as_label(value: object) -> int:
+    """The `known_label`, where anything else is an error."""
+    if (label := known_label(value)) is None:
         raise InputError(f"{brief(value)} is not a label. Write 1 or 0, true or false, yes or no.")
     return label
 

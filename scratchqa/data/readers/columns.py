@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from scratchqa.errors import InputError, unknown_name
 
-USUAL_HEADERS = {
+PAIR_HEADERS = {
     "context": ["context", "question", "query", "qtext"],
     "candidate": ["candidate", "answer", "sentence", "reply", "response", "atext"],
     "question1": ["question1", "sentence1", "text1", "text_a", "#1 String"],
@@ -14,6 +14,12 @@ USUAL_HEADERS = {
     "label": ["label", "is_duplicate", "quality"],
     "id": ["id", "question_id", "qid"],
 }
+TEXT_HEADERS = {  # for a table that has no pair of texts
+    "text": ["text", "sentence", "review", "message", "comment", "tweet"],
+    "label": [*PAIR_HEADERS["label"], "class", "category", "sentiment", "target"],
+    "id": PAIR_HEADERS["id"],
+}
+_ENOUGH = [{"context", "candidate"}, {"question1", "question2"}, {"text"}]
 
 
 def plain(header: str) -> str:
@@ -21,7 +27,8 @@ def plain(header: str) -> str:
     return re.sub(r"[\W_]", "", header.casefold()) or header.strip()
 
 
-_ROLES = {plain(header): role for role, headers in USUAL_HEADERS.items() for header in headers}
+_ROLES = {plain(header): role for role, headers in PAIR_HEADERS.items() for header in headers}
+_TEXT_ROLES = {plain(header): role for role, headers in TEXT_HEADERS.items() for header in headers}
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,7 @@ class Columns:
 
     renamed: Mapping[str, str] = field(default_factory=dict)
     listed: Sequence[str] = ()
-    wanted: Sequence[str] = tuple(USUAL_HEADERS)
+    wanted: Sequence[str] = tuple(PAIR_HEADERS | TEXT_HEADERS)
 
     @classmethod
     def parse(cls, option: str | None) -> "Columns":
@@ -46,33 +53,33 @@ class Columns:
                 return columns
         elif not any("=" in item for item in items):
             roles = [_role(item) for item in items if item != "_"]
-            if len(set(roles)) == len(roles) and cls().is_header(roles):
+            if len(set(roles)) == len(roles) > 0 and cls().roles(roles) == roles:
                 return cls(listed=items)
         raise InputError(
             f"Cannot follow --columns {option}. Name headers, each once, as in "
             "context=Q,candidate=A,label=OK; or, for a table with no header, list every column, as "
-            "in context,candidate,_,label, where _ is one to pass over."
+            "in context,candidate,_,label or text,label, where _ is one to pass over."
         )
 
-    def role(self, header: str) -> str | None:
-        """What the column under this header holds, if anything of use."""
-        for role, name in self.renamed.items():
-            if plain(name) == plain(header):
-                return role
-        usual = _ROLES.get(plain(header))
-        return usual if usual in self.wanted and usual not in self.renamed else None
+    def roles(self, cells: Sequence[str]) -> list[str | None]:
+        """What each column holds, if this row is a header. Otherwise the list is empty.
 
-    def is_header(self, cells: Sequence[str]) -> bool:
-        """Whether this row names both texts, and every column that the user asked for."""
-        roles = {self.role(cell) for cell in cells}
-        both_texts = {"context", "candidate"} <= roles or {"question1", "question2"} <= roles
-        return both_texts and self.renamed.keys() <= roles
+        A header names two texts or else one, and every column that the user asked for.
+        """
+        unnamed = set(self.wanted) - self.renamed.keys()
+        for usual in (_ROLES, _TEXT_ROLES):
+            known = {name: role for name, role in usual.items() if role in unnamed}
+            known |= {plain(n): role for role, n in self.renamed.items() if role in usual.values()}
+            roles = [known.get(plain(cell)) for cell in cells]
+            if any({*texts, *self.renamed} <= set(roles) for texts in _ENOUGH):
+                return roles
+        return []
 
     def places(self, header: Sequence[str]) -> dict[str, int]:
         """For each role, the position of its column."""
         places: dict[str, int] = {}
-        for place, name in enumerate(header):
-            if (role := self.role(name)) in places:
+        for place, (name, role) in enumerate(zip(header, self.roles(header))):
+            if role in places:
                 raise InputError(
                     f"Both {header[places[role]]!r} and {name!r} could be the {role}. "
                     f"Rename one, or choose with --columns {role}=NAME."
@@ -83,6 +90,7 @@ class Columns:
 
 
 def _role(name: str) -> str:
-    if plain(name) not in _ROLES:
-        raise unknown_name("role for --columns", name.strip(), USUAL_HEADERS)
-    return _ROLES[plain(name)]
+    roles = _ROLES | {"text": "text"}
+    if plain(name) not in roles:
+        raise unknown_name("role for --columns", name.strip(), set(roles.values()))
+    return roles[plain(name)]

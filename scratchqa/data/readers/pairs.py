@@ -1,10 +1,11 @@
-"""A table's rows, each understood as a context and a candidate."""
+"""A table's rows, each understood as a candidate and, if the table has one, its context."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from scratchqa.data.example import as_label
+from scratchqa.data.readers.classes import label_classes
 from scratchqa.data.readers.columns import Columns, plain
 from scratchqa.data.readers.lines import at, read_lines
 from scratchqa.data.readers.rows import Row, find_header, is_blank, read_rows
@@ -38,6 +39,8 @@ def read_pairs(path: Path, columns: Columns, encoding: str) -> Table:
     paired = "question1" in places and "question2" in places
     if paired:
         places |= {"context": places["question1"], "candidate": places["question2"]}
+    elif "text" in places:
+        places["candidate"] = places["text"]
 
     rows = read_rows(path, lines, delimiter, header)
     repeats = {row.line for row in rows if _repeats(header, row, places)}
@@ -45,7 +48,13 @@ def read_pairs(path: Path, columns: Columns, encoding: str) -> Table:
     for role in places.keys() & {"label", "id"}:  # a column left blank is as good as none
         if not any(row.cell(places[role]) for row in rows):
             del places[role]
-    pairs = [_pair(path, row, places, len(header.cells)) for row in rows]
+    records = {row.line: _record(path, row, places, len(header.cells)) for row in rows}
+    names = {line: cell["label"] for line, cell in records.items() if "label" in cell}
+    labels, notes = label_classes(path, names) if "text" in places else (_labels(path, names), [])
+    pairs = [
+        Pair(line, cell.get("id"), cell.get("context", ""), cell["candidate"], labels.get(line))
+        for line, cell in records.items()
+    ]
 
     title = [n for n in range(1, header.line) if not is_blank(lines[n - 1])]
     oddities = {
@@ -53,10 +62,10 @@ def read_pairs(path: Path, columns: Columns, encoding: str) -> Table:
         "Rows that repeat the header, not read": sorted(repeats),
         "Rows with a line break inside quotes": [r.line for r in rows if r.last_line > r.line],
         "Rows of another width": [r.line for r in rows if len(r.cells) != len(header.cells)],
-        "Rows with a blank context": [pair.line for pair in pairs if not pair.context],
+        "Rows with a blank context": [n for n in records if records[n].get("context") == ""],
     }
     warnings = [f"{what}: {len(ns):,} (from line {ns[0]})." for what, ns in oddities.items() if ns]
-    return Table(header, places, paired, pairs, warnings)
+    return Table(header, places, paired, pairs, warnings + notes)
 
 
 def _repeats(header: Row, row: Row, places: Mapping[str, int]) -> bool:
@@ -64,7 +73,8 @@ def _repeats(header: Row, row: Row, places: Mapping[str, int]) -> bool:
     return all(plain(row.cell(place)) == plain(header.cell(place)) for place in places.values())
 
 
-def _pair(path: Path, row: Row, places: Mapping[str, int], width: int) -> Pair:
+def _record(path: Path, row: Row, places: Mapping[str, int], width: int) -> dict[str, str]:
+    """The row's cells, by role."""
     with at(path, row.line):
         if len(row.cells) <= max(places.values()) or any(row.cells[width:]):
             raise InputError(
@@ -75,5 +85,13 @@ def _pair(path: Path, row: Row, places: Mapping[str, int], width: int) -> Pair:
         for role in ("label", "id"):
             if cell.get(role) == "":
                 raise InputError(f"The {role} is blank. Fill it in on every row, or on none.")
-        label = as_label(cell["label"]) if "label" in cell else None
-    return Pair(row.line, cell.get("id"), cell["context"], cell["candidate"], label)
+    return cell
+
+
+def _labels(path: Path, cells: Mapping[int, str]) -> dict[int, int]:
+    """A pair is right or wrong, so its label may not be the name of a class."""
+    labels = {}
+    for line, cell in cells.items():
+        with at(path, line):
+            labels[line] = as_label(cell)
+    return labels

@@ -26,22 +26,32 @@ class Row(NamedTuple):
 
 
 def find_header(path: Path, lines: Sequence[str], columns: Columns) -> tuple[str, Row]:
-    """The delimiter and the header: the first way to split a line that names the columns."""
+    """The delimiter and the header: the first line that names two texts, else the best for one."""
     filled = ((n, line) for n, line in enumerate(lines, start=1) if not is_blank(line))
     top = dict(islice(filled, HEADER_WITHIN))
     if not top:
         raise InputError(f"{path} is empty. Check that it was saved in full.")
     if columns.listed:
         return _listed_header(path, top, columns)
+    found = []
     for (number, line), delimiter in product(top.items(), DELIMITERS):
-        if columns.is_header(cells := _cells(line, delimiter)):
-            return delimiter, Row(cells, number, number)
+        header = Row(_cells(line, delimiter), number, number)
+        roles = set(columns.roles(header.cells)) - {None}
+        if roles and "text" not in roles:
+            return delimiter, header
+        # Below the first line, a lone "review" among other cells is more likely data.
+        likely = len(roles) > 1 or len(header.cells) == 1 or number == min(top) or columns.renamed
+        if roles and likely:
+            found.append(((len(roles), -number, len(header.cells)), delimiter, header))
+    if found:
+        return max(found, key=lambda way: way[0])[1:]
     asked = "".join(f", {name!r}" for name in columns.renamed.values())
+    one_text = " For one text a row, write text=NAME,label=NAME or text,label."
     raise InputError(
         f"{path}, line {min(top)}: {top[min(top)].strip()[:80]!r} is not a header (with a context "
         f"or question, a candidate or answer{asked}), and none follows. Name them, as in --columns "
         "context=Q,candidate=A,label=OK, or list the columns of a table that has no header, as in "
-        "--columns context,candidate,label."
+        f"--columns context,candidate,label.{one_text if 'text' in columns.wanted else ''}"
     )
 
 
@@ -66,6 +76,8 @@ def read_rows(path: Path, lines: Sequence[str], delimiter: str, header: Row) -> 
     except InputError:
         return bare
     width = len(header.cells)
+    if width == 1:  # every line would count as a whole row, even part of a quoted cell
+        return quoted
     return max(quoted, bare, key=lambda rows: sum(_is_whole(row.cells, width) for row in rows))
 
 
@@ -81,7 +93,11 @@ def _listed_header(path: Path, top: Mapping[int, str], columns: Columns) -> tupl
             f"{path}, line {first}: The rows do not have the {width} cells that --columns lists. "
             "List every column, with _ for one to pass over."
         )
-    line = first if columns.is_header(_cells(top[first], delimiter)) else 0
+    roles = columns.roles(_cells(top[first], delimiter))
+    is_header = (
+        set(columns.roles(columns.listed)) <= {*roles, None} if "text" in roles else bool(roles)
+    )
+    line = first if is_header else 0
     return delimiter, Row(columns.listed, line, line)
 
 

@@ -16,19 +16,25 @@ from scratchqa.errors import InputError
 
 
 def read_table(path: Path, option: str | None, encoding: str) -> Dataset:
-    """Rows group by id, else by context. Under pair headers, each row is its own example."""
+    """Rows group by id, else by context. Under pair or text headers, each is its own example."""
     header, places, paired, pairs, warnings = read_pairs(path, Columns.parse(option), encoding)
-    examples = _examples(path, pairs, paired)
-    key = header.cells[places.get("id", places["context"])]
-    rule = "Each row is one example." if paired else f"Rows with the same {key!r} are one example."
-    warnings += _doubtful_columns(header, places, examples, by_id="id" in places and not paired)
+    alone = paired or "text" in places
+    examples = _examples(path, pairs, alone, has_context="context" in places)
+    if "text" in places:
+        rule = f"Each row's {header.cells[places['text']]!r} is one example, with no context."
+    elif paired:
+        rule = "Each row is one example."
+    else:
+        key = header.cells[places.get("id", places["context"])]
+        rule = f"Rows with the same {key!r} are one example."
+    warnings += _doubtful_columns(header, places, examples, by_id="id" in places and not alone)
     return Dataset(str(path), examples, rule, warnings)
 
 
-def _examples(path: Path, pairs: Sequence[Pair], paired: bool) -> list[Example]:
+def _examples(path: Path, pairs: Sequence[Pair], alone: bool, has_context: bool) -> list[Example]:
     groups: dict[Hashable, list[Pair]] = defaultdict(list)
     for pair in pairs:
-        group = groups[pair.line if paired else pair.id or _as_seen(pair.context)]
+        group = groups[pair.line if alone else pair.id or _as_seen(pair.context)]
         if group and _as_seen(pair.context) != _as_seen(group[0].context):
             raise InputError(
                 f"{path}, line {pair.line}: The id {brief(pair.id)} has another context on line "
@@ -39,8 +45,9 @@ def _examples(path: Path, pairs: Sequence[Pair], paired: bool) -> list[Example]:
     for number, group in enumerate(groups.values(), start=1):
         first, candidates = group[0], [pair.candidate for pair in group]
         labels = [pair.label for pair in group if pair.label is not None] or None
+        context = [first.context] if has_context else []
         with at(path, first.line):
-            examples.append(Example(first.context, candidates, labels, first.id or str(number)))
+            examples.append(Example(context, candidates, labels, first.id or str(number)))
     return examples
 
 
@@ -55,6 +62,11 @@ def _doubtful_columns(
     unused = [name for i, name in enumerate(header.cells) if i not in places.values() and name]
     if "label" not in places and unused and header.line:
         yield f"No labels were found. If one of {brief(unused)} has them, add --columns label=NAME."
+    if "text" in places and unused and header.line:
+        yield (
+            f"Columns that are not used: {brief(unused)}. If one is half of a pair of texts, add "
+            "--columns context=NAME,candidate=NAME."
+        )
     unique_ids = by_id and all(len(example.candidates) == 1 for example in examples)
     if unique_ids and len({example.context for example in examples}) < len(examples):
         yield (
