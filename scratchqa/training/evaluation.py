@@ -127,7 +127,7 @@ def _means(figures: Mapping[str, Iterable[float]]) -> Gauge:
 
 
 def _classifiers(corpus: Corpus, scores: Array, threshold: float, dev: Corpus) -> dict[str, Gauge]:
-    """The overlap baseline needs a threshold too, and takes the best one on `dev`."""
+    """The overlap baseline needs contexts, and a threshold: it takes the best one on `dev`."""
     labels = corpus.labels.values
 
     def gauge(flat: Array, cut: float) -> Gauge:
@@ -137,10 +137,11 @@ def _classifiers(corpus: Corpus, scores: Array, threshold: float, dev: Corpus) -
             "AUC": metrics.auc(flat[chosen], labels[chosen]),
         }
 
-    overlap_cut = metrics.best_threshold(baselines.word_overlap(dev), dev.labels.values)
-    return {
-        "model": gauge(scores, threshold),
-        "word overlap": gauge(baselines.word_overlap(corpus), overlap_cut),
+    gauges = {"model": gauge(scores, threshold)}
+    if corpus.contexts.lengths.any():
+        overlap_cut = metrics.best_threshold(baselines.word_overlap(dev), dev.labels.values)
+        gauges["word overlap"] = gauge(baselines.word_overlap(corpus), overlap_cut)
+    return gauges | {
         "always yes": gauge(np.ones(len(labels)), 0.5),
         "always no": gauge(np.zeros(len(labels)), 0.5),
     }

@@ -1,9 +1,10 @@
 from dataclasses import replace
+from math import isfinite
 
 import pytest
 
 from scratchqa import Dataset, Example, evaluate, load_data
-from tests.small import train_small
+from tests.small import SMALL, train_small
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +31,24 @@ def test_pairs_stand_beside_constant_answers_and_word_overlap(trained):
     assert metrics["always yes"] == {"accuracy": 0.25, "F1": 0.4, "AUC": 0.5}
     assert metrics["always no"] == {"accuracy": 0.75, "F1": 0, "AUC": 0.5}
     assert metrics["word overlap"] == {"accuracy": 1, "F1": 1, "AUC": 1}
+
+
+def test_texts_with_no_context_have_no_overlap_baseline(trained):
+    data = Dataset("mine", [Example([], ["a b"], [1]), Example([], ["c d"], [0])])
+    assert list(evaluate(trained, data).metrics) == ["model", "always yes", "always no"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("model", SMALL)
+def test_every_model_trains_evaluates_and_predicts_on_a_table_of_texts(model, tmp_path):
+    rows = [f"win prize {n} now,spam\nsee you at {n},ham\n" for n in range(20)]
+    (tmp_path / "a.csv").write_text("text,label\n" + "".join(rows))
+    (tmp_path / "new.csv").write_text("text\nwin now\nsee you\n")
+    trained = train_small(model, tmp_path / "a.csv", epochs=2)
+    assert all(isfinite(epoch.loss) for epoch in trained.history)
+    assert all(map(isfinite, evaluate(trained, tmp_path / "a.csv").metrics["model"].values()))
+    (first,), (second,) = trained.predict(load_data(tmp_path / "new.csv").examples)
+    assert abs(first - second) > 0  # false for NaN too
 
 
 def test_the_interval_is_as_wide_as_the_binomial_one(trained):
