@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 RESULTS = ["quality", "faq", "attention", "long_documents", "probe", "mutation"]
-COSTS = ["train_step", "scaling", "million", "faults", "marking"]
+COSTS = ["train_step", "fused", "scaling", "million", "faults", "marking"]
 
 if __name__ == "__main__":
     for name in RESULTS + COSTS:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, wraps
 from typing import Any, NamedTuple
 
 from scratchqa.layer import Layer
@@ -30,7 +30,7 @@ def watching(model: Layer, see: Callable[[Call], Any]) -> Iterator[None]:
 
     passes = [(*part, m) for part in model.sublayers().items() for m in ("forward", "backward")]
     for path, layer, method in passes:
-        setattr(layer, method, partial(watched, path, layer, method))
+        setattr(layer, method, wraps(getattr(layer, method))(partial(watched, path, layer, method)))
     try:
         yield
     finally:

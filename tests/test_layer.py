@@ -62,3 +62,24 @@ def test_a_missing_gpu_says_what_to_install(rng, monkeypatch):
     monkeypatch.setitem(sys.modules, "cupy", None)
     with pytest.raises(InputError, match="pip install cupy-cuda12x"):
         Linear(1, 1, rng).to("cuda")
+
+
+def test_a_layer_saves_to_one_file_and_another_loads_it(rng, tmp_path):
+    first, second = Nest(rng), Nest(rng)
+    first.count = Parameter(np.float32(3), trainable=False)
+    second.count = Parameter(np.float32(0), trainable=False)
+    first.save(tmp_path / "nest.safetensors")
+    assert second.load(tmp_path / "nest.safetensors") is second
+    assert len(list(tmp_path.iterdir())) == 1
+    for name, parameter in first.parameters().items():
+        np.testing.assert_array_equal(second.parameters()[name].value, parameter.value, strict=True)
+
+
+def test_a_file_that_does_not_fit_changes_nothing(rng, tmp_path):
+    Linear(2, 3, rng).save(tmp_path / "file")
+    layer = Linear(2, 4, rng)
+    with pytest.raises(InputError, match=r"weight is \(2, 3\) in the file, but \(2, 4\)"):
+        layer.load(tmp_path / "file")
+    with pytest.raises(InputError, match="Cannot read"):
+        layer.load(tmp_path / "missing")
+    assert layer.weight.value.shape == (2, 4)

@@ -40,3 +40,26 @@ def test_an_empty_list_does_not_turn_ids_into_floats():
 def test_lengths_that_do_not_fit_are_refused(lengths, cause):
     with pytest.raises(ValueError, match=cause):
         Ragged(np.arange(5), lengths)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [np.exp, abs, lambda x: 2 - x * x / 3, lambda x: np.ones(5) * -x, lambda x: np.maximum(x, 2)],
+)
+@pytest.mark.parametrize("lengths", [[2, 0, 3], [1] * 5])
+def test_arithmetic_acts_on_the_values_and_keeps_the_lengths(function, lengths):
+    y = function(Ragged(WORDS.values, lengths))
+    assert (y.values.tolist(), y.lengths.tolist()) == (function(WORDS.values).tolist(), lengths)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "advice"),
+    [
+        (lambda x: x + Ragged(x.values, [3, 0, 2]), "cannot be combined row by row"),
+        (np.asarray, "Compute on its .values"),
+        (np.max, "MeanPool or MaxPool"),
+    ],
+)
+def test_what_has_no_meaning_for_a_ragged_says_what_to_write(mistake, advice):
+    with pytest.raises((TypeError, ValueError), match=advice):
+        mistake(WORDS)

@@ -52,5 +52,13 @@ ASSIGNMENTS = {
         Hunt("hunt_cross_entropy", losses.CrossEntropy),
     ],
 }
+# For each assignment, the file of a small model that trains the layers that are derived in it.
+MODEL_FILES = {
+    "foundations": "highway_model.py",
+    "ap-mpcnn": "per_dimension_model.py",
+    "dual-entailment": "gru_model.py",
+    "xnet": "attention_model.py",
+    "mt-hcnn": "k_max_model.py",
+}
 EXERCISES = {exercise.name: exercise for some in ASSIGNMENTS.values() for exercise in some}
 POINTS = {Rewrite: 2, Derive: 4, Hunt: 4}  # unless a course's plan says otherwise

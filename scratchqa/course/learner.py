@@ -4,7 +4,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from scratchqa.course.catalogue import ASSIGNMENTS
+from scratchqa.course.catalogue import ASSIGNMENTS, MODEL_FILES
 from scratchqa.course.exercises import Rewrite, number_from
 from scratchqa.course.plan import Plan, Result
 from scratchqa.course.submissions import Submission
@@ -92,6 +92,7 @@ def _files(plan: Plan, student: str) -> dict[str, str]:
         files |= {f"{place}/{name}": text for name, text in exercise.starters(variant).items()}
         if place in ASSIGNMENTS:
             files[f"{place}/README.md"] = handout(f"{place}.md")
+            files[f"{place}/{MODEL_FILES[place]}"] = handout(f"{place}.py.txt")
             files[f"{place}/answers.md"] = f"# {place}: answers to the questions in README.md\n"
     # A wheel carries the lessons inside the package, and a clone has them beside it.
     lessons = next(filter(Path.is_dir, (parent / "lessons" for parent in _HERE.parents)))

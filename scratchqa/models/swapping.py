@@ -19,7 +19,7 @@ from scratchqa.models.ap_mpcnn.network import PairEncoder
 from scratchqa.models.mt_hcnn.network import WordGrid
 
 # For each plain layer that has a fused equal: that class, and the parts to make it from.
-_FUSED: dict[type, Any] = {
+FUSED: dict[type, Any] = {
     PairEncoder: (FusedPairEncoder, lambda x: (x.attention is not None, x.block)),
     SentenceEncoder: (FusedSentenceEncoder, lambda x: (x.drop, x.block)),
     WordGrid: (FusedWordGrid, lambda x: (x.scale, x.match.size, x.conv, x.pool.size)),
@@ -87,6 +87,6 @@ def fuse(network: Layer, layers: Sequence[type[Layer]]) -> None:
     own = replacements(layers)
     for holder in (network, *network.sublayers().values()):
         for name, part in vars(holder).items():
-            fused, parts_of = _FUSED.get(type(part), (None, None))
+            fused, parts_of = FUSED.get(type(part), (None, None))
             if fused and not own.keys() & fused.replaces and not part.words.lookup.table.trainable:
                 setattr(holder, name, fused(part.words, *parts_of(part)))

@@ -178,7 +178,7 @@ def test_a_parameter_gradient_replaced_by_one_that_broadcasts_is_caught(rng):
     [
         (lambda d, x: d.values, "x.like(d_values)"),
         (lambda d, x: Ragged(d.values, [3]), "lengths [3]"),
-        (lambda d, x: 1 * d, "A Ragged is not an array"),
+        (lambda d, x: d.T, "A Ragged is not an array"),
     ],
 )
 def test_the_gradient_of_a_ragged_must_be_a_ragged_like_it(rng, backward, words):

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scratchqa.layers.fused_bilstm import FusedBiLSTM
 
 from scratchqa import Ragged
 from scratchqa.layers import LSTM, BatchNorm, BiLSTM
@@ -159,9 +158,8 @@ def test_the_lstm_matches_pytorch_through_both_states(torch, rng, reverse):
     assert_matches(found, [leaf.grad for leaf in leaves + weights])
 
 
-@pytest.mark.parametrize("kind", [BiLSTM, FusedBiLSTM])
-def test_the_bilstm_matches_pytorch(torch, rng, kind):
-    layer = in_float64(kind(3, 4, rng), rng)
+def test_the_bilstm_matches_pytorch(torch, rng):
+    layer = in_float64(BiLSTM(3, 4, rng), rng)
     x = Ragged(rng.normal(size=(sum(LENGTHS), 3)), LENGTHS)
     y, back = layer(x)
     d_x = back(noise_like(y))

@@ -1,13 +1,14 @@
 """The rules at the edges, which random examples do not reach."""
 
+from copy import deepcopy
+
 import numpy as np
 import pytest
-from scratchqa.layers.pyramid import Pyramid
-from scratchqa.layers.word_grid import WordGrid, WordPairs
 
 from scratchqa import Ragged
 from scratchqa.layers import (
     BatchNorm,
+    Chain,
     ConvBlock,
     Cosine,
     CosineAttention,
@@ -21,10 +22,13 @@ from scratchqa.layers import (
     SequenceSoftmax,
     Sigmoid,
     SoftAlignment,
+    WordEmbedding,
 )
 from scratchqa.layers.convolution.zero_pad import pad_widths
 from scratchqa.layers.fused.word_grid import FusedWordGrid
 from scratchqa.losses import BinaryCrossEntropy, CrossEntropy
+from scratchqa.models.mt_hcnn.network import Matcher, WordGrid
+from scratchqa.models.mt_hcnn.settings import MTHCNNSettings
 
 
 def test_the_first_of_tied_maxima_gets_the_whole_gradient():
@@ -124,19 +128,19 @@ def test_the_first_of_tied_pixels_wins_its_tile_and_a_part_tile_counts():
 def test_the_fused_grid_equals_the_plain_one_at_full_size_with_ties_and_long_sentences(rng):
     lengths = [[40, 0, 7, 32, 12], [3, 5, 33, 32, 12]]
     a, b = (Ragged(rng.integers(0, 3, sum(n)), n) for n in lengths)
-    pairs = WordPairs(rng.normal(size=(3, 4)), a, b)
-    d_y, results = rng.normal(size=(5, 8, 8, 3)), []
-    for kind in (WordGrid, FusedWordGrid):
-        layer = kind(8, 4, 6, 3, np.random.default_rng(0))
-        y, back = layer(pairs)
+    words, pieces = WordEmbedding(rng.normal(size=(3, 4))), Ragged(np.arange(3), [1, 1, 1])
+    d_y, results, plain = rng.normal(size=(5, 8, 8, 3)), [], WordGrid(words, 3, rng)
+    for layer in (plain, FusedWordGrid(words, plain.scale, 32, deepcopy(plain.conv), 4)):
+        y, back = layer(pieces, a, b)
         back(d_y)
         results.append([y, layer.conv.weight.grad, layer.conv.bias.grad])
-    for plain, fused in zip(*results):
-        np.testing.assert_allclose(fused, plain, atol=1e-4)
+    for wanted, found in zip(*results):
+        np.testing.assert_allclose(found, wanted, atol=1e-4)
 
 
 def test_the_pyramid_sees_the_last_word_on_its_grid(rng):
-    vectors, sentence = np.array([[0.0], [3.0]]), Ragged(np.arange(32) // 31, [32])
-    pyramid = Pyramid(8, rng)
-    assert pyramid(WordPairs(vectors, sentence, sentence))[0].any()
-    assert not pyramid(WordPairs(0 * vectors, sentence, sentence))[0].any()
+    words, pieces = WordEmbedding(np.array([[0.0], [8.0]])), Ragged(np.arange(2), [1, 1])
+    matcher = Matcher(MTHCNNSettings(), words, 0, rng)
+    pyramid, sentence = Chain(matcher.grid, matcher.pyramid), Ragged(np.arange(32) // 31, [32])
+    assert pyramid(pieces, sentence, sentence)[0].any()
+    assert not pyramid(pieces, 0 * sentence, sentence)[0].any()

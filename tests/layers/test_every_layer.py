@@ -72,7 +72,7 @@ def test_no_layer_in_the_package_escapes_the_gradient_property_tests():
     tools = ("scratchqa.gradcheck", "scratchqa.course")  # exercises are checked in tests/course
     aside = {cls for cls in defined if cls.__module__.startswith(tools)}
     models = [
-        MODELS[name].example(np.random.default_rng(n))[0] for name in MODELS for n in range(9)
+        MODELS[name].example(np.random.default_rng(n))[0] for name in MODELS for n in range(20)
     ]
     inside = {type(layer) for model in models for layer in model.sublayers().values()}
     bases = {base for model in MODELS.values() for base in model.__mro__}

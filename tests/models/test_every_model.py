@@ -1,6 +1,8 @@
 """What holds for every model, on every task."""
 
 import copy
+import inspect
+import re
 
 import numpy as np
 import pytest
@@ -63,6 +65,15 @@ def test_the_plain_layers_train_to_the_same_model_as_the_fused_ones(name):
     assert not any(hasattr(layer, "replaces") for layer in plain.model.sublayers().values())
     assert plain.history[0].loss == pytest.approx(fused.history[0].loss, rel=1e-3)
     assert plain.model.parameters().keys() == fused.model.parameters().keys()
+
+
+@every_model
+def test_a_network_is_one_short_file_on_plain_layers(name):
+    source = inspect.getsource(
+        inspect.getmodule(MODELS[name].example(np.random.default_rng(0))[0].network)
+    )
+    assert len(source.splitlines()) <= 210
+    assert not re.search(r"(?i)fused|swapping|Corpus|models\.features", source)
 
 
 @every_model

@@ -1,7 +1,7 @@
 import pytest
 
 from scratchqa import InputError
-from scratchqa.models.ap_mpcnn import APMPCNN
+from scratchqa.models import APMPCNN
 
 
 def test_text_becomes_a_value_of_the_settings_type():

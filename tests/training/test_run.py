@@ -8,7 +8,7 @@ from tests.small import train_small
 def test_unfrozen_vectors_are_trained_and_saved(tmp_path):
     train_small(out=tmp_path, freeze_vectors=False)
     model = scratchqa.load(tmp_path).model
-    table = model.parameters()["encoder.words.lookup.table"].value
+    table = model.parameters()["network.encoder.words.lookup.table"].value
     moved = (table != model.spec.vectors.table).any(axis=1)
     assert 0 < moved.mean() < 1
 

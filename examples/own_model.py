@@ -1,7 +1,9 @@
-"""A model of one's own: one encoder for both sentences, and a dense layer that compares them.
+"""A model of one's own, in one plain layer. `train` supplies the data, the loss and the loop.
 
-scratchqa train examples/bi_encoder.py --data wikiqa --out runs/mine
-scratchqa evaluate runs/mine --data wikiqa --layers examples/bi_encoder.py
+Train it, and then name this file again to load it:
+
+    scratchqa train examples/own_model.py --data wikiqa --out runs/mine
+    scratchqa evaluate runs/mine --data wikiqa --layers examples/own_model.py
 """
 
 from scratchqa import Layer
@@ -9,7 +11,7 @@ from scratchqa.layers import Chain, Dropout, Linear, MaxPool, Merge, SoftAlignme
 
 
 class Mine(Layer):
-    """For each word of the question, find its counterpart in the answer, and judge the match."""
+    """Find each answer word's counterpart in the question, and score the best matches."""
 
     def __init__(self, width, rng):
         self.encode = Chain(Dropout(0.1, rng), Linear(width, 100, rng), Tanh())

@@ -1,0 +1,76 @@
+"""This tree beside an earlier commit: are the loss and gradients the same, and the step no slower?
+
+    python benchmarks/release.py COMMIT
+
+Each tree builds every model from one seed, in a process of its own, and they are timed in turn.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from scratchqa.models import MODELS
+from tables import publish
+
+ROOT = Path(__file__).parents[1]
+ROUNDS = 15
+
+# It reports the first batch's loss and gradients, and then one timing for each line that it reads.
+WORKER = """
+import json, sys
+from functools import partial
+import numpy as np
+from benchmarks.meters import Work
+from benchmarks.workloads import Workload
+from scratchqa.training.loop import optimizer_for, step
+
+workload = Workload.load(sys.argv[1])
+model = workload.model(preset=sys.argv[2])
+batches = workload.batches(model, 4)
+terms, back = model(batches[0])
+back(model.loss_weights)
+gradients = [p.grad.ravel() for p in model.parameters().values() if p.trainable]
+print(json.dumps([float(np.dot(terms, model.loss_weights)), *np.concatenate(gradients).tolist()]))
+work = Work(partial(step, model, optimizer_for(model)), batches)
+for _ in sys.stdin:
+    print(work.seconds())
+"""
+
+
+def compare(trees: list[Path], name: str, preset: str) -> list[str]:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    command = [sys.executable, "-u", "-c", WORKER, name, preset]
+    workers = [subprocess.Popen(command, cwd=tree, **pipes) for tree in trees]
+    then, now = (np.array(json.loads(worker.stdout.readline())) for worker in workers)
+    times = [[], []]
+    for _ in range(1 + ROUNDS):
+        for worker, found in zip(workers, times):
+            time.sleep(0.15)  # the other's threads spin for a while before they rest
+            print(file=worker.stdin)
+            found.append(1000 * float(worker.stdout.readline()))
+    for worker in workers:
+        worker.communicate()
+    gaps = abs(now[0] - then[0]) / then[0], abs(now - then)[1:].max() / abs(then[1:]).max()
+    return [name, preset, *(f"{gap:.0e}" for gap in gaps), *(f"{median(t[1:]):.1f}" for t in times)]
+
+
+def main(commit: str) -> None:
+    if "SCRATCHQA_DATA" in os.environ:  # the workers run in other folders
+        os.environ["SCRATCHQA_DATA"] = str(Path(os.environ["SCRATCHQA_DATA"]).resolve())
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+        subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
+        trees = [Path(folder), ROOT]
+        rows = [compare(trees, name, preset) for name in MODELS for preset in ("default", "paper")]
+    publish(None, ["model", "preset", "loss gap", "gradient gap", "ms then", "ms now"], rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,77 @@
+"""Layers go together as people expect, or say what to write."""
+
+from copy import deepcopy
+
+import numpy as np
+import pytest
+
+from scratchqa import ContractError, Ragged, assert_gradients, layers, nests
+from scratchqa.layers import BiLSTM, Chain, Linear, MeanPool, Residual, Tanh
+from scratchqa.layers.library import library_layers
+from scratchqa.optim import Adam
+
+ROW_WISE = [name for name, cls in library_layers().items() if cls.row_wise]
+
+
+def test_the_usual_layers_are_row_wise():
+    assert {"Linear", "Tanh", "Sigmoid", "ReLU", "Dropout", "BatchNorm", "Maxout"} <= set(ROW_WISE)
+
+
+@pytest.mark.parametrize("name", ROW_WISE)
+@pytest.mark.parametrize("equal", [True, False], ids=["equal lengths", "unequal lengths"])
+def test_a_row_wise_layer_gives_a_ragged_what_it_gives_its_rows(name, equal, rng):
+    layer, inputs = library_layers()[name].example(rng)
+    twin, (y, back) = deepcopy(layer), layer(*inputs)
+    lengths = [1] * len(y) if equal else [len(y) - 1, 0, 1]
+    cut = [x if (name, n) == ("Gather", 0) else Ragged(x, lengths) for n, x in enumerate(inputs)]
+    found, twin_back = twin(*cut)
+    assert found.lengths.tolist() == lengths
+    np.testing.assert_array_equal(found.values, y)
+    d_cut = twin_back(found)
+    np.testing.assert_array_equal(nests.flattened(d_cut), nests.flattened(back(y)))
+    for x, d_x in zip(cut, d_cut if len(cut) > 1 else [d_cut]):
+        assert d_x is None or type(d_x) is type(x)
+
+
+def test_a_chain_of_sequence_layers_and_row_wise_ones_has_the_right_gradient(rng):
+    chain = Chain(BiLSTM(3, 2, rng), Residual(Linear(4, 4, rng), Tanh()), Tanh(), MeanPool())
+    assert_gradients(chain, Ragged(rng.normal(size=(5, 3)), [2, 0, 3]))
+
+
+def test_an_optimiser_takes_a_layer_for_its_parameters(rng):
+    layer = Linear(2, 2, rng)
+    assert Adam(layer).parameters == [layer.weight, layer.bias]
+
+
+X = np.ones((2, 3))
+
+
+@pytest.mark.parametrize(
+    ("mistake", "advice"),
+    [
+        (lambda rng: layers.Embedding(100, 8), r"Embedding\(rng.standard_normal"),
+        (lambda rng: layers.WordEmbedding(100, 8), r"Embedding\(rng.standard_normal"),
+        (lambda rng: Linear(3, 2, 0), "default_rng"),
+        (lambda rng: layers.Dropout(0.5, None), "default_rng"),
+        (lambda rng: Chain([Tanh()]), "not in a list"),
+        (lambda rng: Chain(Tanh), "already built"),
+        (lambda rng: Residual(Linear(3, 2, rng))(X), "the input's width"),
+    ],
+)
+def test_a_layer_built_as_in_another_library_says_what_to_write(mistake, advice, rng):
+    with pytest.raises(ContractError, match=advice):
+        mistake(rng)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "advice"),
+    [
+        (lambda rng: Linear(3, 2, rng)(Tanh()(X)), "y, back = layer"),
+        (lambda rng: MeanPool()(X), "Ragged.of"),
+        (lambda rng: MeanPool()([X, X]), "not lists"),
+        (lambda rng: Chain(Tanh(), Linear(4, 2, rng))(X), r"Linear was given .* \(2, 3\)"),
+    ],
+)
+def test_an_error_in_forward_names_the_layer_and_the_likely_cause(mistake, advice, rng):
+    with pytest.raises((ValueError, AttributeError), match=advice):
+        mistake(rng)
