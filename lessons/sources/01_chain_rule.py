@@ -193,14 +193,14 @@ class Linear(layers.Linear):
 
 
 # %%
-class Forgetful(layers.Linear):
+class Overwriting(layers.Linear):
     def backward(self, x, d_y):
         self.bias.grad += d_y.sum(axis=0)
         self.weight.grad = x.T @ d_y  # should be +=
         return d_y @ self.weight.value.T
 
 
-report = check_gradients(Forgetful(3, 2, rng), rng.normal(size=(4, 3)))
+report = check_gradients(Overwriting(3, 2, rng), rng.normal(size=(4, 3)))
 print(report)
 
 # %% [markdown]
@@ -221,6 +221,9 @@ show_source(layers.Chain)
 # 2. Hand $\bar y$ to `back`.
 # 3. Move each parameter against its gradient: subtract `rate` times `.grad` from `.value`.
 # 4. Call each parameter's `zero_grad()`, so that the next step starts from zero.
+#
+# This is **gradient descent**, and `rate` is its **learning rate**. A number that you choose and
+# training does not, such as this one, is a **hyperparameter**.
 
 
 # %% tags=["exercise"]

@@ -104,7 +104,8 @@ def numeric_gradient(f, x, h=1e-5):
 # ## From a number to a layer
 #
 # A layer gives an array, so we invent a loss for it: pick an array $u$, and let
-# $L = \sum_i u_i y_i$. Then $\bar y = u$, and `back(u)` must equal the measured gradient of $L$.
+# $L = \sum_i u_i y_i$. Then $\bar y = u$, which is called the **upstream gradient**, and `back(u)`
+# must equal the measured gradient of $L$.
 
 
 # %%

@@ -91,10 +91,11 @@ print("spread ", batch.spread(np.array([10, 20, 30])))  # and back: one for each
 print("like   ", batch.like(-batch.values))  # other values, the same lengths
 
 # %% [markdown]
-# You will use these in every lesson. A `Ragged` is not an array: compute on its `.values`, and wrap
-# the result with `.like`. Its gradient is a `Ragged` too. And `sum` and `spread` are each other's
-# backward pass: every term of a sum gets the sum's gradient, and a repeated value gets the sum of
-# its copies' gradients.
+# You will use these in every lesson. Arithmetic such as `2 * batch + batch` gives a `Ragged`, and
+# so do layers that work row by row, such as `Linear`. For anything else, compute on its `.values`,
+# and wrap the result with `.like`. Its gradient is a `Ragged` too. And `sum` and `spread` are each
+# other's backward pass: every term of a sum gets the sum's gradient, and a repeated value gets the
+# sum of its copies' gradients.
 #
 # ## From ids to vectors
 #

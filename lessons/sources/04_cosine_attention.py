@@ -63,8 +63,9 @@ plots.cosine_attention(question, answer)
 #
 # $$\frac{\partial y_i}{\partial x_j} = y_i\,([i = j] - y_j),$$
 #
-# where $[i = j]$ is 1 if they are equal and 0 if not. $x_j$ is used in every $y_i$, so sum over
-# $i$:
+# where $[i = j]$ is 1 if they are equal and 0 if not. The matrix of all these slopes, one for each
+# output and input, is the **Jacobian**. Backward multiplies the gradient by it, without building
+# it. $x_j$ is used in every $y_i$, so sum over $i$:
 #
 # $$\bar x_j = \sum_i \bar y_i\,y_i\,([i = j] - y_j)
 # = y_j \Big(\bar y_j - \sum_i \bar y_i\,y_i\Big).$$
@@ -120,8 +121,8 @@ class SequenceSoftmax(layers.SequenceSoftmax):
 # %% [markdown]
 # ## The classic mistake
 #
-# It is tempting to treat the softmax like tanh, entry by entry, and keep only $i = j$. That forgets
-# that all entries share one denominator.
+# It is tempting to treat the softmax like tanh, entry by entry, and keep only the Jacobian's
+# diagonal, $i = j$. That forgets that all entries share one denominator.
 
 
 # %%

@@ -128,6 +128,9 @@ class ZeroPad(layers.ZeroPad):
 # The last is easier to code from the other side: each window $i$ adds $\bar z_i W_k^\top$ to word
 # $i + k$.
 #
+# The library lays each window out as one row of $KD$ numbers, so that the forward pass is a single
+# matrix product. That is called **im2col**, for image to columns.
+#
 # ## Your turn: the convolution
 #
 # A sequence of $n$ words has $n - K + 1$ windows, or none. No window may span two sentences.
@@ -289,18 +292,24 @@ show_source(layers.ConvBlock)
 
 # %% [markdown]
 # Train the next lesson's model on your three layers, and see which phrases of a question its
-# filters pick. A dot stands for a row of zeros.
+# filters pick. A dot stands for a row of zeros. By default the word vectors are **frozen**, which
+# means not trained, so the `d_x` of your convolution and your padding would be discarded. With
+# `freeze_vectors` off it trains the vectors, and every line that you wrote counts.
 
 # %%
 trained = scratchqa.train(
     "ap-mpcnn",
     data.name,
     layers=[ZeroPad, HolisticConv, MaxPool],
-    settings={"epochs": 3, "attention": False},
+    settings={"epochs": 3, "attention": False, "freeze_vectors": False},
     seed=SEED,
     progress=REAL,
 )
-plots.pool_winners(embedded(data.examples[0].context[0]), trained.model.encoder.block.convs)
+encoder = trained.model.network.encoder
+question, before = embedded(data.examples[0].context[0])
+after, _ = encoder.words(Ragged.of([np.array(vectors.rows(word), int) for word in question]))
+print(f"training moved these word vectors by up to {abs(after - before).max():.3f}")
+plots.pool_winners((question, after), encoder.block.convs)
 
 # %% [markdown]
 # **Try it.** Pool by the mean in place of the maximum. What is the backward pass? What happens to a

@@ -23,6 +23,7 @@ import numpy as np
 
 from scratchqa import layers, losses, plots
 from scratchqa.course import show_source, your_turn
+from scratchqa.models.ap_mpcnn.network import Network, PairEncoder
 
 name = "wikiqa" if REAL else "sample"
 
@@ -34,6 +35,14 @@ name = "wikiqa" if REAL else "sample"
 
 # %%
 plots.diagram("ap-mpcnn")
+
+# %% [markdown]
+# The whole model is in `scratchqa/models/ap_mpcnn/network.py`. Its forward pass follows the
+# diagram, and keeps each step's backward function in `back`. `PairEncoder` is lessons 3 to 5, and
+# `Network` goes on from the pooled vectors.
+
+# %%
+show_source(PairEncoder.forward, Network.forward)
 
 # %% [markdown]
 # Only the comparison is new. It takes pairs of pooled vectors $p$ and $r$, along the windows and
@@ -54,8 +63,9 @@ show_source(layers.Distance, layers.MultiPerspective)
 # %% [markdown]
 # ## A loss for ranking
 #
-# A score need not mean anything by itself. It is enough that a right answer scores $s^+$ above a
-# wrong one's $s^-$. The **hinge** asks for a lead of a margin $M$, over $N$ such pairs:
+# A score need not mean anything by itself. It is enough that a right answer, a **positive**, scores
+# $s^+$ above the $s^-$ of a wrong one, a **negative**. The **hinge** asks for a lead of a margin
+# $M$, over $N$ such pairs:
 #
 # $$L = \frac{1}{N} \sum_n \max(0,\; M - s^+_n + s^-_n).$$
 #
@@ -63,29 +73,29 @@ show_source(layers.Distance, layers.MultiPerspective)
 
 # %%
 lead = np.linspace(-1, 2.5, 50)
-plots.curves(lead, {"hinge": np.maximum(0, 1 - lead)}, "lead of the right answer", "loss")
+plots.curves(lead, {"hinge": np.maximum(0, 1 - lead)}, "lead of the positive", "loss")
 
 # %% [markdown]
 # Where a pair still costs something, its term has slope $-1$ in $s^+_n$ and $+1$ in $s^-_n$.
-# Elsewhere it is flat. A loss is a layer like any other, so it is handed a gradient $\bar L$, one
-# number:
+# Elsewhere it is flat, so training learns most from **hard negatives**: those that the model scores
+# highly. A loss is a layer like any other, so it is handed a gradient $\bar L$, one number:
 #
 # $$\bar s^-_n = \frac{\bar L}{N}\,[M - s^+_n + s^-_n > 0], \qquad \bar s^+_n = -\bar s^-_n.$$
 #
 # ## Your turn: the hinge
 #
-# `right` and `wrong` have shape (N,), and $M$ is `self.margin`. With two inputs, backward returns
-# two gradients.
+# `positive` and `negative` have shape (N,), and $M$ is `self.margin`. With two inputs, backward
+# returns two gradients.
 
 
 # %% tags=["exercise"]
 @your_turn
 class Hinge(losses.Hinge):
-    def forward(self, right, wrong):
+    def forward(self, positive, negative):
         raise NotImplementedError
 
     def backward(self, saved, d_loss):
-        raise NotImplementedError  # return d_right, d_wrong
+        raise NotImplementedError  # return d_positive, d_negative
 
 
 # %% [markdown]
@@ -100,13 +110,13 @@ class Hinge(losses.Hinge):
 # ```python
 # @your_turn
 # class Hinge(losses.Hinge):
-#     def forward(self, right, wrong):
-#         costs = np.maximum(0, self.margin - right + wrong)
+#     def forward(self, positive, negative):
+#         costs = np.maximum(0, self.margin - positive + negative)
 #         return costs.mean(), costs
 #
 #     def backward(self, costs, d_loss):
-#         d_wrong = np.sign(costs) * d_loss / len(costs)
-#         return -d_wrong, d_wrong
+#         d_negative = np.sign(costs) * d_loss / len(costs)
+#         return -d_negative, d_negative
 # ```
 #
 # </details>
@@ -114,9 +124,9 @@ class Hinge(losses.Hinge):
 # %% [markdown]
 # ## A metric for ranking
 #
-# Sort the candidates by score. At each right one, note the share of right ones so far. The mean of
-# those shares is the **average precision**. For the order right, wrong, right it is
-# $(1/1 + 2/3) / 2 = 0.83$. Its mean over questions is **MAP**.
+# Sort the candidates by score. At each positive, note the **precision**: the share of positives so
+# far. The mean of those shares is the **average precision**. For the order positive, negative,
+# positive it is $(1/1 + 2/3) / 2 = 0.83$. Its mean over questions is **MAP**.
 #
 # ## Your turn: average precision
 #
@@ -132,8 +142,8 @@ def average_precision(scores, labels):
 # %% [markdown]
 # <details><summary>Hint</summary>
 #
-# `labels[np.argsort(-scores)]` is the labels from best to worst, and `np.cumsum` counts the right
-# ones so far.
+# `labels[np.argsort(-scores)]` is the labels from best to worst, and `np.cumsum` counts the
+# positives so far.
 #
 # </details>
 #
@@ -152,20 +162,23 @@ def average_precision(scores, labels):
 # %% [markdown]
 # ## The classic mistake: a leak
 #
-# Many files list the right answers first. A sort leaves ties in the file's order. So here is a
-# perfect ranker, which gives everything the same score:
+# Many files list the positives first. A sort leaves ties in the file's order. So here is a perfect
+# ranker, which gives everything the same score:
 
 # %%
 dev = scratchqa.load_data(name, "dev").scorable()
-rights_first = [np.sort(example.labels)[::-1] for example in dev]
-leaked = np.mean([labels[np.argsort(0 * labels, stable=True)[0]] for labels in rights_first])
+positives_first = [np.sort(example.labels)[::-1] for example in dev]
+leaked = np.mean([labels[np.argsort(0 * labels, stable=True)[0]] for labels in positives_first])
 print(f"The top candidate is right for {leaked:.0%} of the questions.")
 
 # %% [markdown]
 # The label leaked in through the order. The library gives tied candidates the mean over all their
-# orders. Other leaks need care from you: the same question in train and test, or settings chosen by
-# their test score. **Train** data sets the weights, **dev** data picks the settings and the epoch,
-# and **test** data only reports.
+# orders. Other leaks need care from you: the same question in train and test, or hyperparameters
+# chosen by their test score. **Train** data sets the weights, **dev** (or validation) data picks
+# the hyperparameters, and **test** data only reports. Dev data also says when to stop. A model that
+# gets better on its training data and worse on other data is **overfitting**. So training ends once
+# the dev score stops rising, and keeps the best **epoch**, or pass over the training data. That is
+# **early stopping**.
 #
 # ## Baselines
 #
@@ -181,7 +194,7 @@ print(f"MAP of random scores: {chance:.2f}")
 # %% [markdown]
 # ## Train it
 #
-# Train on your hinge three times, changing only the seed.
+# Train on your hinge three times, changing only the seed. `settings` holds the hyperparameters.
 
 # %%
 settings = {} if REAL else {"epochs": 8}
@@ -200,9 +213,10 @@ print("MAP of each seed:", [round(result.metrics["model"]["MAP"], 3) for result 
 
 # %% [markdown]
 # The model beats chance. The harder baseline is BM25, which only counts shared words, weighted by
-# their rarity. Before you believe a gap, look at two kinds of luck. The **seeds** differ from each
-# other. And the **interval** shows how far the figure would move with other test questions: on the
-# sample it is over 0.1 wide.
+# their **IDF** (inverse document frequency), which is larger for a word that fewer texts have.
+# Before you believe a gap, look at two kinds of luck. The **seeds** differ from each other. And the
+# **interval** shows how far the figure would move with other test questions: on the sample it is
+# over 0.1 wide.
 #
 # ## Why that score?
 #
@@ -212,5 +226,5 @@ print("MAP of each seed:", [round(result.metrics["model"]["MAP"], 3) for result 
 plots.explain(runs[f"seed {SEED}"], dev[0])
 
 # %% [markdown]
-# **Try it.** Add `"attention": False` to the settings. Is the change larger than the spread of the
-# seeds? Decide on dev data: `scratchqa.evaluate(trained, name, "dev")`.
+# **Try it.** Add `"attention": False` to the settings. Is the change larger than the standard
+# deviation over seeds? Decide on dev data: `scratchqa.evaluate(trained, name, "dev")`.

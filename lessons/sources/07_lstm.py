@@ -25,6 +25,7 @@ from scipy.special import expit as sigmoid
 
 from scratchqa import Ragged, check_gradients, layers, losses, optim, plots
 from scratchqa.course import show_source, your_turn
+from scratchqa.layers.recurrent.lstm import back_through_time
 from scratchqa.text import load_vectors, tokenize
 
 rng = np.random.default_rng(SEED)
@@ -36,16 +37,19 @@ rng = np.random.default_rng(SEED)
 # gradient by $u\,(1 - h_t^2)$. If that is about one half, then after 20 steps a millionth is left,
 # and nothing so far back can be learned.
 #
-# The LSTM keeps a second state $c$, which it changes only by scaling and adding. Three **gates**
-# between 0 and 1 decide how much to write, to keep and to show. With $\sigma$ the sigmoid:
+# Beside this **hidden state** $h$, the LSTM keeps a **cell state** $c$, which it changes only by
+# scaling and adding. It has three gates, each between 0 and 1. The **input gate** $i$ decides how
+# much of a candidate $g$ is added to $c$. The **forget gate** $f$ decides how much of the old $c$
+# stays: despite the name, 1 keeps all of it. The **output gate** $o$ decides how much of $c$
+# reaches $h$. With $\sigma$ the sigmoid:
 #
 # $$i = \sigma(z_0), \quad f = \sigma(z_1), \quad o = \sigma(z_2), \quad g = \tanh z_3,$$
 #
 # $$c = f\,c_{\text{before}} + i\,g, \qquad h = o \tanh c.$$
 #
 # Along $c$, a step back multiplies the gradient by $f$, and the network can set that near 1. Below,
-# the bias of $f$ holds it more or less open, and we see how much gradient reaches each of 40 words
-# from the last output.
+# the forget gate's bias holds it more or less open, and we see how much gradient reaches each of 40
+# words from the last output.
 
 # %%
 x, zero = Ragged(rng.normal(size=(40, 8)), [40]), np.zeros((1, 16))
@@ -132,7 +136,8 @@ class LSTMCell(scratchqa.Layer):
 # | $\bar x_t = \sum_k \bar z_k W_k^\top$ | (1, D) |
 # | the next $\bar h$ to carry is $\sum_k \bar z_k U_k^\top$ | (1, H) |
 #
-# The same weights serve every step, so they gain at every step.
+# The same weights serve every step, so they gain at every step. This is **back-propagation through
+# time**.
 #
 # ## Your turn: the sequence
 #
@@ -212,7 +217,7 @@ class LSTM(layers.LSTM):
 # the weights' gradients until after the loop.
 
 # %%
-show_source(layers.lstm.back_through_time, layers.LSTM)
+show_source(back_through_time, layers.LSTM)
 
 # %% [markdown]
 # ## Your turn: both directions
@@ -253,7 +258,7 @@ class BiLSTM(layers.BiLSTM):
 #
 #     def backward(self, backs, d_y):
 #         halves = np.hsplit(d_y.values, 2)
-#         return d_y.like(sum(back(d_y.like(half)).values for back, half in zip(backs, halves)))
+#         return sum(back(d_y.like(half)) for back, half in zip(backs, halves))
 # ```
 #
 # </details>
@@ -265,12 +270,12 @@ class BiLSTM(layers.BiLSTM):
 # changing the last word must change the first word's output.
 
 # %%
-right, one_way = BiLSTM(2, 2, rng), layers.BiLSTM(2, 2, rng)
+two_way, one_way = BiLSTM(2, 2, rng), layers.BiLSTM(2, 2, rng)
 one_way.reverse.lstm.reverse = False
 x = Ragged(rng.normal(size=(3, 2)), [3])
 changed = x.like(x.values + np.array([[0], [0], [1]]))
 report = check_gradients(one_way, x)
-moves = [abs(layer(x)[0][0][0] - layer(changed)[0][0][0]).max() for layer in (right, one_way)]
+moves = [abs(layer(x)[0][0][0] - layer(changed)[0][0][0]).max() for layer in (two_way, one_way)]
 print(report, f"the first output moves by {moves[0]:.3f}, and by {moves[1]:.3f}", sep="\n")
 
 # %% [markdown]
@@ -302,8 +307,8 @@ print(f"right on {fitted:.0%} of the texts that it trained on")
 plots.gates((texts[0], x[0]), lstm)
 
 # %% [markdown]
-# It fits these texts. Each row of the picture is one of the eight units: look for those whose keep
-# gate stays dark.
+# It fits these texts. Each row of the picture is one of the eight units: look for those whose
+# forget gate stays near 1.
 #
-# **Try it.** So few texts can be learned by heart. Score it on `data.examples[24:]`, which it has
-# not seen.
+# **Try it.** With so few texts, it may be overfitting. Score it on `data.examples[24:]`, which it
+# has not seen.

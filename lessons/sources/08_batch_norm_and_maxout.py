@@ -50,8 +50,8 @@ plots.curves(range(1, 11), sizes, "layer", "standard deviation")
 #
 # ## The backward pass
 #
-# Columns do not meet, so take one, with $N$ rows. A trained gain $\gamma$ and bias $\beta$ let the
-# network choose another size, and $\epsilon$ prevents a division by zero:
+# Each column is normalised by itself, so take one, with $N$ rows. A trained gain $\gamma$ and bias
+# $\beta$ let the network choose another size, and $\epsilon$ prevents a division by zero:
 #
 # $$\mu = \frac{1}{N} \sum_i x_i, \qquad s = \sqrt{\frac{1}{N} \sum_i (x_i - \mu)^2 + \epsilon},$$
 #
@@ -65,7 +65,7 @@ plots.curves(range(1, 11), sizes, "layer", "standard deviation")
 # - **Directly**, with $\partial z_j / \partial x_j = 1/s$. That gives $\bar z_j / s$.
 # - **Through the mean**, with $\partial \mu / \partial x_j = 1/N$ and
 #   $\partial z_i / \partial \mu = -1/s$. Summed over $i$, that gives $-\mathrm{mean}(\bar z) / s$.
-# - **Through the spread**, with $\partial s / \partial x_j = z_j / N$ and
+# - **Through the standard deviation**, with $\partial s / \partial x_j = z_j / N$ and
 #   $\partial z_i / \partial s = -z_i / s$. That gives $-z_j\,\mathrm{mean}(\bar z z) / s$.
 #
 # ($\mu$ is inside $s$ too, but that slope is a multiple of $\sum_i (x_i - \mu)$, which is zero.)

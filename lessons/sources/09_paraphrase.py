@@ -24,6 +24,7 @@ from scipy.special import softmax
 
 from scratchqa import Ragged, check_gradients, layers, plots
 from scratchqa.course import show_source, your_turn
+from scratchqa.models.dual_entailment.network import Network
 
 rng = np.random.default_rng(SEED)
 
@@ -31,11 +32,19 @@ rng = np.random.default_rng(SEED)
 # ## Covered, both ways
 #
 # All of "Can I return shoes?" is found in "Can I return shoes that I have worn?", but not the other
-# way round. Two questions mean the same only if **each covers the other**. So the model asks twice,
-# with the same weights, and adds the two scores.
+# way round. Two questions mean the same only if **each covers the other**. Papers say that a text
+# **entails** what it covers. So the model asks twice, with the same weights, and adds the two
+# scores.
 
 # %%
 plots.diagram("dual-entailment")
+
+# %% [markdown]
+# The whole model is in `scratchqa/models/dual_entailment/network.py`. Its forward pass runs both
+# directions as one batch. `self.align` is the layer that you will write.
+
+# %%
+show_source(Network.forward)
 
 # %% [markdown]
 # ## On paper

@@ -27,11 +27,20 @@ from scipy.special import softmax
 
 from scratchqa import Dataset, Example, Ragged, layers, plots
 from scratchqa.course import show_source, your_turn
+from scratchqa.models.xnet.network import Network
 
 rng = np.random.default_rng(SEED)
 
 # %%
 plots.diagram("xnet")
+
+# %% [markdown]
+# The whole model is in `scratchqa/models/xnet/network.py`. In its forward pass, `h` has a state for
+# each sentence, and `e` a vector for each side item. `self.attention` is the layer that you will
+# write.
+
+# %%
+show_source(Network.forward)
 
 # %% [markdown]
 # ## On paper
@@ -41,8 +50,8 @@ plots.diagram("xnet")
 # $h' = 0.88\,e_1 + 0.12\,e_2$.
 #
 # This is lesson 9's alignment, with sentences for words and side items for the other sentence. Here
-# we derive it with no matrix, for one meeting of a sentence $t$ and an item $i$ at a time. That
-# form needs no loop over documents.
+# we derive it with no matrix, for one pair of a sentence $t$ and an item $i$ at a time. That form
+# needs no loop over documents.
 #
 # 1. $s_{ti} = h_t \cdot e_i$, one number.
 # 2. $\alpha_t = \mathrm{softmax}(s_t)$, of shape (items,).
@@ -147,8 +156,8 @@ def puzzles(count):
     examples = []
     for _ in range(count):
         topics = rng.permutation(["brakes", "chains", "lights", "saddles", "tyres"])[:3]
-        right = rng.choice(topics)
-        examples.append(Example(f"About {right}", [f"New {t}" for t in topics], topics == right))
+        topic = rng.choice(topics)
+        examples.append(Example(f"About {topic}", [f"New {t}" for t in topics], topics == topic))
     return Dataset("puzzles", examples, vectors="random")
 
 
@@ -158,12 +167,12 @@ swapped = replace(test, examples=[replace(e, context=donor.context) for e, donor
 small = {"windows": 1, "filters": 32, "width": 32, "dropout": 0, "vector_dropout": 0}
 small |= {"overlap": False, "cues": False, "learning_rate": 0.01, "epochs": 8, "patience": 8}
 
-right_first = {}
+p_at_1 = {}
 for combine in ("linear", "interact"):
     settings = small | {"combine": combine}
     model = scratchqa.train("xnet", train, dev=dev, settings=settings, seed=SEED)
     own, other = (scratchqa.evaluate(model, d).metrics["model"]["P@1"] for d in (test, swapped))
-    right_first[combine] = own, other
+    p_at_1[combine] = own, other
     print(f"{combine:9} own title: {own:.2f}   another's: {other:.2f}")
 
 # %% [markdown]

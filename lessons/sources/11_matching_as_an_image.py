@@ -3,7 +3,7 @@
 #
 # "Which day suits you?" "How about Monday?" What should the shop say next? A good reply picks up
 # words and phrases from the turns before it. Set every word of a turn against every word of the
-# reply, and those echoes become shapes in a picture.
+# reply, and those matches become shapes in a picture.
 #
 # You will write the 2-D convolution that reads it.
 
@@ -24,6 +24,7 @@ import numpy as np
 
 from scratchqa import check_gradients, layers, plots
 from scratchqa.course import show_source, your_turn
+from scratchqa.models.mt_hcnn.network import Matcher, WordGrid
 from scratchqa.text import load_vectors, tokenize
 
 rng = np.random.default_rng(SEED)
@@ -84,7 +85,7 @@ plots.interactions(turns, embedded("We will fix your rear wheel on Monday"))
 class Conv2D(layers.Conv2D):
     def layout(self, x):
         """The padded pictures, y's rows and columns, and each place with its window's index."""
-        padded = np.pad(x, [(0, 0), self.margins, self.margins, (0, 0)])
+        padded = np.pad(x, [(0, 0), self.padding, self.padding, (0, 0)])
         k, s = len(self.weight.value), self.stride
         size = tuple((length - k) // s + 1 for length in padded.shape[1:3])
         windows = [np.s_[:, r * s : r * s + k, c * s : c * s + k] for r, c in np.ndindex(size)]
@@ -108,7 +109,7 @@ class Conv2D(layers.Conv2D):
 #
 # <details><summary>Hint 2</summary>
 #
-# Add into `d_padded[window]`. At the end, keep the part that starts at `self.margins[0]` and is as
+# Add into `d_padded[window]`. At the end, keep the part that starts at `self.padding[0]` and is as
 # large as `x`.
 #
 # </details>
@@ -119,7 +120,7 @@ class Conv2D(layers.Conv2D):
 # @your_turn
 # class Conv2D(layers.Conv2D):
 #     def layout(self, x):
-#         padded = np.pad(x, [(0, 0), self.margins, self.margins, (0, 0)])
+#         padded = np.pad(x, [(0, 0), self.padding, self.padding, (0, 0)])
 #         k, s = len(self.weight.value), self.stride
 #         size = tuple((length - k) // s + 1 for length in padded.shape[1:3])
 #         windows = [np.s_[:, r * s : r * s + k, c * s : c * s + k] for r, c in np.ndindex(size)]
@@ -141,7 +142,7 @@ class Conv2D(layers.Conv2D):
 #             d_padded[window] += (d_y[:, r, c] @ w.T).reshape(padded[window].shape)
 #         self.weight.grad += d_w.reshape(self.weight.value.shape)
 #         self.bias.grad += d_y.sum(axis=(0, 1, 2))
-#         start = self.margins[0]
+#         start = self.padding[0]
 #         return d_padded[:, start : start + x.shape[1], start : start + x.shape[2]]
 # ```
 #
@@ -155,7 +156,8 @@ found = diagonal(picture[None, :, :, None])[0].squeeze()
 print(found)  # as on paper
 
 # %% [markdown]
-# The library flattens all windows at once, so that forward is a single product:
+# The library flattens all windows at once, which is lesson 5's im2col, so that forward is a single
+# product:
 
 # %%
 show_source(layers.Conv2D)
@@ -165,15 +167,15 @@ show_source(layers.Conv2D)
 #
 # A window of 4 at a stride of 3 fits twice into 8 pixels, and the last pixel is in neither. The
 # gradient check passes, since the gradient there really is zero. But the model never sees the end
-# of a long sentence. A map of where gradient arrives shows it, and a margin mends it.
+# of a long sentence. A map of where gradient arrives shows it, and padding mends it.
 
 # %%
-x, blind = rng.normal(size=(1, 8, 8, 1)), {}
-for margins in [(0, 0), (1, 1)]:
-    layer = Conv2D(1, 1, 4, rng, 3, margins)
+x, unseen = rng.normal(size=(1, 8, 8, 1)), {}
+for padding in [(0, 0), (1, 1)]:
+    layer = Conv2D(1, 1, 4, rng, 3, padding)
     y, back = layer(x)
-    blind[margins] = np.sum(back(np.ones_like(y)) == 0)
-    print(f"margins {margins}: {blind[margins]} pixels unseen;", check_gradients(layer, x))
+    unseen[padding] = np.sum(back(np.ones_like(y)) == 0)
+    print(f"padding {padding}: {unseen[padding]} pixels unseen;", check_gradients(layer, x))
 
 # %% [markdown]
 # ## The model
@@ -185,6 +187,14 @@ for margins in [(0, 0), (1, 1)]:
 
 # %%
 plots.diagram("mt-hcnn")
+
+# %% [markdown]
+# The whole model is in `scratchqa/models/mt_hcnn/network.py`. `WordGrid` makes the picture and
+# convolves it, and `Matcher` is the diagram up to its last features. The `Network` that turns those
+# into a score is the next lesson's.
+
+# %%
+show_source(WordGrid.forward, Matcher.forward)
 
 # %% [markdown]
 # Train it on your convolution. It is made small here, to leave time for a loop. **R@1** is how

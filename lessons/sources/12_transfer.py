@@ -1,11 +1,11 @@
 # %% [markdown]
-# # 12. Transfer: shared, private, adversary
+# # 12. Adversarial transfer: shared and private features
 #
 # The shop has fifty conversations about repairs, and four about hiring a bicycle. Much is alike in
 # both: greetings, days, prices. How can the large **source** domain teach the small **target** what
 # they share, and no more?
 #
-# You will write the loss that hides the domain.
+# You will write the loss that keeps the domain out of the shared features.
 
 # %%
 REAL = False  # True moves the lesson to Flights and Buses, where it takes about five minutes
@@ -22,32 +22,33 @@ except ModuleNotFoundError:
 # %%
 import numpy as np
 from scipy.special import log_softmax
-from scratchqa.layers.separation import Separation
 
 from scratchqa import layers, losses, optim, plots
 from scratchqa.course import show_source, your_turn
+from scratchqa.models.mt_hcnn.network import DomainLosses, Network
 
 rng = np.random.default_rng(SEED)
 
 # %% [markdown]
-# ## Three networks and a contest
+# ## Three networks and a discriminator
 #
-# Take three copies of lesson 11's network. The **shared** one reads both domains. Each domain has a
-# **private** one too, and scores replies from both sets of features.
+# Take three copies of lesson 11's `Matcher`. The **shared** one reads both domains. Each domain has
+# a **private** one too, and scores replies from both sets of features.
 #
-# Nothing yet keeps the shared features general. So an **adversary**, a linear layer, learns to tell
-# the domain from them, while they learn to leave it undecided.
+# Nothing yet keeps the shared features general. So a **discriminator**, a linear layer, learns to
+# predict the domain from them, while they learn to leave it undecided. Training two parts against
+# each other is called **adversarial** training.
 #
 # ## On paper
 #
 # How undecided is a guess $p$? Its **entropy** is $-\sum_k p_k \log p_k$. That is 0.33 for
 # $(0.9, 0.1)$, and 0.69, the most there can be, for $(0.5, 0.5)$. Training minimises, so the loss
-# is the negative entropy.
+# is the negative entropy. Used like this, it is called the **confusion loss**.
 
 # %%
 p = np.linspace(0.001, 0.999, 200)
 negative_entropy = p * np.log(p) + (1 - p) * np.log(1 - p)
-plots.curves(p, {"negative entropy": negative_entropy}, "the adversary's p(source)", "loss")
+plots.curves(p, {"negative entropy": negative_entropy}, "the discriminator's p(source)", "loss")
 
 # %% [markdown]
 # ## The backward pass
@@ -62,10 +63,11 @@ plots.curves(p, {"negative entropy": negative_entropy}, "the adversary's p(sourc
 # The ones cancel because $p$ adds up to 1. The loss is the mean over $N$ rows, so multiply by
 # $\bar L / N$.
 #
-# ## Your turn: the entropy loss
+# ## Your turn: the confusion loss
 #
-# `logits` has shape (N, domains). Take `log_softmax(logits, axis=1)`, and get $p$ from that: the
-# logarithm of a $p$ that has rounded to 0 would be infinite.
+# `logits`, the scores before the softmax, has shape (N, domains). Take
+# `log_softmax(logits, axis=1)`, and get $p$ from that: the logarithm of a $p$ that has rounded to 0
+# would be infinite.
 
 
 # %% tags=["exercise"]
@@ -112,32 +114,40 @@ class NegativeEntropy(losses.NegativeEntropy):
 domains = np.arange(200) % 2
 features = rng.normal(size=(200, 2)) + np.outer(domains, [6, 0])
 features -= features.mean(axis=0)
-adversary = layers.Linear(2, 2, rng)
-adam = optim.Adam(adversary.parameters(), 0.03)
+discriminator = layers.Linear(2, 2, rng)
+adam = optim.Adam(discriminator.parameters(), 0.03)
 for _ in range(200):
-    guesses, back = adversary(features)
-    loss, back_loss = NegativeEntropy()(guesses)
+    logits, back = discriminator(features)
+    loss, back_loss = NegativeEntropy()(logits)
     back(back_loss(1.0))
     adam.step()
-telling = np.mean((features[:, 0] > 0) == domains)
-print(f"loss {loss:.3f}, yet the first column tells the domain for {telling:.0%} of the rows")
+accuracy = np.mean((features[:, 0] > 0) == domains)
+print(f"loss {loss:.3f}, yet the first column gives the domain for {accuracy:.0%} of the rows")
 
 # %% [markdown]
-# The loss is at its least, $-0.693$, and the features hide nothing. The adversary has simply
-# learned not to look. So the two sides need different losses:
+# The loss is at its least, $-0.693$, and the features still give the domain away. The discriminator
+# has simply learned to ignore them. So the two sides need different losses:
 #
-# | loss | trains |
-# |---|---|
-# | negative entropy of the adversary's guess | the shared features alone |
-# | cross-entropy of that guess | the adversary alone |
-# | cross-entropy of a second classifier, on the private features | those features, and that classifier |
+# | name | loss | trains |
+# |---|---|---|
+# | confusion loss | negative entropy of the discriminator's guess | the shared features alone |
+# | **discriminator loss** | cross-entropy of that guess | the discriminator alone |
+# | **domain loss** | cross-entropy of a second classifier, on the private features | those features, and that classifier |
 #
 # The cross-entropy is $-\log p_t$ for the true domain $t$, or $\log \sum_k e^{z_k} - z_t$. Its
 # slope in $z_j$ is $p_j - [j = t]$. With a hand-written backward pass, each gradient simply goes
 # where it should:
 
 # %%
-show_source(Separation)
+show_source(DomainLosses)
+
+# %% [markdown]
+# That class and the rest of the model are in `scratchqa/models/mt_hcnn/network.py`. `o_c` is the
+# shared (common) features, and `o_p` the private ones. The forward pass returns each term of the
+# loss, and the hyperparameter `lambda_adversary` weighs the confusion loss in their sum.
+
+# %%
+show_source(Network.forward)
 
 # %% [markdown]
 # ## Does transfer help?
@@ -163,18 +173,18 @@ print(f"R@1 of the target alone: {first[0]:.2f}   with the source: {first[1]:.2f
 model = helped.model.eval()
 
 
-def features_from(network, name):
+def features_from(matcher, name):
     batch = model.scoring_batches(model.prepare(scratchqa.load_data(name, "dev").examples))[0]
-    return network(batch.meetings)[0]
+    return matcher(batch.pairs)[0]
 
 
-networks = {"shared": model.shared, "private": model.private[0]}
-kinds = {k: {d: features_from(n, d) for d in (source, target)} for k, n in networks.items()}
+matchers = {"shared": model.network.shared, "private": model.network.private[0]}
+kinds = {k: {d: features_from(m, d) for d in (source, target)} for k, m in matchers.items()}
 plots.features_by_domain(kinds)
 
 # %% [markdown]
 # Two axes out of many can hide a difference, so such a picture proves nothing. The fair test is a
-# fresh classifier, which was not in the contest: `docs/results.md` reports one on real data. It
+# fresh classifier, which took no part in training: `docs/results.md` reports one on real data. It
 # also shows whether all this beats the plain alternative, one shared network with two output
 # layers.
 #

@@ -44,21 +44,21 @@ rng = np.random.default_rng(SEED)
 
 # %%
 class Loops(layers.Interaction):
-    def meetings(self, a, b):
+    def word_pairs(self, a, b):
         for s, (a_start, m, b_start, n) in enumerate(zip(a.starts, a.lengths, b.starts, b.lengths)):
             for j, k in np.ndindex(min(m, self.size), min(n, self.size)):
                 yield (s, j, k, 0), a_start + j, b_start + k
 
     def forward(self, a, b):
         y = np.zeros((len(a), self.size, self.size, 1), a.values.dtype)
-        for place, i, j in self.meetings(a, b):
+        for place, i, j in self.word_pairs(a, b):
             y[place] = a.values[i] @ b.values[j]
         return y, (a, b)
 
     def backward(self, saved, d_y):
         a, b = saved
         d_a, d_b = np.zeros_like(a.values), np.zeros_like(b.values)
-        for place, i, j in self.meetings(a, b):
+        for place, i, j in self.word_pairs(a, b):
             d_a[i] += d_y[place] * b.values[j]
             d_b[j] += d_y[place] * a.values[i]
         return a.like(d_a), b.like(d_b)
@@ -192,9 +192,9 @@ distinct = len(set(words)) / len(words)
 print(f"{len(words)} words in the batch, of which {distinct:.0%} are distinct")
 
 # %% [markdown]
-# Fewer than half are distinct. The library keeps such tricks in **fused** layers, tested equal to
-# the plain ones that they replace. A model takes the plain path whenever you give it a layer of
-# your own.
+# Fewer than half are distinct. The library keeps such tricks in **fused** layers, in
+# `scratchqa/layers/fused/`, tested equal to the plain ones that they replace. A model uses one only
+# if its word vectors are frozen, and if that would skip no layer of your own.
 
 # %%
 print(FusedConvBlock.__doc__)

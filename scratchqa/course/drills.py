@@ -134,10 +134,10 @@ def _linear_test_fault(test: Any) -> str:
 
 def _average_precision_fault(measure: Any) -> str:
     cases = [
-        ([3, 2, 1], [1, 0, 0], "Rank the highest score first, and divide by the number of rights."),
+        ([3, 2, 1], [1, 0, 0], "Rank the highest score first, and average over the positives."),
         ([3, 2, 1], [0, 1, 0], "Ranks count from 1."),
         ([1, 3, 2], [1, 0, 0], "Put the labels in the order of the scores."),
-        ([4, 3, 2, 1], [1, 0, 1, 0], "At each right one, count the right ones so far."),
+        ([4, 3, 2, 1], [1, 0, 1, 0], "At each positive, count the positives so far."),
         (
             [2, 5, 1, 4, 3],
             [1, 0, 1, 1, 0],
@@ -157,7 +157,8 @@ def _average_precision_fault(measure: Any) -> str:
 class LSTMCell(Layer):
     """One step of an LSTM, once the sums z of its four gates are known.
 
-    z: (4, rows, width), in the order i, f, o, g   c_before, h, c: (rows, width)
+    z: (4, rows, width), for the input gate i, forget gate f, output gate o and candidate g
+    h: (rows, width), the hidden state   c_before, c: (rows, width), the cell state
     """
 
     def forward(self, z: Array, c_before: Array) -> tuple[tuple[Array, Array], tuple[Array, ...]]:

@@ -41,13 +41,14 @@ def cosine_attention(report, shared, others, **_):
     assert shared > 1.5 * others
 
 
-def convolution(words, match, alone, in_company, report, **_):
+def convolution(words, match, alone, in_company, report, before, after, **_):
     best, second = np.argsort(-match)[:2]
     assert (words[best : best + 2], words[second : second + 2]) == (
         ["how", "much"],
         ["not", "much"],
     )
     assert (alone[0], in_company[0], report.ok) == (-0.5, 0, True)
+    assert 1e-3 < abs(after - before).max() < 0.3
 
 
 def ap_mpcnn(leaked, chance, results, **_):
@@ -81,21 +82,21 @@ def paraphrase(report, there, back_again, result, replies, **_):
     assert result.metrics["model"]["AUC"] > 0.6
 
 
-def external_attention(attended, right_first, **_):
+def external_attention(attended, p_at_1, **_):
     assert attended.values.tolist() == [[1, 2]] * 3
-    assert right_first["interact"][0] > 0.95
-    assert [*right_first["linear"], right_first["interact"][1]] == approx([1 / 3] * 3, abs=0.09)
+    assert p_at_1["interact"][0] > 0.95
+    assert [*p_at_1["linear"], p_at_1["interact"][1]] == approx([1 / 3] * 3, abs=0.09)
 
 
-def matching_as_an_image(found, blind, result, **_):
+def matching_as_an_image(found, unseen, result, **_):
     assert found.tolist() == [[2, 0], [0, 1]]
-    assert list(blind.values()) == [15, 0]
+    assert list(unseen.values()) == [15, 0]
     assert result.metrics["model"]["R@1"] > result.metrics["BM25"]["R@1"] + 0.1
 
 
-def transfer(loss, telling, first, **_):
+def transfer(loss, accuracy, first, **_):
     assert loss == approx(-0.693, abs=5e-4)
-    assert telling > 0.95
+    assert accuracy > 0.95
     assert first[1] > first[0] + 0.03
 
 

@@ -1,11 +1,14 @@
 """The notebooks match their sources, run with and without solutions, and tell the truth."""
 
+import re
 import subprocess
 import sys
 import zipfile
 
 import pytest
 
+from scratchqa.layers import old_names
+from scratchqa.models.settings import OLD_NAMES
 from tests.course.solutions import STORED
 from tests.lessons import claims
 from tests.lessons.notebooks import FOLDER, LESSONS, code_cells, run
@@ -26,6 +29,14 @@ def test_a_notebook_has_the_cells_of_its_source(lesson):
     files = FOLDER / "sources" / f"{lesson}.py", FOLDER / f"{lesson}.ipynb"
     source, built = ([(c.cell_type, c.source) for c in jupytext.read(f).cells] for f in files)
     assert built == source, "Run: python lessons/build.py"
+
+
+@every_lesson
+def test_a_lesson_uses_no_name_that_is_kept_only_for_old_course_folders(lesson):
+    modules, settings = "|".join(old_names.MODULES), "|".join(OLD_NAMES)
+    attributes = r"margins|meetings|model\.(encoder|shared|private)"
+    old = rf'layers[./]({modules})\b|"({settings})"|{attributes}'
+    assert not re.search(old, (FOLDER / "sources" / f"{lesson}.py").read_text("utf-8"))
 
 
 @every_lesson

@@ -14,9 +14,9 @@ from scratchqa.ragged import Ragged
 class GRU(Layer):
     """For each step t of each sequence, starting from h = 0:
 
-        r = sigmoid(x_t W[0] + b[0] + h U[0])       how much of h to consult
-        z = sigmoid(x_t W[1] + b[1] + h U[1])       how much of it to keep
-        n = tanh(x_t W[2] + b[2] + r (h U[2]))      what to write
+        r = sigmoid(x_t W[0] + b[0] + h U[0])       the reset gate: how much of h goes into n
+        z = sigmoid(x_t W[1] + b[1] + h U[1])       the update gate: how much of h stays
+        n = tanh(x_t W[2] + b[2] + r (h U[2]))      the candidate state
         h = z h + (1 - z) n
 
     x: Ragged (rows, in_width)   y: Ragged (rows, width), the h of every row

@@ -11,7 +11,7 @@ from scratchqa.layers.draw import glorot, zeros
 
 
 class Highway(Layer):
-    """y = t h + (1 - t) x, where h = tanh(x W + b) and the gate t = sigmoid(x V + c).
+    """y = t h + (1 - t) x, where h = tanh(x W + b) and the transform gate t = sigmoid(x V + c).
 
     x, y: (rows, width)   W, V: (width, width)   b, c: (width,)
     """

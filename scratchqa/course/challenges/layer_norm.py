@@ -22,9 +22,9 @@ class LayerNorm(Layer):
         self.bias = zeros(width)
 
     def forward(self, x: Array) -> tuple[Array, Any]:
-        spread = np.sqrt(x.var(axis=1, keepdims=True) + self.epsilon)
-        z = (x - x.mean(axis=1, keepdims=True)) / spread
-        return self.gain.value * z + self.bias.value, (z, spread)
+        std = np.sqrt(x.var(axis=1, keepdims=True) + self.epsilon)
+        z = (x - x.mean(axis=1, keepdims=True)) / std
+        return self.gain.value * z + self.bias.value, (z, std)
 
     def backward(self, saved: Any, d_y: Array) -> Array:
         raise NotImplementedError
