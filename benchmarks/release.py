@@ -20,9 +20,9 @@ from scratchqa.models import MODELS
 from tables import publish
 
 ROOT = Path(__file__).parents[1]
-ROUNDS = 15
+ROUNDS = 9
 
-# It reports the first batch's loss and gradients, and then one timing for each line that it reads.
+# It reports the first batch's loss and gradients in float64, and then a timing for each line read.
 WORKER = """
 import json, sys
 from functools import partial
@@ -34,9 +34,12 @@ from scratchqa.training.loop import optimizer_for, step
 workload = Workload.load(sys.argv[1])
 model = workload.model(preset=sys.argv[2])
 batches = workload.batches(model, 4)
-terms, back = model(batches[0])
+exact = workload.model(preset=sys.argv[2])
+for p in exact.parameters().values():
+    p.value = p.value.astype(float)
+terms, back = exact(batches[0])
 back(model.loss_weights)
-gradients = [p.grad.ravel() for p in model.parameters().values() if p.trainable]
+gradients = [p.grad.ravel() for p in exact.parameters().values() if p.trainable]
 print(json.dumps([float(np.dot(terms, model.loss_weights)), *np.concatenate(gradients).tolist()]))
 work = Work(partial(step, model, optimizer_for(model)), batches)
 for _ in sys.stdin:

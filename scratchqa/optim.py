@@ -1,10 +1,11 @@
 """Optimisers: they turn the gradients that backward has added up into a step downhill."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
-from scratchqa.backend import Array, array_module
+from scratchqa.backend import Array, array_module, device_of
 from scratchqa.layer import Layer, Parameter
 
 Parameters: TypeAlias = Layer | Mapping[str, Parameter] | Iterable[Parameter]
@@ -114,11 +115,14 @@ class Adam(Optimizer):
 
     def _change(self, index: int, rows: Array, grad: Array) -> Array:
         (beta1, beta2), t = self.betas, self.steps
-        m = _decay_and_add(self.m[index], rows, beta1, (1 - beta1) * grad)
         v = _decay_and_add(self.v[index], rows, beta2, (1 - beta2) * (grad * grad))
-        m_hat = m / (1 - beta1**t)
-        v_hat = v / (1 - beta2**t)
-        return m_hat / (array_module(grad).sqrt(v_hat) + self.epsilon) * self.learning_rate
+        grad *= 1 - beta1
+        m = _decay_and_add(self.m[index], rows, beta1, grad)
+        # The bias corrections are plain numbers, so they are applied to the rate and to epsilon,
+        # and m_hat and v_hat are never made.
+        m_correction, root_v_correction = 1 - beta1**t, math.sqrt(1 - beta2**t)
+        rate = self.learning_rate * root_v_correction / m_correction
+        return m / (array_module(grad).sqrt(v) + self.epsilon * root_v_correction) * rate
 
 
 def _decay_and_add(state: Array, rows: Array, decay: float, new: Array) -> Array:
@@ -130,7 +134,9 @@ def _decay_and_add(state: Array, rows: Array, decay: float, new: Array) -> Array
     return part
 
 
-def _shrinkage(squares: Array, limit: float) -> Array:
-    """The factor that brings a norm down to the limit, given its square."""
-    xp = array_module(squares)
-    return limit / xp.maximum(xp.sqrt(squares), limit)  # `if norm > limit` would wait for a GPU
+def _shrinkage(squares: Array, limit: float) -> Array | None:
+    """The factor that brings a norm down to the limit, given its square. None means 1."""
+    xp, on_cpu = array_module(squares), device_of(squares) == "cpu"
+    if on_cpu and squares <= limit**2:  # a GPU would have to be waited for
+        return None
+    return limit / xp.maximum(xp.sqrt(squares), limit)

@@ -34,16 +34,16 @@ def through_time(steps: Sequence[Step], x_w: Array, u: Array, h: Array, c: Array
 def back_through_time(
     steps: Sequence[Step], gates: list[Gates], u: Array, c: Array, d_h: Array, d_c: Array
 ) -> Array:
-    """The same steps, last to first. Returns d_z, for all steps.
+    """The same steps, last to first. Returns d_z, with the four gates of a row side by side.
 
     d_h and d_c start with the gradient from outside. Each step adds its share to those of the
     step before, so a state's gradient is complete by the time that its own turn comes.
     """
     xp = array_module(c)
     rows = sum(len(tanh_c) for *_, tanh_c in gates)
-    d_z = xp.empty((4, rows, c.shape[1]), c.dtype)
-    d_zi, d_zf, d_zo, d_zg = d_z
-    u_t = xp.ascontiguousarray(transposed(u))
+    d_z = xp.empty((rows, 4 * c.shape[1]), c.dtype)
+    d_zi, d_zf, d_zo, d_zg = xp.split(d_z, 4, axis=1)
+    u_t = _stacked_transposes(u)
     for (now, before), (i, f, o, g, tanh_c) in zip(reversed(steps), reversed(gates)):
         # h = o tanh(c)
         d_tanh_c = d_h[now] * o
@@ -56,16 +56,18 @@ def back_through_time(
         d_zf[now] = d_c_before * c[before] * (1 - f)
         d_c[before] += d_c_before  # no weights and no tanh: along c, gradient travels far
         # z = x W + b + h_before U
-        d_h[before] += over_gates(d_z[now], u_t)
+        d_h[before] += d_z[now] @ u_t  # which adds up the shares of the four gates
     return d_z
 
 
-def over_gates(d_z: Array, transposes: Array) -> Array:
-    """The gradient of what all four gates read, given each gate's weights transposed."""
-    total = d_z[0] @ transposes[0]
-    for gate in (1, 2, 3):
-        total += d_z[gate] @ transposes[gate]
-    return total
+def _stacked_transposes(weights: Array) -> Array:
+    """From (4, n, width) to (4 width, n)."""
+    return transposed(weights).reshape(-1, weights.shape[1])
+
+
+def _by_gate(side_by_side: Array) -> Array:
+    """From (n, 4 width) to (4, n, width)."""
+    return side_by_side.reshape(len(side_by_side), 4, -1).swapaxes(0, 1)
 
 
 class Saved(NamedTuple):
@@ -121,10 +123,10 @@ class LSTM(Layer):
         d_h, d_c = plan.tape(d_y.values, plan.slots), plan.tape(d_c_last, plan.last)
         d_h[plan.last] += d_h_last  # the last h went out twice
         d_z = back_through_time(plan.steps, gates, self.recurrent.value, c, d_h, d_c)
-        self.recurrent.grad += h[plan.previous].T @ d_z
-        self.bias.grad += d_z.sum(axis=1, keepdims=True)
-        self.weight.grad += inputs.T @ d_z
-        d_inputs = over_gates(d_z, transposed(self.weight.value))
+        self.recurrent.grad += _by_gate(h[plan.previous].T @ d_z)
+        self.bias.grad += _by_gate(d_z.sum(axis=0, keepdims=True))
+        self.weight.grad += _by_gate(inputs.T @ d_z)
+        d_inputs = d_z @ _stacked_transposes(self.weight.value)
         return x.like(d_inputs[plan.slots]), d_h[plan.first], d_c[plan.first]
 
     @classmethod

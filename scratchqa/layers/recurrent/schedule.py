@@ -39,12 +39,14 @@ class Schedule:
         times = x.spread(x.lengths) - 1 - x.positions if reverse else x.positions
         running = np.bincount(times)
         starts = np.concatenate([[0], np.cumsum(running)])  # starts[-1] serves as step -1
+        bounds = starts.tolist()
         self.steps = [
-            Step(_slice(starts[t], count), _slice(starts[t - 1], count))
+            Step(_slice(bounds[t], count), _slice(bounds[t - 1], count))
             for t, count in enumerate(running.tolist())
         ]
         slots = starts[times] + x.spread(ranks)
-        rows = np.argsort(slots)
+        rows = np.empty_like(slots)
+        rows[slots] = np.arange(len(slots))
         self.size = len(slots) + len(x)
         self.slots: Array = xp.asarray(slots)
         self.rows: Array = xp.asarray(rows)
@@ -60,4 +62,4 @@ class Schedule:
 
 
 def _slice(start: int, count: int) -> Any:
-    return np.s_[..., start : start + count, :]  # an earlier axis may hold the gates
+    return ..., slice(start, start + count), slice(None)  # an earlier axis may hold the gates
