@@ -32,11 +32,11 @@ def probe(model, matcher, split: str = "test") -> float:
     """The mean of the probe's accuracy on each domain, so that guessing gets 0.5."""
     domains = (scratchqa.load_data(name, split) for name in (TRANSFER.data, TRANSFER.source))
     fitted, judged = zip(*(features(model, matcher, data) for data in domains))
-    mean, spread = np.vstack(fitted).mean(axis=0), np.vstack(fitted).std(axis=0) + 1e-9
+    mean, std = np.vstack(fitted).mean(axis=0), np.vstack(fitted).std(axis=0) + 1e-9
 
     def signed(first: np.ndarray, second: np.ndarray) -> list[np.ndarray]:
         """Rows, with a 1 for the bias, whose product with the weights should be positive."""
-        rows = [np.column_stack([(x - mean) / spread, np.ones(len(x))]) for x in (first, second)]
+        rows = [np.column_stack([(x - mean) / std, np.ones(len(x))]) for x in (first, second)]
         return [rows[0], -rows[1]]
 
     def loss(w: np.ndarray, sides: list[np.ndarray]) -> tuple[float, np.ndarray]:

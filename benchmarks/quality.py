@@ -75,6 +75,7 @@ EXPERIMENTS = {
     "scitldr": Experiment("xnet", "scitldr", _XNET),
     "xnet-wikiqa": Experiment("xnet", "wikiqa", _XNET),
     "transfer": TRANSFER,
+    "own": Experiment("examples/own_model.py", "wikiqa", {}),
 }
 
 

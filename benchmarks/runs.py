@@ -25,7 +25,7 @@ class Run:
 
     @property
     def folder(self) -> Path:
-        return FOLDER / "_".join([self.model, self.data, *self.changes, str(self.seed)])
+        return FOLDER / "_".join([Path(self.model).stem, self.data, *self.changes, str(self.seed)])
 
     def record(self, alone: bool = False) -> dict[str, Any]:
         """Test metrics, seconds and peak memory. A finished run is not made again.
@@ -46,6 +46,7 @@ class Run:
         self.folder.mkdir(parents=True, exist_ok=True)
         seconds, peak = watch(train, environment, self.folder / "train.log")
         evaluate = [*COMMAND, "evaluate", str(self.folder), "--data", self.data, "--json"]
+        evaluate += ["--layers", self.model] if self.model.endswith(".py") else []
         return {
             "metrics": json.loads(subprocess.check_output(evaluate, env=environment))["metrics"],
             "seconds": seconds,

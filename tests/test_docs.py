@@ -27,7 +27,7 @@ def test_the_readmes_commands_run(cli, tmp_path, monkeypatch):
     assert (tmp_path / "why.png").exists()
 
 
-@pytest.mark.parametrize("page", ["python.md", "layers.md"])
+@pytest.mark.parametrize("page", ["python.md", "layers.md", "models.md"])
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = blocks(f"docs/{page}", "python")

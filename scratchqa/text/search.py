@@ -1,4 +1,4 @@
-"""Finding, among many texts, the few that share the most telling words with a query."""
+"""Finding, among many texts, the few that share the rarest words with a query."""
 
 from collections.abc import Iterable, Sequence
 

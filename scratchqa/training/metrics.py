@@ -25,10 +25,10 @@ class Tie(NamedTuple):
 
 def _ties(scores: ArrayLike, labels: ArrayLike) -> Iterator[Tie]:
     """The ties that hold a right candidate, best first."""
-    _, sizes, rights = _tally(scores, labels)
-    above, right_above = np.cumsum(sizes) - sizes, np.cumsum(rights) - rights
-    for k in np.flatnonzero(rights):
-        yield Tie(int(above[k]), int(right_above[k]), int(sizes[k]), int(rights[k]))
+    _, sizes, positives = _tally(scores, labels)
+    above, right_above = np.cumsum(sizes) - sizes, np.cumsum(positives) - positives
+    for k in np.flatnonzero(positives):
+        yield Tie(int(above[k]), int(right_above[k]), int(sizes[k]), int(positives[k]))
 
 
 def _tally(scores: ArrayLike, labels: ArrayLike) -> tuple[Array, Array, Array]:
@@ -79,11 +79,11 @@ def recall_at(k: int, scores: ArrayLike, labels: ArrayLike) -> float:
 
 def auc(scores: ArrayLike, labels: ArrayLike) -> float:
     """The chance that a right candidate outscores a wrong one; 0.5 if either kind is missing."""
-    _, sizes, rights = _tally(scores, labels)
-    wrongs = sizes - rights
-    wrongs_below = wrongs.sum() - np.cumsum(wrongs)
-    contests = rights.sum() * wrongs.sum()
-    return float(rights @ (wrongs_below + wrongs / 2) / contests) if contests else 0.5
+    _, sizes, positives = _tally(scores, labels)
+    negatives = sizes - positives
+    negatives_below = negatives.sum() - np.cumsum(negatives)
+    pairs = positives.sum() * negatives.sum()
+    return float(positives @ (negatives_below + negatives / 2) / pairs) if pairs else 0.5
 
 
 def accuracy(decisions: Array, labels: Array) -> float:
@@ -98,7 +98,7 @@ def f1(decisions: Array, labels: Array) -> float:
 
 def best_threshold(scores: ArrayLike, labels: ArrayLike) -> float:
     """The score from which saying yes is right most often: half way between two that occur."""
-    distinct, sizes, rights = _tally(scores, labels)
-    gains = np.cumsum([0, *(2 * rights - sizes)])  # each yes wins a right one or loses a wrong one
+    distinct, sizes, positives = _tally(scores, labels)
+    gains = np.cumsum([0, *(2 * positives - sizes)])  # a yes gains 1 or loses 1
     edges = [np.nextafter(distinct[0], np.inf), *(distinct[:-1] + distinct[1:]) / 2, distinct[-1]]
     return float(edges[np.argmax(gains)])
