@@ -13,6 +13,12 @@ _HINTS = {
     "'numpy.ndarray' object has no attribute '(values|lengths|like|spread)'": (
         "This takes a batch of sequences. Make one from arrays with Ragged.of([rows, ...])."
     ),
+    "missing 2 required positional arguments: 'h_first'": (
+        "An LSTM takes its initial h and c too. Scan is an LSTM that starts from zeros."
+    ),
+    "'tuple' object has no attribute": (
+        "A layer with several inputs gives back a gradient for each: 'd_x, _ = back(d_y)'."
+    ),
     "'Parameter'|does not have enough dimensions": (
         "A Parameter is not an array: its numbers are in .value, and their gradient in .grad."
     ),
@@ -47,6 +53,8 @@ def note_on(error: Exception, layer: str, inputs: Sequence[Any]) -> None:
     hint = hint_for(error)
     if any(type(x) is tuple and len(x) == 2 and callable(x[1]) for x in inputs):
         hint = "A layer gives a pair. Write 'y, back = layer(x)', and pass on y alone."
+    elif "broadcast" in str(error) or "mismatch in its core" in str(error):
+        hint = "Does its width fit the one that it was built with?"
     elif any(isinstance(x, list) for x in inputs):
         hint = "A layer takes arrays, and not lists: use np.array(rows), or Ragged.of(sequences)."
     error.add_note(f"{layer} was given {' and '.join(map(describe, inputs))}. {hint}".strip())

@@ -118,6 +118,8 @@ class Layer:
         from safetensors import SafetensorError
         from safetensors.numpy import load_file
 
+        if Path(path).is_dir():
+            raise InputError(f"{path} is a folder. Open a trained model with scratchqa.load.")
         try:
             stored, own = load_file(path), self.parameters()
         except (OSError, SafetensorError) as error:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array, array_module, scatter_sum, segment_argmax, sigmoid
+from scratchqa.labels import check_binary, check_classes, check_scores
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.ragged import Ragged
 
@@ -23,6 +24,7 @@ class Hinge(Layer):
         self.margin = margin
 
     def forward(self, positive: Array, negative: Array) -> tuple[Array, Array]:
+        check_scores(positive, negative)
         shortfall = array_module(positive).maximum(self.margin - positive + negative, 0)
         return shortfall.mean(), shortfall
 
@@ -74,6 +76,7 @@ class CrossEntropy(Layer):
     """
 
     def forward(self, logits: Array, labels: Array) -> tuple[Array, tuple[Array, Array]]:
+        check_classes(logits, labels)
         log_p = _log_softmax(logits)
         return -log_p[array_module(logits).arange(len(labels)), labels].mean(), (log_p, labels)
 
@@ -99,6 +102,7 @@ class ListwiseCrossEntropy(Layer):
     """
 
     def forward(self, scores: Array, labels: Ragged) -> tuple[Array, tuple[Array, Ragged]]:
+        check_binary(scores, labels.values)
         xp = array_module(scores)
         truth = labels.values.astype(scores.dtype)
         largest = scores[segment_argmax(scores[:, None], labels.lengths)[:, 0]]
@@ -124,12 +128,13 @@ class ListwiseCrossEntropy(Layer):
 class BinaryCrossEntropy(Layer):
     """Cross-entropy for yes or no, where p(yes) = sigmoid(z): loss = mean log(1 + e^z) - label z.
 
-    logits: (rows,)   labels: (rows,), each 0 or 1
+    logits: (rows,)   labels: (rows,), each 0 or 1, or a probability between
 
     The gradient is again predicted minus true: sigmoid(z) - label.
     """
 
     def forward(self, logits: Array, labels: Array) -> tuple[Array, tuple[Array, Array]]:
+        check_binary(logits, labels)
         truth = labels.astype(logits.dtype)
         losses = array_module(logits).logaddexp(0, logits) - truth * logits
         return losses.mean(), (logits, truth)
@@ -147,13 +152,14 @@ class BinaryCrossEntropy(Layer):
 class SquaredError(Layer):
     """loss = mean (sigmoid(z) - label)^2 / 2.
 
-    logits: (rows,)   labels: (rows,), each 0 or 1
+    logits: (rows,)   labels: (rows,), each 0 or 1, or a probability between
 
     Beside cross-entropy's gradient, this one has a further factor p (1 - p). So a confident
     mistake has almost no gradient, and neither has a wrong label.
     """
 
     def forward(self, logits: Array, labels: Array) -> tuple[Array, tuple[Array, Array]]:
+        check_binary(logits, labels)
         p = sigmoid(logits)
         error = p - labels.astype(logits.dtype)
         return (error * error).mean() / 2, (p, error)

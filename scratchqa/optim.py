@@ -20,6 +20,10 @@ class Optimizer(ABC):
     Of a sparse parameter, only the rows with a gradient move, decay or gather momentum.
     """
 
+    lr = property(  # PyTorch's name, which would otherwise be set to no effect
+        lambda self: self.learning_rate, lambda self, rate: setattr(self, "learning_rate", rate)
+    )
+
     def __init__(
         self,
         parameters: Parameters,
@@ -48,6 +52,11 @@ class Optimizer(ABC):
             if self.weight_decay:
                 grad += self.weight_decay * parameter.value[rows]
             parameter.value[rows] -= self._change(index, rows, grad)
+
+    def zero_grad(self) -> None:
+        """Forget the gradients without taking a step."""
+        for parameter in self.parameters:
+            parameter.zero_grad()
 
     def squared_grad(self) -> Array:
         """The squared norm of all gradients together."""

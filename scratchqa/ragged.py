@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +25,9 @@ class Ragged:
     Arithmetic, `@` and element-wise functions such as `np.exp` act on `values`, and give a Ragged.
     """
 
-    def __init__(self, values: Array, lengths: ArrayLike) -> None:
+    def __init__(self, values: Array, lengths: ArrayLike | None = None) -> None:
+        if lengths is None:
+            raise TypeError("Write Ragged(values, lengths), or Ragged.of(sequences).")
         self.values: Array = values if is_array(values) else np.asarray(values)
         self.lengths: Indices = np.asarray(lengths, dtype=np.int64)
         if self.lengths.ndim != 1 or (self.lengths < 0).any():
@@ -126,6 +128,12 @@ class Ragged:
                 "and wrap the result with .like()."
             )
         return np.array(list(self), dtype)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            advice = f". Of all its rows, write x.values.{name}" * hasattr(np.ndarray, name)
+            raise AttributeError(f"'Ragged' object has no attribute {name!r}{advice}")
 
     def _apply(self, function: Callable[..., Array], *inputs: Any) -> "Ragged":
         for other in inputs:

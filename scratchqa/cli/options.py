@@ -35,7 +35,7 @@ def load(folder: Path, layers: Path | None, device: str = "cpu") -> Trained:
     """A saved model, with what `--layers` names. The layers in a model's own file are its parts."""
     if layers is None or (name := saved.own_class_name(folder)) is None:
         return saved.load(folder, device=device, layers=own_layers(layers))
-    found, known = load_layers(layers), library_layers()
+    found, known = load_layers(str(layers).removesuffix(f":{name}")), library_layers()
     models = [cls for cls in found if cls.__name__ == name][:1]
     files = {cls.__module__ for cls in models}
     others = [cls for cls in found if cls.__name__ in known and cls.__module__ not in files]

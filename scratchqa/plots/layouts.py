@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from scratchqa.errors import InputError
 from scratchqa.layer import Layer
 from scratchqa.layers import MultiPerspective
 from scratchqa.models.choosing import model_kind
@@ -33,7 +34,14 @@ def boxes_of(model: Any, settings: Mapping[str, Any]) -> Mapping[Any, Box]:
             return _traced(inner.network.scorer, inner.spec.vectors.width)
         return _LAYOUTS[inner.name](inner.settings)
     if isinstance(model, Layer):
-        return _traced(model, int(settings.get("width", _WIDTH)))
+        OwnModel.of(type(model))  # which says what a model is, if this is none
+        try:
+            return _traced(model, int(settings.get("width", _WIDTH)))
+        except ValueError as error:
+            raise InputError(
+                f"It does not run on these word vectors ({error}). Give the width that it was "
+                "built with, as in diagram(model, {'width': 50}), or give its class."
+            ) from error
     kind = model_kind(model)
     if issubclass(kind, OwnModel):
         width, build = int(settings.get("width", _WIDTH)), kind.scorer_class

@@ -12,15 +12,19 @@ from scratchqa.plots.picture import BLUE, GREEN, ORANGE, PINK, Picture, line_sty
 from scratchqa.training.trained import Trained
 
 
-def curves(x: Array, lines: Mapping[str, Array], xlabel: str = "", ylabel: str = "") -> Picture:
-    """Some named lines over the same x."""
+def curves(
+    x: Array, lines: Mapping[str, Array] | Array, xlabel: str = "", ylabel: str = ""
+) -> Picture:
+    """Some named lines over the same x, or just one."""
+    lines = lines if isinstance(lines, Mapping) else {ylabel or "y": lines}
     picture = Picture(6.5, 3.4)
     draw_lines(picture.subplots(), {k: (x, y) for k, y in lines.items()}, xlabel, ylabel)
     return picture.finished()
 
 
-def learning_curves(runs: Mapping[str, Trained]) -> Picture:
+def learning_curves(runs: Mapping[str, Trained] | Trained) -> Picture:
     """Each named run's training loss and dev score. A dot marks the epoch that was kept."""
+    runs = {runs.model.name: runs} if isinstance(runs, Trained) else runs
     picture = Picture(8, 3.2)
     loss, dev = picture.subplots(1, 2)
     histories = {name: np.transpose(trained.history) for name, trained in runs.items()}

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from scratchqa.backend import Array
 from scratchqa.errors import InputError
 from scratchqa.layer import Layer
-from scratchqa.layers import LSTM, BiLSTM, HolisticConv, Scan, ZeroPad
+from scratchqa.layers import LSTM, BiLSTM, ConvBlock, HolisticConv, Scan, ZeroPad
 from scratchqa.layers.convolution.zero_pad import Padding, pad_widths
 from scratchqa.plots.picture import BLUE, CELL, UNSIGNED, Picture, brief, heat_map, plain
 from scratchqa.plots.word_matrices import MOST_WORDS, Sentence, checked
@@ -20,9 +20,10 @@ MOST_SENTENCES, MOST_WINNERS = 40, 10
 
 
 def pool_winners(
-    sentence: Sentence, convolutions: Sequence[HolisticConv], padding: Padding = "same"
+    sentence: Sentence, convolutions: Sequence[HolisticConv] | ConvBlock, padding: Padding = "same"
 ) -> Picture:
     """The n-grams that won the max pool most often. A dot stands for a row of zeros."""
+    convolutions = convolutions.convs if isinstance(convolutions, ConvBlock) else convolutions
     picture = Picture(6, 1 + CELL * 1.3 * MOST_WINNERS)
     draw_winners(picture.subplots(), sentence, convolutions, padding)
     return picture.finished()

@@ -14,6 +14,7 @@ from scratchqa.errors import InputError
 from scratchqa.models.corpus import Corpus
 from scratchqa.text.rouge import KINDS, greedy_choice, rouge
 from scratchqa.training import baselines, metrics
+from scratchqa.training.saved import load
 from scratchqa.training.trained import Trained
 
 Gauge: TypeAlias = Callable[[Indices], dict[str, float]]
@@ -52,12 +53,17 @@ class Evaluation:
 
 
 def evaluate(
-    trained: Trained, data: str | Path | Dataset, split: str = "test", *, sentences: int = 1
+    trained: Trained | str | Path,
+    data: str | Path | Dataset,
+    split: str = "test",
+    *,
+    sentences: int = 1,
 ) -> Evaluation:
-    """Judge a model on one split of a named set, or on all of a file or a Dataset.
+    """Judge a model, or a saved one, on one split of a named set, or on all of a file or a Dataset.
 
     Where there are references, the top `sentences` of each document are its summary.
     """
+    trained = load(trained) if isinstance(trained, str | Path) else trained
     if sentences < 1:
         raise InputError(f"A summary has at least one sentence, and not {sentences}.")
     named = isinstance(data, str) and is_named(data)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+import numpy as np
 from numpy.random import Generator
 
 from scratchqa.gradcheck.examples import check_cases
@@ -10,6 +11,7 @@ from scratchqa.layer import Case, Layer
 from scratchqa.models import MODELS, Model
 from scratchqa.models.own.model import OwnModel, model_example
 from scratchqa.models.swapping import replaced_by, replacements
+from scratchqa.nests import flattened
 from scratchqa.training.progress import Progress
 from scratchqa.training.usage import Run, Usage, usage
 
@@ -27,6 +29,11 @@ def review(model: Model, layers: Sequence[type[Layer]], source: bool, report: Pr
         checked = check_cases(cls.__name__, draw, examples=_EXAMPLES)
         if not (checked.ok or checked.inconclusive):
             report.warn(f"Your {cls.__name__} fails its gradient check.\n{checked}")
+    if isinstance(model, OwnModel) and _is_random(model.scorer_class, run.width):
+        report.warn(
+            f"Your {model.name} gives a pair different scores each time, even in prediction. Build "
+            "each Dropout in __init__, or draw random numbers only if self.training."
+        )
     if layers and report.shown:
         for line in notes(run, layers):
             report.say(line)
@@ -59,6 +66,12 @@ def notes(run: Run, layers: Sequence[type[Layer]]) -> Iterator[str]:
 def _example(plain: type[Layer], own: type[Layer], rng: Generator) -> Case:
     with replaced_by([own]):
         return plain.example(rng)
+
+
+def _is_random(cls: type[Layer], width: int) -> bool:
+    layer, inputs = model_example(cls, width, np.random.default_rng(0))
+    first, second = (flattened(layer.eval()(*inputs)[0]) for _ in range(2))
+    return not np.array_equal(first, second, equal_nan=True)
 
 
 def _keeps(found: Usage, name: str, lost: Sequence[str] = ()) -> bool:

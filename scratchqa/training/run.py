@@ -1,5 +1,6 @@
 """From names and files to a trained model: all that comes before and after the loop."""
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,7 @@ def train(
     overwrite: bool = False,
     resume: bool = False,
     progress: bool = False,
+    **misplaced: Any,
 ) -> Trained:
     """Train a model, as `scratchqa train` does. With `out`, the best epoch is saved there.
 
@@ -51,6 +53,13 @@ def train(
     transfer from. `layers` are classes of your own, which replace the library's of the same name.
     With `resume`, a run that was interrupted goes on from its last whole epoch in `out`.
     """
+    if misplaced:
+        raise TypeError(f"train has no such argument. For a setting, write settings={misplaced}.")
+    if not all(isinstance(x, str | os.PathLike | Dataset | None) for x in (data, dev, source)):
+        raise InputError(
+            "Data is the name of a data set, a file, or a Dataset, such as "
+            "Dataset('mine', [Example(context, candidates, labels), ...])."
+        )
     kind, report = model_kind(model), Progress(progress)
     own = list(replacements(as_classes(layers)).values())
     chosen = kind.settings_from(settings or {}).given_source(source is not None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from scratchqa.data import Example
+from scratchqa.errors import InputError
 from scratchqa.models import Model
 
 _CHARACTERS_AT_ONCE = 3_000_000
@@ -55,6 +56,11 @@ def _portions(examples: Iterable[Example]) -> Iterator[list[Example]]:
     """Runs of examples that take a bounded amount of memory to prepare."""
     portion, characters = [], 0
     for example in examples:
+        if isinstance(example, str | tuple | list | dict):
+            raise InputError(
+                "predict takes Examples, as in [Example(context, candidates)] or "
+                f"load_data(name).examples, and not a {type(example).__name__}."
+            )
         portion.append(example)
         context = sum(map(len, example.context)) + 1
         characters += sum(context + len(candidate) for candidate in example.candidates)

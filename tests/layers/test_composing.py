@@ -5,7 +5,7 @@ from copy import deepcopy
 import numpy as np
 import pytest
 
-from scratchqa import ContractError, Ragged, assert_gradients, layers, nests
+from scratchqa import ContractError, InputError, Ragged, assert_gradients, layers, losses, nests
 from scratchqa.layers import BiLSTM, Chain, Linear, MeanPool, Residual, Tanh
 from scratchqa.layers.library import library_layers
 from scratchqa.optim import Adam
@@ -55,6 +55,8 @@ X = np.ones((2, 3))
         (lambda rng: layers.Dropout(0.5, None), "default_rng"),
         (lambda rng: Chain([Tanh()]), "not in a list"),
         (lambda rng: Chain(Tanh), "already built"),
+        (lambda rng: Chain(np.tanh), "already built"),
+        (lambda rng: layers.ConvBlock(4, 3, 2, "same", rng), r"such as \[2\]"),
         (lambda rng: Residual(Linear(3, 2, rng))(X), "the input's width"),
     ],
 )
@@ -68,10 +70,29 @@ def test_a_layer_built_as_in_another_library_says_what_to_write(mistake, advice,
     [
         (lambda rng: Linear(3, 2, rng)(Tanh()(X)), "y, back = layer"),
         (lambda rng: MeanPool()(X), "Ragged.of"),
+        (lambda rng: layers.LSTM(3, 2, rng)(Ragged(X, [2])), "Scan is an LSTM"),
+        (lambda rng: Ragged(X, [2]).shape, "x.values.shape"),
         (lambda rng: MeanPool()([X, X]), "not lists"),
         (lambda rng: Chain(Tanh(), Linear(4, 2, rng))(X), r"Linear was given .* \(2, 3\)"),
     ],
 )
 def test_an_error_in_forward_names_the_layer_and_the_likely_cause(mistake, advice, rng):
-    with pytest.raises((ValueError, AttributeError), match=advice):
+    with pytest.raises((ValueError, AttributeError, TypeError), match=advice):
         mistake(rng)
+
+
+@pytest.mark.parametrize(
+    ("loss", "inputs", "advice"),
+    [
+        (losses.BinaryCrossEntropy, (X[:, :1], np.ones(2)), r"scores\[:, 0\]"),
+        (losses.Hinge, (X[:, :1], np.ones(2)), r"scores\[:, 0\]"),
+        (losses.BinaryCrossEntropy, (X[0], -X[0]), "from 0 to 1"),
+        (losses.SquaredError, (3 * X[0], 3 * X[0]), "their sigmoid"),
+        (losses.CrossEntropy, (X, np.eye(2, 3)), "argmax"),
+        (losses.CrossEntropy, (X, np.array([1])), "for each row"),
+        (losses.CrossEntropy, (X, np.array([0, -1])), "from 0 to 2"),
+    ],
+)
+def test_a_loss_refuses_what_numpy_would_turn_into_a_wrong_number(loss, inputs, advice):
+    with pytest.raises(InputError, match=advice):
+        loss()(*inputs)

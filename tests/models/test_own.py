@@ -118,6 +118,15 @@ def test_a_wrong_gradient_is_warned_of():
         train(Wrong)
 
 
+def test_dropout_that_stays_on_in_prediction_is_warned_of():
+    class Noisy(Mine):
+        def forward(self, context, candidate):
+            return Mine.forward(self.train(), context, candidate)
+
+    with pytest.warns(UserWarning, match="even in prediction"):
+        train(Noisy)
+
+
 @pytest.mark.filterwarnings("ignore:Your Column fails")
 def test_what_is_no_model_is_told_what_to_write(rng):
     class Column(Mine):

@@ -57,3 +57,14 @@ def test_a_leak_of_position_is_pointed_out_in_data_built_in_python_too(capsys):
     data = Dataset("mine", [Example(f"q{n}", ["a", "b"], [n > 0, n == 0]) for n in range(40)])
     scratchqa.train("xnet", data, vectors="random", settings={"epochs": 1}, progress=True)
     assert "nearly always come first" in capsys.readouterr().err
+
+
+def test_a_newcomers_guesses_work_or_say_what_to_write(tmp_path):
+    trained = train_small(out=tmp_path)
+    assert scratchqa.evaluate(tmp_path, "sample") == scratchqa.evaluate(trained, "sample")
+    with pytest.raises(TypeError, match=r"settings=\{'epochs': 1\}"):
+        scratchqa.train("xnet", "sample", epochs=1)
+    with pytest.raises(InputError, match="Example"):
+        scratchqa.train("xnet", [("q", "a", 1)])
+    with pytest.raises(InputError, match="Example"):
+        list(trained.predict([("q", "a")]))

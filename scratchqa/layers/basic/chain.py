@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
 from scratchqa.errors import ContractError
@@ -18,7 +19,7 @@ class Chain(Layer):
     """
 
     def __init__(self, *steps: Layer) -> None:
-        if any(isinstance(step, type) or not callable(step) for step in steps):
+        if any(isinstance(step, type | np.ufunc) or not callable(step) for step in steps):
             raise ContractError(
                 "Chain takes layers that are already built, one after another and not in a list: "
                 "Chain(Linear(3, 2, rng), Tanh()), or Chain(*layers)."

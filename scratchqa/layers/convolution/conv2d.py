@@ -28,6 +28,8 @@ class Conv2D(Layer):
         stride: int = 1,
         padding: tuple[int, int] = (0, 0),
     ) -> None:
+        if np.shape(padding) != (2,) or np.ndim(window):
+            raise ValueError("Conv2D takes one number for its window, and padding=(before, after).")
         self.stride = stride
         self.padding = padding
         self.weight = glorot(rng, window, window, channels, filters)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from numpy.random import Generator
 
 from scratchqa.backend import Array, array_module
+from scratchqa.errors import ContractError
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.convolution.holistic_conv import HolisticConv
 from scratchqa.layers.convolution.zero_pad import Padding, ZeroPad, pad_widths
@@ -14,7 +15,7 @@ from scratchqa.ragged import Ragged
 
 
 class ConvBlock(Layer):
-    """y[s, g] = pool(conv_g(pad_g(x[s]))): one group g for each window.
+    """y[s, g] = the maximum over positions of tanh(conv_g(pad_g(x[s]))), for each window g.
 
     x: Ragged (words, in_width)   y: (sentences, groups, filters)
     """
@@ -22,6 +23,8 @@ class ConvBlock(Layer):
     def __init__(
         self, in_width: int, filters: int, windows: Sequence[int], padding: Padding, rng: Generator
     ) -> None:
+        if isinstance(windows, int):
+            raise ContractError(f"ConvBlock takes a list of windows, such as [{windows}].")
         self.pads = [ZeroPad(*pad_widths(window, padding)) for window in windows]
         self.convs = [HolisticConv(in_width, filters, window, rng) for window in windows]
         self.pool = MaxPool()

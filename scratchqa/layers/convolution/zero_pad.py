@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array, Indices, array_module
+from scratchqa.errors import unknown_name
 from scratchqa.layer import Case, Layer
 from scratchqa.layers.draw import some_sequences
 from scratchqa.ragged import Ragged
@@ -18,7 +19,10 @@ def pad_widths(window: int, padding: Padding) -> tuple[int, int]:
 
     With "same", n words give n outputs. With "wide", every word meets every place in the window.
     """
-    return {"same": ((window - 1) // 2, window // 2), "wide": (window - 1, window - 1)}[padding]
+    widths = {"same": ((window - 1) // 2, window // 2), "wide": (window - 1, window - 1)}
+    if padding not in widths:
+        raise unknown_name("padding", padding, widths)
+    return widths[padding]
 
 
 class ZeroPad(Layer):

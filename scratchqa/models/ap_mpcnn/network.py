@@ -74,6 +74,7 @@ class PairEncoder(Layer):
 class Network(Layer):
     """A batch of (question, answer) pairs gives its loss, or its scores if it has no targets.
 
+    batch.features are a few counts for each pair, such as the words that its two sentences share.
     To rank, the targets are triplets, and a right answer should outscore a wrong one by a margin.
     To classify, they are labels, and a score is the log-odds of "yes".
     """

@@ -45,7 +45,7 @@ class Network(Layer):
 
     batch.pieces, batch.word_ids: for each distinct word, its pretrained rows and its trained row
     batch.contexts, batch.candidates: a and b, as numbers among those distinct words
-    batch.features: what was counted of a against b, and beside it of b against a
+    batch.features: counts of shared wording: a against b and beside it of b against a
     batch.targets: 1 for a paraphrase and 0 for any other pair; a score is the log-odds of 1
     """
 
@@ -60,6 +60,7 @@ class Network(Layer):
         self.bilstm_2 = BiLSTM(s.width, s.width // 2, rng)
         self.align = SoftAlignment() if s.alignment else MeanAlignment()
         self.merge = Merge(s.width, rng)
+        # Scan is an LSTM that starts from zeros.
         self.aggregate = Chain(Dropout(s.dropout, rng), Scan(s.width, s.width, rng), LastStep())
         self.join = Join()
         self.head = Chain(
@@ -69,7 +70,7 @@ class Network(Layer):
             Dropout(s.dropout, rng),
             Linear(s.hidden, s.hidden * s.pieces, rng),
             BatchNorm(s.hidden * s.pieces),
-            Maxout(s.pieces),
+            Maxout(s.pieces),  # the largest of each group of so many
             Linear(s.hidden, 1, rng),
         )
         self.loss = BinaryCrossEntropy()
@@ -92,6 +93,7 @@ class Network(Layer):
         m, back.merge = self.merge(own, aligned)
         covered, back.aggregate = self.aggregate(m)  # (directions * pairs, width)
 
+        # Each direction gets its own half of the features' columns.
         features = xp.concatenate(xp.split(batch.features, 2, axis=1)[: self.directions])
         joined, back.join = self.join(covered, features)
         entailments, back.head = self.head(joined)  # (directions * pairs, 1)

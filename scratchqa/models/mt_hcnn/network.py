@@ -35,7 +35,7 @@ class WordGrid(Layer):
     def __init__(self, words: layers.WordEmbedding, filters: int, rng: Generator) -> None:
         self.words, self.gather = words, layers.Gather()
         self.match = layers.Interaction(self.size)
-        self.conv = layers.Conv2D(1, filters, 6, rng, 1, (2, 3))  # 6 x 6, stride 1, padded
+        self.conv = layers.Conv2D(1, filters, 6, rng, 1, (2, 3))  # 2 zeros before, 3 after
         self.pool = layers.MaxPool2D(4)
 
     def forward(self, pieces: Ragged, a: Ragged, b: Ragged) -> tuple[Array, SimpleNamespace]:
@@ -55,7 +55,11 @@ class WordGrid(Layer):
 
 
 class Matcher(Layer):
-    """From every (turn, reply) pair of each candidate reply to its features O."""
+    """From the (turn, reply) pairs of each candidate reply, earliest turn first, to its O.
+
+    pairs.texts holds every turn and reply once, and pairs.turns and pairs.replies index it.
+    pairs.features is Ragged: for each candidate, a row of word overlaps for each of its turns.
+    """
 
     def __init__(
         self, s: MTHCNNSettings, words: layers.WordEmbedding, features: int, rng: Generator
@@ -65,7 +69,7 @@ class Matcher(Layer):
         self.drop = layers.Dropout(s.dropout, rng)
         self.gather, self.compare, self.join = layers.Gather(), layers.Compare(), layers.Join()
         self.grid = WordGrid(words, s.pyramid_filters, rng)
-        # 4 x 4 at stride 3. Without padding, it would never see the last words.
+        # 4 x 4 at stride 3. Without a zero on each side, it would never see the last words.
         conv = layers.Conv2D(s.pyramid_filters, 2 * s.pyramid_filters, 4, rng, 3, (1, 1))
         self.pyramid = layers.Chain(layers.ReLU(), conv, layers.MaxPool2D(2), layers.ReLU())
         width = 4 * s.filters + 8 * s.pyramid_filters + features
@@ -128,8 +132,8 @@ class DomainLosses(Layer):
         d_z_confuse = back.confusion_loss(d_confusion_loss)
         if self.literal:
             return back.discriminator(d_z_confuse + d_z_discriminate), d_o_p, None
-        back.discriminator(d_z_discriminate)  # to its weights, and not on to O_c
-        return d_z_confuse @ self.discriminator.weight.value.T, d_o_p, None  # and here the reverse
+        back.discriminator(d_z_discriminate)  # to the discriminator's weights alone
+        return d_z_confuse @ self.discriminator.weight.value.T, d_o_p, None  # to O_c alone
 
 
 class Terms(NamedTuple):
@@ -192,7 +196,7 @@ class Network(Layer):
         back.shared(d_o_c)
 
     def weights(self, domain: int) -> Terms:
-        """Training minimises the weighted sum of the terms, over the domains that it trains on."""
+        """The loss is the sum of weight * term, over the terms of every domain trained on."""
         s = self.s
         task = s.target_weight if domain == TARGET and s.transfer != "target-only" else 1.0
         return Terms(

@@ -73,13 +73,14 @@ class Network(Layer):
 
     batch.pieces: for each distinct word, its rows in the table of word vectors
     batch.texts: every sentence, and then every title and caption, as numbers among those words
-    batch.features, batch.items: for each document, a row for each sentence, and for each side text
+    batch.features: for each document, a row for each sentence, of counts such as word overlap
+    batch.items: for each document, an entry for each title and caption; only its lengths are read
     batch.vectors: for each kind of numeric side information, each document's vector if it has one
     batch.targets: for each sentence, from 0 to 1; a score is the log-odds of being chosen
     """
 
     def __init__(
-        self, s: XNetSettings, table: Array, features: int, vectors: Sequence[int], rng: Generator
+        self, s: XNetSettings, table: Array, features: int, side_widths: list[int], rng: Generator
     ) -> None:
         self.width, encoded = s.width, s.windows * s.filters
         self.encoder = SentenceEncoder(
@@ -90,7 +91,7 @@ class Network(Layer):
         self.drop = Dropout(s.dropout, rng)
         self.document = LSTM(encoded, s.width, rng, True)  # in reverse
         self.extractor = LSTM(encoded, s.width, rng, False)
-        self.side = SideItems([encoded, *vectors], s.width, rng)
+        self.side = SideItems([encoded, *side_widths], s.width, rng)
         self.attention = ExternalAttention()
         self.combine = Compare() if s.combine == "interact" else Join()
         self.standardize = BatchNorm(features) if features else Chain()
