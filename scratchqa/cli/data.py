@@ -16,7 +16,8 @@ Columns = Annotated[
     str | None,
     typer.Option(
         "--columns",
-        help="A table's own headers, as in context=Q,candidate=A,label=OK or text=T,label=OK; or, if it has none, "
+        help="A table's own headers, as in context=Q,candidate=A,label=OK or text=T,label=OK; "
+        "or, if it has none, "
         "all its columns in order, as in context,candidate,_,label (_ is passed over).",
     ),
 ]
