@@ -1,7 +1,7 @@
-"""Three gradient checkers behind one signature: is this layer right, on these inputs?
+"""Three gradient checkers behind one signature: is this code right, on these inputs?
 
-SciPy and PyTorch know nothing of layers, so they are given one as a function of one vector. That
-function rewinds dropout for them, and they get both modes, as ours does.
+SciPy and PyTorch know nothing of layers or caches, so they get the code as a function of one
+vector. That function rewinds dropout for them, and they get both modes, as ours does.
 """
 
 import numpy as np
@@ -9,7 +9,8 @@ import torch
 from scipy.optimize import check_grad
 
 from scratchqa import check_gradients, nests
-from scratchqa.gradcheck.subject import Subject
+from scratchqa.gradcheck.adapt.forms import adapted
+from scratchqa.gradcheck.adapt.subject import Scope, Subject
 
 SCIPY_TOLERANCE = 1e-4  # of the gradient's norm. `check_grad` gives an error, and no verdict.
 
@@ -17,8 +18,10 @@ SCIPY_TOLERANCE = 1e-4  # of the gradient's norm. `check_grad` gives an error, a
 class Flat:
     """A layer as y = f(x), where x holds its inputs and parameters end to end."""
 
-    def __init__(self, layer, inputs, training: bool) -> None:
-        self.subject = Subject(layer, inputs, training, None)
+    def __init__(self, layer, inputs, training: bool, wrt=None) -> None:
+        self.subject = subject = Subject(layer, inputs, training, Scope(wrt=wrt))
+        subject.draw_upstream(np.random.default_rng(0))
+        subject.tensors = {name: subject.tensors[name] for name in subject.gradients()}
         self.x = nests.flattened(list(self.subject.tensors.values()))
 
     def forward(self, x):
@@ -29,7 +32,8 @@ class Flat:
         _fill(self.subject.tensors.values(), x)
         upstream = nests.mapped(nests.promoted, self.subject.first_output)
         _fill([y for _, y in nests.arrays(upstream) if nests.is_float(y)], d_y)
-        return nests.flattened(list(self.subject.gradients(upstream).values()))
+        scale = 1 if self.subject.takes_upstream else d_y.item()
+        return scale * nests.flattened(list(self.subject.gradients(upstream).values()))
 
 
 def _fill(arrays, vector) -> None:
@@ -37,8 +41,8 @@ def _fill(arrays, vector) -> None:
         array[...], vector = vector[: array.size].reshape(array.shape), vector[array.size :]
 
 
-def by_scratchqa(layer, inputs, seed: int) -> bool:
-    return check_gradients(layer, *inputs, seed=seed).ok
+def by_scratchqa(layer, inputs, seed: int, **options) -> bool:
+    return check_gradients(layer, *inputs, seed=seed, **options).ok
 
 
 def by_scipy(layer, inputs, seed: int) -> bool:
@@ -50,12 +54,12 @@ def by_scipy(layer, inputs, seed: int) -> bool:
     return all(passes(f) for f in _modes(layer, inputs))
 
 
-def by_torch(layer, inputs, seed: int) -> bool:
+def by_torch(layer, inputs, seed: int, wrt=None, **options) -> bool:
     def passes(f: Flat) -> bool:
         x = torch.tensor(f.x, requires_grad=True)
         return torch.autograd.gradcheck(lambda x: _Node.apply(x, f), x, raise_exception=False)
 
-    return all(passes(f) for f in _modes(layer, inputs))
+    return all(passes(f) for f in _modes(*adapted(layer, inputs, **options), wrt))
 
 
 class _Node(torch.autograd.Function):
@@ -66,12 +70,12 @@ class _Node(torch.autograd.Function):
 
     @staticmethod
     def backward(context, d_y):
-        return torch.from_numpy(context.f.backward(context.x, d_y.numpy())), None
+        return torch.from_numpy(context.f.backward(context.x, d_y.numpy()).astype(float)), None
 
 
-def _modes(layer, inputs) -> list[Flat]:
+def _modes(layer, inputs, wrt=None) -> list[Flat]:
     """Training, and eval if it differs. None if there is nothing to compare."""
-    training, evaluating = (Flat(layer, inputs, mode) for mode in (True, False))
+    training, evaluating = (Flat(layer, inputs, mode, wrt) for mode in (True, False))
     y = training.forward(training.x)
     if not (y.size and training.x.size):
         return []

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 RESULTS = ["quality", "faq", "attention", "long_documents", "probe", "mutation"]
+RESULTS += ["student_mistakes", "false_alarms"]
 COSTS = ["train_step", "fused", "scaling", "million", "faults", "marking"]
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Mutants: a backward pass with one small change, made mechanically on its syntax tree."""
 
 import ast
+import importlib
 import inspect
 import textwrap
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ from types import CodeType, FunctionType
 from typing import NamedTuple
 
 from scratchqa import Layer
+from scratchqa.layers.library import layers_defined_in
+from scratchqa.models import Model
 
 OPERATORS = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult}
 COMPARISONS = {ast.Gt: ast.Lt, ast.Lt: ast.Gt, ast.Eq: ast.NotEq, ast.NotEq: ast.Eq}
@@ -31,7 +34,12 @@ class Mutant(NamedTuple):
 
 
 def mutants_of(cls: type[Layer]) -> Iterator[Mutant]:
-    """Those of its backward pass, and of that pass's helpers."""
+    """Those of its backward pass, and of that pass's helpers. For a model, those of its network."""
+    if issubclass(cls, Model):
+        network = importlib.import_module(cls.__module__.removesuffix("model") + "network")
+        for part in layers_defined_in(network):
+            yield from _mutants(part.backward)
+        return
     members = inspect.getmembers(cls) + inspect.getmembers(inspect.getmodule(cls))
     for name, function in members:
         if "back" in name and inspect.isfunction(function):

@@ -1,4 +1,4 @@
-"""How many broken backward passes does the checker catch, and how many right ones does it blame?
+"""How many broken backward passes does the checker catch?
 
     python benchmarks/mutation.py               writes the table of docs/results.md
     python benchmarks/mutation.py LSTM Tanh     some classes only
@@ -18,16 +18,17 @@ import numpy as np
 from checkers import CHECKERS, by_scratchqa
 from mutants import mutants_of
 from scratchqa import nests
+from scratchqa.gradcheck.adapt.subject import Subject
 from scratchqa.gradcheck.examples import build_example
-from scratchqa.gradcheck.subject import Subject
 from scratchqa.layers.library import library_layers
-from scratchqa.models import MODELS
+from scratchqa.models import MODELS, Model
 from tables import publish
 
 CLASSES = library_layers() | {model.__name__: model for model in MODELS.values()}
+NETWORKS = "`check_gradients`, on the four networks"
 EXAMPLES = 8  # for each checker, as in `scratchqa check`
-WITNESSES = 32  # examples on which a mutant may show itself broken, and right code may be blamed
-KINDS = ["wrong in one call", "wrong only in a second call", "false alarms"]
+WITNESSES = 32  # examples on which a mutant may show itself broken
+KINDS = ["wrong in one call", "wrong only in a second call"]
 
 
 def gradients(subject: Subject):
@@ -64,22 +65,23 @@ def tally(name: str) -> Counter:
     cls, counts = CLASSES[name], Counter()
     examples = [build_example(cls, np.random.default_rng([0, 2, n])) for n in range(EXAMPLES)]
     witnesses = [build_example(cls, np.random.default_rng([1, n])) for n in range(WITNESSES)]
-    for witness in witnesses:
-        counts["false alarms"] += 1
-        counts.update((c, "false alarms") for c in CHECKERS if not passes(CHECKERS[c], [witness]))
+    # A whole network has too many weights for the other two, which measure every one.
+    whole = issubclass(cls, Model)
+    checkers = {NETWORKS: by_scratchqa} if whole else CHECKERS
 
     def cases():  # afresh for each mutant, which may write to its inputs
         for seed, (layer, inputs) in enumerate(witnesses):
-            subject = Subject(layer, inputs, seed % 4 != 0, None)
-            subject.draw_upstream(np.random.default_rng(seed), None)
+            subject = Subject(layer, inputs, seed % 4 != 0)
+            subject.draw_upstream(np.random.default_rng(seed))
             yield subject, gradients(subject)
 
     for mutant in mutants_of(cls):
         counts[kind := kind_of(mutant, cases())] += 1
-        for label, checker in CHECKERS.items() if kind in KINDS else ():
+        for label, checker in checkers.items() if kind in KINDS else ():
             with mutant.planted():
                 caught = not passes(checker, examples)
             counts[label, kind] += caught
+            counts[label, kind, "of"] += 1
             if checker is by_scratchqa and not caught:
                 print(f"missed in {name}: {mutant.change}", file=sys.stderr)
     return counts
@@ -92,8 +94,11 @@ def main() -> None:
     given = parser.parse_args()
     with ProcessPoolExecutor(given.jobs) as pool:
         counts = sum(pool.map(tally, given.classes or CLASSES), Counter())
-    rows = [[c, *(f"{counts[c, kind]:,} of {counts[kind]:,}" for kind in KINDS)] for c in CHECKERS]
-    header = ["", *(f"caught: {kind}" for kind in KINDS[:2]), KINDS[2]]
+    rows = [
+        [c, *(f"{counts[c, kind]:,} of {counts[c, kind, 'of']:,}" for kind in KINDS)]
+        for c in (*CHECKERS, NETWORKS)
+    ]
+    header = ["", *(f"caught: {kind}" for kind in KINDS)]
     publish(None if given.classes else "mutation", header, rows)
     print("Left out:", {kind: counts[kind] for kind in ("raise an error", "change no gradient")})
 

@@ -76,6 +76,7 @@ def sparse_rows(values: Array, columns: Array, lengths: Indices, width: int) -> 
         return _Entries(values, rows, columns, (len(lengths), width))
     from scipy.sparse import csr_array
 
+    _check_range(columns, width)
     bounds = np.concatenate([[0], np.cumsum(lengths)])
     return csr_array((values, columns, bounds), shape=(len(lengths), width))
 
@@ -107,13 +108,18 @@ def scatter_sum(rows: Array, ids: Array, count: int) -> Array:
     if xp is np and rows.size:
         from scipy.sparse import csc_array
 
-        if not 0 <= ids.min() <= ids.max() < count:  # SciPy would write outside its array
-            raise IndexError(f"Ids run from 0 to {count - 1}, not {ids.min()} to {ids.max()}.")
+        _check_range(ids, count)
         entries = np.ones(len(ids), rows.dtype), ids, np.arange(len(ids) + 1)
         return (csc_array(entries, (count, len(ids))) @ rows.reshape(len(ids), -1)).reshape(shape)
     out = xp.zeros(shape, rows.dtype)
     xp.add.at(out, xp.asarray(ids), rows)
     return out
+
+
+def _check_range(ids: Indices, count: int) -> None:
+    """SciPy does not check, and would read or write outside its array."""
+    if ids.size and not 0 <= ids.min() <= ids.max() < count:
+        raise IndexError(f"Ids run from 0 to {count - 1}, not {ids.min()} to {ids.max()}.")
 
 
 def add_at(table: Array, ids: Array, rows: Array) -> None:

@@ -35,7 +35,9 @@ _HINTS = {
         "* goes entry by entry, and @ is the matrix product. To scale each row by its own number, "
         "make the numbers a column with [:, None]."
     ),
-    "zero-size array|of an empty sequence": "A sequence may be empty. Give that case its own rule.",
+    "zero-size array|of an empty sequence": (
+        "What is reduced here may be empty: a sequence, or a slice that runs past the end."
+    ),
     "truth value of an array": (
         "'if' and Python's max take one number. np.where and np.maximum go entry by entry."
     ),

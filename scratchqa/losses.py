@@ -130,7 +130,8 @@ class BinaryCrossEntropy(Layer):
 
     logits: (rows,)   labels: (rows,), each 0 or 1, or a probability between
 
-    The gradient is again predicted minus true: sigmoid(z) - label.
+    The gradient is again predicted minus true: sigmoid(z) - label. It must not overflow
+    on large logits, even in float32.
     """
 
     def forward(self, logits: Array, labels: Array) -> tuple[Array, tuple[Array, Array]]:
@@ -179,7 +180,7 @@ class NegativeEntropy(Layer):
     logits: (rows, classes)
 
     With respect to p_k the gradient is log p_k + 1. Softmax takes the mean under p away from
-    that, and the 1 with it.
+    that, and the 1 with it. It must not overflow on large logits, even in float32.
     """
 
     def forward(self, logits: Array) -> tuple[Array, tuple[Array, Array, Array]]:

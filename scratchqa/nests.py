@@ -52,16 +52,20 @@ def is_data(item: object) -> bool:
     return isinstance(item, tuple) and hasattr(item, "_fields")
 
 
-def mapped(change: Callable[[Array], Any], nest: Any) -> Any:
-    """The same nest, with every array changed."""
+def mapped(
+    change: Callable[[Array], Any], nest: Any, pick: Callable[[Any], Any] | None = None
+) -> Any:
+    """The same nest, with every array changed; or given `pick`, every item that it accepts."""
     if isinstance(nest, Ragged):
         values = change(nest.values)
         return None if values is None else Ragged(values, nest.lengths.copy())
     if isinstance(nest, dict):
-        return {key: mapped(change, item) for key, item in nest.items()}
+        return {key: mapped(change, item, pick) for key, item in nest.items()}
     if isinstance(nest, tuple | list):
         rebuild = getattr(nest, "_make", type(nest))  # a NamedTuple keeps its class
-        return rebuild(mapped(change, item) for item in nest)
+        return rebuild(mapped(change, item, pick) for item in nest)
+    if pick:
+        return change(nest) if pick(nest) else nest
     return change(nest if is_array(nest) else np.asarray(nest)) if is_numeric(nest) else nest
 
 
@@ -74,13 +78,17 @@ def arrays(nest: Any, name: str = "", *, data: bool = True) -> Iterator[tuple[st
     """Every array in a nest, by name. With `data=False`, NamedTuples are passed over."""
     for keys, item in walk(nest, lambda item: children(item) if data or not is_data(item) else ()):
         if is_numeric(x := values_of(item)):
-            path = "".join(f".{key}" if isinstance(key, str) else f"[{key}]" for key in keys)
-            yield name + path, x if is_array(x) else np.asarray(x)
+            yield name + "".join(map(subscript, keys)), x if is_array(x) else np.asarray(x)
+
+
+def subscript(key: Any) -> str:
+    """How one step into a nest is written in a name: ".weight", or "[0]"."""
+    return f".{key}" if isinstance(key, str) else f"[{key}]"
 
 
 def promoted(x: Array) -> Array:
-    """A contiguous copy of an array, in float64 if it holds floats."""
-    return x.astype(np.float64 if is_float(x) else x.dtype, order="C")
+    """A copy of an array, in float64 if it holds floats. Its order in memory is kept."""
+    return x.astype(np.float64 if is_float(x) else x.dtype, order="K")
 
 
 def on_host(x: Array) -> Any:
@@ -108,6 +116,6 @@ def describe(item: Any) -> str:
         return f"a Ragged of shape {item.values.shape} and lengths {item.lengths.tolist()}"
     if is_array(item):
         return f"an array of shape {item.shape}"
-    if isinstance(item, tuple | list) and not is_data(item):
+    if isinstance(item, tuple | list | dict) and not is_data(item):
         return f"a {type(item).__name__} of {len(item)}"
     return "None" if item is None else f"a {type(item).__name__}"

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from textwrap import indent
 from typing import Annotated
 
 import typer
@@ -27,6 +28,9 @@ def check(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Another seed draws other examples.")] = 0,
     device: Annotated[str, typer.Option(help="cpu or cuda.")] = "cpu",
+    mend: Annotated[
+        bool, typer.Option("--mend", help="Show the corrected line, where one was found.")
+    ] = False,
 ) -> None:
     """Check backward passes against finite differences."""
     classes = _classes(target)
@@ -38,6 +42,10 @@ def check(
         else:
             report = check_class(cls, seed=seed, device=device)
         typer.echo(str(report))
+        if report.mends:
+            typer.echo(
+                indent(report.mends, "  Mend ") if mend else "  --mend shows that line corrected."
+            )
         passed += report.ok
     if len(classes) > 1:
         typer.echo(f"\n{passed} of {len(classes)} passed.")

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa.course.trial import Answers, Trial
-from scratchqa.gradcheck import check_gradients
-from scratchqa.gradcheck.report import finding_for
+from scratchqa.course.trial import Answers, Trial, asks_for_stability
+from scratchqa.gradcheck.adapt.subject import Scope
+from scratchqa.gradcheck.check import check
+from scratchqa.gradcheck.report import Report, finding_for
 from scratchqa.layer import Layer
 from scratchqa.layers.library import library_layers
 
@@ -43,15 +44,21 @@ def attempt(cls: type[Layer], right: type[Layer], trials: Sequence[Trial]) -> An
                 return {"flag": np.array(BORROWED)}
             if in_backward[id(cls.forward.__code__)] > _MOST_FORWARDS * len(backs):
                 return {"flag": np.array(MEASURED)}
+            if asks_for_stability(right):
+                answers |= {f"{number}/large/{k}": x for k, x in trial.on_large_inputs(cls).items()}
         except Exception as error:
             answers[f"{number}/{stage}/error"] = np.array(in_words(error))
     return answers
 
 
-def diagnosis(cls: type[Layer], trial: Trial) -> Answers:
+def diagnosis(cls: type[Layer], trial: Trial, find_line: bool = True) -> Answers:
     """What the checker makes of the class on one trial. This is feedback, and earns no mark."""
-    report = check_gradients(trial.build(cls), *trial.calls[0])
-    return {"ok": np.array(report.ok), "text": np.array("\n".join(map(str, report.findings)))}
+    report = checked(cls, trial, find_line)
+    return {"ok": np.array(report.ok), "text": np.array(report.explanation)}
+
+
+def checked(cls: type[Layer], trial: Trial, find_line: bool = True) -> Report:
+    return check(cls.__name__, trial.build(cls), trial.calls[0], Scope(), find_line=find_line)
 
 
 def verdicts(test: Callable[[type[Layer]], object], right: type[Layer], classes: Any) -> Answers:

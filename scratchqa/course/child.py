@@ -29,7 +29,7 @@ def work(job: dict[str, Any]) -> Answers:
         return verdicts(_defined(job["file"], "trap"), right, classes)
     trials, cls = trials_for(right, job["seed"]), _defined(job["file"], name)
     if "diagnose" in job:
-        return diagnosis(cls, trials[job["diagnose"]])
+        return diagnosis(cls, trials[job["diagnose"]], job.get("find_line", True))
     return attempt(cls, right, trials)
 
 

@@ -78,7 +78,8 @@ class Hunt(Rewrite):
         return {f"{self.name}.py": broken[variant % len(broken)], f"{self.name}_trap.py": test}
 
     def mark(self, ask: Ask, seed: int) -> list[Mark]:
-        forward, backward = self._both_passes(ask, exposing_seed(self.right, seed))
+        # To find the wrong line is the exercise, so the checker does not name it.
+        forward, backward = self._both_passes(ask, exposing_seed(self.right, seed), find_line=False)
         mend = backward if forward.share else forward
         return [mend._replace(part="mend"), self._test(ask, seed)]
 

@@ -3,17 +3,23 @@
 import textwrap
 from collections.abc import Callable
 from functools import cache, cached_property
+from itertools import product
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from scratchqa.backend import Array
-from scratchqa.course.attempt import UNFINISHED, attempt, diagnosis
-from scratchqa.course.trial import TRIALS, Answers, Trial
+from scratchqa.course.attempt import UNFINISHED, attempt
+from scratchqa.course.trial import TRIALS, Answers, Trial, asks_for_stability
 from scratchqa.layer import Layer
 from scratchqa.ragged import Ragged
 
 TOLERANCE = 1e-6
+PASSES = "forward", "backward"
+UNSTABLE = (
+    "It is right on small inputs, but on inputs of about 100, in float32, it overflows or loses "
+    "its value. Subtract the maximum before exp, and write log(1 + exp(x)) as np.logaddexp(0, x)."
+)
 
 
 class Mark(NamedTuple):
@@ -65,12 +71,17 @@ class Judge:
             if f"{number}/backward/error" not in answers:
                 text = str(diagnose(number).get("text", "")) or text
             return Mark("forward", 1), Mark("backward", 0, self._shown(number, text))
-        return Mark("forward", 1), Mark("backward", 1)
+        unstable = self._unstable_pass(answers) if asks_for_stability(self.right) else None
+        forward, backward = (
+            Mark(part, 0, UNSTABLE) if part == unstable else Mark(part, 1) for part in PASSES
+        )
+        return forward, backward
 
-    def marks_here(self, cls: type[Layer], diagnosed: bool = False) -> tuple[Mark, Mark]:
+    def marks_here(
+        self, cls: type[Layer], diagnose: Callable[[int], Answers] = lambda _: {}
+    ) -> tuple[Mark, Mark]:
         """The marks of a class that is trusted to run in this process."""
-        answers = attempt(cls, self.right, self.trials)
-        return self.marks(answers, lambda n: diagnosis(cls, self.trials[n]) if diagnosed else {})
+        return self.marks(attempt(cls, self.right, self.trials), diagnose)
 
     @cached_property
     def _forward(self) -> list[Answers]:
@@ -96,6 +107,18 @@ class Judge:
                     when = "On a second call with other values, " if call == "1" else "Here "
                     both = f"should be\n{_text(wanted)}\nbut is\n{_text(found)}"
                     return number, f"{when}{what} {both}{_pattern(found, wanted)}"
+        return None
+
+    def _unstable_pass(self, answers: Answers) -> str | None:
+        """The first that fails on large inputs. Backward need only be finite: float32 blurs it."""
+        for part, (number, trial) in product(PASSES, enumerate(self.trials)):
+            wanted = trial.on_large_inputs(self.right)[part]
+            found = answers.get(f"{number}/large/{part}", np.zeros(0))
+            if found.shape != wanted.shape or found.dtype.kind != "f":
+                return part
+            limit = 1e-2 * (1 + abs(wanted).max(initial=0)) if part == "forward" else np.inf
+            if not (abs(found - wanted) < limit).all():
+                return part
         return None
 
     def _shown(self, number: int, fault: str) -> str:

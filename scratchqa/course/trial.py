@@ -13,16 +13,21 @@ import numpy as np
 from scratchqa import nests
 from scratchqa.backend import Array
 from scratchqa.errors import ContractError
-from scratchqa.gradcheck import returns
-from scratchqa.gradcheck.differences import true_gradients
+from scratchqa.gradcheck.adapt import returns
+from scratchqa.gradcheck.adapt.adapter import input_names
 from scratchqa.gradcheck.examples import build_example
-from scratchqa.gradcheck.functions import input_names
+from scratchqa.gradcheck.measure.differences import true_gradients
 from scratchqa.layer import Backward, Layer
 from scratchqa.ragged import Ragged
 
 Answers: TypeAlias = dict[str, Array]
 
 TRIALS = 10  # for each exercise
+
+
+def asks_for_stability(right: type[Layer]) -> bool:
+    """Does the docstring, which the starter keeps, say so?"""
+    return "must not overflow" in " ".join((right.__doc__ or "").split())
 
 
 class Trial:
@@ -94,6 +99,17 @@ class Trial:
                 gradient = returns.gradient(name, p.value, p.grad)
                 answers[f"2:self.{name}.grad, after two calls,"] = gradient
         return answers
+
+    @np.errstate(all="ignore")
+    def on_large_inputs(self, cls: type[Layer]) -> Answers:
+        """The output and the inputs' gradients, in float32, where a careless exp overflows."""
+
+        def large(x: Array, scale: float = 100) -> Array:
+            return (scale * x).astype(np.float32) if nests.is_float(x) else x
+
+        y, back = self.build(cls)(*nests.mapped(large, self.calls[0]))
+        d_x = back(nests.mapped(lambda d_y: large(d_y, 1), self.upstreams[0]))
+        return {"forward": nests.flattened(y), "backward": nests.flattened(d_x)}
 
     def measured_backward(self) -> Answers:
         """What `backward` should answer, by finite differences, for a class that has none."""

@@ -1,13 +1,17 @@
 """What a lesson's cells call: the check behind each "your turn", and the library's own source."""
 
 import inspect
+import sys
 import textwrap
 from collections.abc import Sequence
 from typing import Any
 
+from scratchqa.course.attempt import checked
 from scratchqa.course.drills import DRILLS, LSTMCell
 from scratchqa.course.judging import Mark, judge_for
+from scratchqa.course.trial import Answers
 from scratchqa.errors import unknown_name
+from scratchqa.gradcheck.report import folded
 from scratchqa.layers.library import library_layers
 
 
@@ -18,16 +22,32 @@ def your_turn(work: Any) -> Any:
     """
     name, layers = work.__name__, library_layers() | {"LSTMCell": LSTMCell}
     marks: Sequence[Mark]
+    mends = ""
     if name in DRILLS:
         ours, marks = DRILLS[name].right, [DRILLS[name].mark(work)]
     elif name in layers:
-        ours, marks = layers[name], judge_for(layers[name], 0).marks_here(work, diagnosed=True)
+        ours, (marks, mends) = layers[name], _marked(work, layers[name])
     else:
         raise unknown_name("exercise", name, [*DRILLS, *layers])
     print(*marks, sep="\n")
+    if mends and "IPython" in sys.modules:
+        from IPython.display import HTML, display
+
+        display(HTML(folded(mends)))  # type: ignore[no-untyped-call]
     right = all(mark.share == 1 for mark in marks)
     print(f"The lesson goes on with {'your' if right else 'our'} {name}.")
     return work if right else ours
+
+
+def _marked(work: Any, right: Any) -> tuple[Sequence[Mark], str]:
+    """The marks, and any corrected lines."""
+    judge, reports = judge_for(right, 0), []
+
+    def diagnose(number: int) -> Answers:
+        reports.append(checked(work, judge.trials[number]))
+        return {"text": reports[-1].explanation}
+
+    return judge.marks_here(work, diagnose), "".join(report.mends for report in reports)
 
 
 def show_source(*things: Any) -> None:

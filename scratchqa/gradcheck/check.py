@@ -1,71 +1,59 @@
-"""The check itself: first the layer's conduct, then its derivatives, in both modes."""
+"""The check itself: adapt the code, measure its gradients, and explain any that is wrong."""
 
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
-from scratchqa import nests
 from scratchqa.errors import InputError
-from scratchqa.gradcheck import conduct, returns
-from scratchqa.gradcheck.differences import Meter
-from scratchqa.gradcheck.functions import Function
-from scratchqa.gradcheck.report import Floats, Report, entry_at, finding_for
-from scratchqa.gradcheck.subject import Subject
-from scratchqa.gradcheck.survey import DIRECTIONS, EXHAUSTIVE, Survey
-from scratchqa.gradcheck.verdict import judge
+from scratchqa.gradcheck.adapt.forms import adapted
+from scratchqa.gradcheck.adapt.functions import WithBackward, WithCache
+from scratchqa.gradcheck.adapt.quiet import undisturbed
+from scratchqa.gradcheck.adapt.subject import Scope
+from scratchqa.gradcheck.explain.explain import explain
+from scratchqa.gradcheck.measure.examine import Examination, examine
+from scratchqa.gradcheck.report import Finding, Report
 from scratchqa.layer import Layer
 
 
 def check_gradients(
-    layer: Layer | Callable[..., Any],
+    layer: Any,
     *inputs: Any,
-    grad: Callable[..., Any] | None = None,
+    grad: Callable[..., Any] | bool | None = None,
     backward: Callable[..., Any] | None = None,
+    cache: bool = False,
+    weights: Mapping[str, str] | None = None,
+    wrt: Sequence[int | str] | None = None,
     term: int | None = None,
     parameters: Sequence[str] | None = None,
+    rtol: float | None = None,
     seed: int = 0,
 ) -> Report:
     """Compare a backward pass with finite differences, on every input and parameter.
 
         check_gradients(layer, x)
-        check_gradients(f, x, w, grad=g)      # f gives a number, g(x, w) its gradients
-        check_gradients(f, x, w, backward=b)  # f gives an array, b(d_y, x, w) the gradients
+        check_gradients(f, x, w, grad=g)                  # f gives a number, g(x, w) its gradients
+        check_gradients(f, x, w, grad=True)               # f gives (loss, gradients)
+        check_gradients(f, x, w, backward=b)              # b(d_y, x, w) gives the gradients
+        check_gradients(f, x, w, backward=b, cache=True)  # f gives (y, cache); b takes (d_y, cache)
+        check_gradients(dense, x, weights={"W": "dW"})    # any object with forward and backward
+        check_gradients(MyFunction.apply, tensor)         # PyTorch, and likewise JAX
 
-    `term` picks one item of a tuple output, and `parameters` limits the check to those at or
-    under the given paths. `seed` draws the upstream gradient. The check runs on float64 copies,
-    so the layer and the inputs stay as they were.
+    `wrt` picks inputs by position or name, `term` one item of a tuple output, and `parameters`
+    those at or under the given paths. `rtol` is the relative tolerance, and `seed` draws the
+    upstream gradient. The check runs on float64 copies, so the code and inputs stay as they were.
     """
-    report = Report(getattr(layer, "__name__", type(layer).__name__))
-    layer = _as_layer(layer, grad, backward)
-    settled = None  # the output and the gradients of the mode before
-    for mode in ("training", "eval"):
-        rng = np.random.default_rng([seed, 1])  # not the stream that the inputs may come from
-        try:
-            with np.errstate(all="ignore"):  # a step may leave the domain; NaN is dealt with
-                subject = Subject(layer, inputs, mode == "training", parameters)
-                returns.check_output(subject.first_output)
-                conduct.check_forward(subject)
-                subject.draw_upstream(rng, term)
-                gradients = conduct.checked_backward(subject)
-                report.findings += conduct.overwritten(subject, gradients)
-                report.findings += conduct.remembered(subject, gradients)
-
-                results = nests.flattened([subject.output(), *gradients.values()])
-                if settled is None or not np.array_equal(results, settled):
-                    _compare(subject, gradients, rng, report)
-                settled = results
-        except InputError:
-            raise
-        except Exception as error:
-            report.findings.append(finding_for(error))
-        if not report.ok:
-            report.mode = mode
-            break
-    return report
+    if rtol is not None and not 0 < rtol < 1:
+        raise InputError(f"rtol is a relative tolerance, above 0 and below 1, and not {rtol}.")
+    owner = getattr(layer, "__self__", None)  # MyFunction, of MyFunction.apply
+    name = getattr(owner if isinstance(owner, type) else layer, "__name__", type(layer).__name__)
+    with undisturbed():
+        code, arrays = adapted(layer, inputs, grad, backward, cache, weights)
+    scope = Scope(term, parameters, wrt, rtol, seed)
+    return check(name, code, arrays, scope, find_line=not _is_shrinking())
 
 
-def assert_gradients(layer: Layer | Callable[..., Any], *inputs: Any, **options: Any) -> None:
+def assert_gradients(layer: Any, *inputs: Any, **options: Any) -> None:
     """`check_gradients` for a test: unless the report is ok, raise it as an AssertionError."""
     __tracebackhide__ = True  # pytest then points at the caller's line
     report = check_gradients(layer, *inputs, **options)
@@ -73,36 +61,41 @@ def assert_gradients(layer: Layer | Callable[..., Any], *inputs: Any, **options:
         raise AssertionError(str(report))
 
 
-def _as_layer(
-    layer: Any, grad: Callable[..., Any] | None, backward: Callable[..., Any] | None
-) -> Layer:
-    if isinstance(layer, type) or not callable(layer):
-        raise InputError(f"The first argument is a layer or a function to check, not {layer!r}.")
-    if not isinstance(layer, Layer):
-        return Function(layer, grad, backward)
-    if grad or backward:
-        raise InputError("grad= and backward= are for plain functions. A layer has its own.")
-    return layer
+def check(
+    name: str,
+    layer: Layer,
+    inputs: Sequence[Any],
+    scope: Scope,
+    *,
+    find_line: bool = True,
+    echo_ok: bool = True,
+) -> Report:
+    """The report on adapted code. Whatever that code prints, it prints for one call alone.
+
+    Without `echo_ok`, it prints nothing unless the check fails.
+    """
+    with undisturbed() as printed:
+        found = examine(layer, inputs, scope)
+        found.report.name = name
+        if _lacks_cache_keyword(found, layer, inputs, scope):
+            cause = "forward gives (out, cache), and backward takes (d_out, cache). Add cache=True."
+            return Report(name, [Finding("contract", cause)])
+        shown = explain(found, find_line)
+    if printed and (echo_ok or not found.report.ok):
+        with undisturbed(quiet=False), suppress(Exception):
+            shown.gradients() if shown and shown.upstream is not None else layer(*inputs)
+    return found.report
 
 
-def _compare(
-    subject: Subject, gradients: dict[str, Floats], rng: np.random.Generator, report: Report
-) -> None:
-    """Measure the true gradients, and enter in the report how the claimed ones fared."""
-    meter = Meter(subject)
-    surveys = [Survey(meter, name, gradient) for name, gradient in gradients.items()]
-    small = sum(gradient.size for gradient in gradients.values()) <= EXHAUSTIVE
-    for survey in surveys:
-        if small:
-            survey.measure_all()
-        else:
-            survey.measure_some(rng)
-        report.compared += int(survey.known.sum()) + survey.directions
-        if survey.skipped.size:
-            entries = {entry_at(position, survey.analytic.shape) for position in survey.skipped}
-            report.skipped[survey.name] = sorted(entries.union(report.skipped.get(survey.name, [])))
-        if not survey.tried.all():
-            report.sampled += [] if survey.name in report.sampled else [survey.name]
-            report.skipped_directions += 0 if survey.wrong.any() else DIRECTIONS - survey.directions
+def _is_shrinking() -> bool:
+    """Hypothesis makes a test fail hundreds of times, and shows only the last report."""
+    control = sys.modules.get("hypothesis.control")
+    running = control and control.currently_in_test_context()
+    return bool(control and running and not control.current_build_context().is_final)
 
-    report.findings += judge(surveys)
+
+def _lacks_cache_keyword(found: Examination, layer: Layer, inputs: Any, scope: Scope) -> bool:
+    """Did the check break down, where with cache=True it would run?"""
+    if type(layer) is not WithBackward or found.report.ok or found.surveys:
+        return False
+    return bool(examine(WithCache(layer.code, layer.derivative), inputs, scope).surveys)

@@ -7,11 +7,14 @@ import numpy as np
 
 from scratchqa.backend import to_device
 from scratchqa.errors import ContractError
-from scratchqa.gradcheck.check import check_gradients
-from scratchqa.gradcheck.functions import input_names
+from scratchqa.gradcheck.adapt.adapter import input_names
+from scratchqa.gradcheck.adapt.quiet import undisturbed
+from scratchqa.gradcheck.adapt.subject import Scope
+from scratchqa.gradcheck.check import check
+from scratchqa.gradcheck.measure.examine import FLAT
 from scratchqa.gradcheck.report import Finding, Report, finding_for
 from scratchqa.layer import Case, Layer
-from scratchqa.nests import describe, moved
+from scratchqa.nests import describe, flattened, moved
 
 
 def build_example(cls: type[Layer], rng: np.random.Generator) -> Case:
@@ -30,7 +33,7 @@ def build_example(cls: type[Layer], rng: np.random.Generator) -> Case:
 def check_class(
     cls: type[Layer], *, examples: int = 8, seed: int = 0, device: str = "cpu"
 ) -> Report:
-    """Check a class on several of its examples. Returns the first report that is not ok.
+    """Check a class on several of its examples. Returns the report on the smallest that fails.
 
     If all are ok, so is the result, and it counts the slopes of them all.
     """
@@ -46,21 +49,26 @@ def check_cases(
 ) -> Report:
     """`check_class`, for the examples that any function draws."""
     to_device(np.zeros(0), device)  # a missing GPU is no fault of the class
-    compared = 0
-    for index in range(examples):
-        try:
-            layer, inputs = draw(np.random.default_rng([seed, 2, index]))
-            report = check_gradients(layer.to(device), *moved(inputs, device), seed=seed + index)
-        except Exception as error:
-            return Report(name, [finding_for(error)])
-        report.name = name
+    cases = []
+    try:
+        with undisturbed():
+            for index in range(examples):
+                layer, inputs = draw(np.random.default_rng([seed, 2, index]))
+                cases.append((layer.to(device), moved(inputs, device), Scope(seed=seed + index)))
+    except Exception as error:
+        return Report(name, [finding_for(error)])
+    reports: list[Report] = []
+    for layer, inputs, scope in sorted(cases, key=lambda case: flattened(case[1]).size):
+        reports.append(
+            report := check(name, layer, inputs, scope, echo_ok=len(reports) + 1 == examples)
+        )
         if not report.ok:
             named = zip(input_names(layer, len(inputs)), inputs)
             report.example = "; ".join(f"{key}, {describe(x)}" for key, x in named)
             return report
-        compared += report.compared
-    if not compared:
-        cause = "Every example was empty, so nothing was compared. Draw sizes from 1 up."
+    if not any(report.compared and FLAT not in report.notes for report in reports):
+        cause = "Every example was empty, or had no slope but zero. Draw sizes from 1 up."
         return Report(name, [Finding("inconclusive", cause)])
-    report.compared = compared
+    report.compared = sum(report.compared for report in reports)
+    report.notes = list(dict.fromkeys(n for report in reports for n in report.notes if n != FLAT))
     return report

@@ -1,5 +1,8 @@
 """What a check found, as data and as text."""
 
+import html
+import linecache
+import os
 import textwrap
 import traceback
 from dataclasses import dataclass, field
@@ -15,6 +18,9 @@ from scratchqa.hints import hint_for
 Floats: TypeAlias = NDArray[np.float64]
 Entry: TypeAlias = tuple[int, ...]
 
+_FOLDERS = Path(__file__).parents[1], Path(np.__file__).parents[1], Path(textwrap.__file__).parent
+_LIBRARIES = tuple(f"{folder}{os.sep}" for folder in _FOLDERS)
+
 
 @dataclass(frozen=True, eq=False)
 class Finding:
@@ -28,6 +34,19 @@ class Finding:
     numeric: float | None = None  # what finite differences give there
     analytic_gradient: Floats | None = field(default=None, repr=False)
     numeric_gradient: Floats | None = field(default=None, repr=False)  # NaN where not measured
+    file: str | None = None  # where in the user's source the gradient first goes wrong
+    line: int | None = None
+    mend: str | None = field(default=None, repr=False)  # that line, corrected
+
+    @property
+    def place(self) -> str:
+        """The file and the line, with that line's text, if they are known."""
+        if self.file is None or self.line is None:
+            return ""
+        text = linecache.getline(self.file, self.line).strip()
+        cell = "ipykernel" in self.file or self.file.startswith("<")
+        where = f"line {self.line} of its cell" if cell else f"{self.file}, line {self.line}"
+        return f"It first goes wrong at {where}:\n    {text}"
 
     def __str__(self) -> str:
         if self.tensor is None:
@@ -52,6 +71,9 @@ class Report:
     skipped_directions: int = 0  # random directions with none
     sampled: list[str] = field(default_factory=list)  # tensors not checked entry by entry
     example: str | None = None  # from `check_class`: the inputs that it failed on
+    notes: list[str] = field(default_factory=list)  # what fails no check, but should be known
+    steps: dict[str, bool] = field(default_factory=dict)  # of backward: is each one's value right?
+    by_hand: str = ""  # the smallest failing input that was found, with both gradients
 
     @property
     def ok(self) -> bool:
@@ -72,11 +94,27 @@ class Report:
         else:
             verdict = "INCONCLUSIVE" if self.inconclusive else "FAILED"
             lines = [f"{self.name}: {verdict}{' in eval mode' if self.mode == 'eval' else ''}"]
-        notes = [*map(str, self.findings), *(_paragraph(note, "") for note in self._notes())]
-        return "\n".join(lines + [textwrap.indent(note, "  ") for note in notes])
+        parts = [self.explanation, *(_paragraph(note, "") for note in self._notes()), self.by_hand]
+        return "\n".join(lines + [textwrap.indent(part, "  ") for part in parts if part])
+
+    def _repr_html_(self) -> str:
+        """In a notebook, the mends are folded away."""
+        return f"<pre>{html.escape(str(self))}</pre>{folded(self.mends)}"
+
+    @property
+    def explanation(self) -> str:
+        """The findings, each line that is to blame, and the steps. It gives no mend away."""
+        places = dict.fromkeys(f.place for f in self.findings if f.kind != "exception")
+        steps = ", ".join(f"{n} {'right' if right else 'WRONG'}" for n, right in self.steps.items())
+        in_order = _paragraph(f"Step by step: {steps}.", "") if steps else ""
+        return "\n".join(filter(None, [*map(str, self.findings), in_order, *places]))
+
+    @property
+    def mends(self) -> str:
+        return "\n".join(dict.fromkeys(f"line {f.line}: {f.mend}" for f in self.findings if f.mend))
 
     def _notes(self) -> list[str]:
-        notes = []
+        notes = [*self.notes]
         for tensor, entries in self.skipped.items():
             first = ", ".join(_subscript(tensor, entry) for entry in entries[:3])
             rest = f" and {len(entries) - 3} more" if len(entries) > 3 else ""
@@ -104,14 +142,26 @@ def finding_for(error: BaseException) -> Finding:
     if isinstance(error, ContractError):
         return Finding("contract", str(error))
     frames = traceback.extract_tb(error.__traceback__)
-    libraries = (Path(__file__).parents[1], Path(np.__file__).parents[1])
-    own = [f for f in frames if not any(map(Path(f.filename).is_relative_to, libraries))]
+    own = [frame for frame in frames if is_users(frame.filename)]
     frame = (own or frames)[-1]
     return Finding(
         "exception",
         f"{frame.name} raised {type(error).__name__}: {str(error).strip()}\n"
         f"  {frame.filename}, line {frame.lineno}\n    {frame.line}\n{hint_for(error)}".rstrip(),
+        file=frame.filename if own else None,
+        line=frame.lineno if own else None,
     )
+
+
+def is_users(file: str) -> bool:
+    """Is this source the user's, and not ours, another library's or Python's own?"""
+    return not file.startswith((*_LIBRARIES, "<frozen"))
+
+
+def folded(mends: str) -> str:
+    """HTML that shows the mends on a click."""
+    inside = f"<summary>Show the corrected line</summary><pre>{html.escape(mends)}</pre>"
+    return f"<details>{inside}</details>" if mends else ""
 
 
 def entry_at(position: int | np.integer, shape: tuple[int, ...]) -> Entry:

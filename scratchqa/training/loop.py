@@ -97,10 +97,10 @@ def _epoch(state: TrainingState, batches: Sequence[Any], title: str, progress: P
     for batch in progress.track(batches, title):
         losses.append(step(model, state.optimizer, moved(batch, device)))
         if math.isnan(losses[-1]):
+            place, remedy = first_culprit(model, moved(batch, device))
             raise InputError(
-                f"NaN or infinity came up at step {len(losses)} of {title}, first in "
-                f"{first_culprit(model, moved(batch, device))}. The best epoch so far, if one was "
-                "saved, is kept. Lower learning_rate, or run 'scratchqa check' on your own layers."
+                f"NaN or infinity came up at step {len(losses)} of {title}, first in {place}. "
+                f"{remedy} The best epoch so far, if one was saved, is kept."
             )
         state.average.update(span=model.settings.averaging * len(batches))
     return float(np.mean(losses))

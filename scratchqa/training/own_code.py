@@ -29,6 +29,8 @@ def review(model: Model, layers: Sequence[type[Layer]], source: bool, report: Pr
         checked = check_cases(cls.__name__, draw, examples=_EXAMPLES)
         if not (checked.ok or checked.inconclusive):
             report.warn(f"Your {cls.__name__} fails its gradient check.\n{checked}")
+        for note in checked.notes if checked.ok else ():
+            report.say(f"Note on your {cls.__name__}: {note}")
     if isinstance(model, OwnModel) and _is_random(model.scorer_class, run.width):
         report.warn(
             f"Your {model.name} gives a pair different scores each time, even in prediction. Build "

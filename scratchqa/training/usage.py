@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from scratchqa.errors import InputError
-from scratchqa.gradcheck.functions import input_names
+from scratchqa.gradcheck.adapt.adapter import input_names
 from scratchqa.layer import Layer
 from scratchqa.models import Model
 from scratchqa.models.settings import Settings

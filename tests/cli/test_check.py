@@ -84,3 +84,10 @@ def test_bad_input_is_an_input_error(arguments, words):
 
 def test_a_model_is_checked_by_its_name():
     assert run("ap-mpcnn").output.startswith("APMPCNN: ok")
+
+
+def test_the_mend_is_shown_on_request(tmp_path):
+    file = write(tmp_path, "Flipped", "-2 * x * d_y")
+    assert "flipped.py, line 9" in run(file).output
+    assert "Mend line 9: return " not in run(file).output
+    assert "Mend line 9: return " in run(file, "--mend").output

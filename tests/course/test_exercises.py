@@ -122,3 +122,28 @@ class Tanh(Layer):
 def test_a_short_cut_earns_nothing_and_is_flagged(source, marked):
     marks = marked(EXERCISES["tanh"], {"tanh.py": source})
     assert [(mark.share, mark.flagged) for mark in marks] == [(0, True)] * 2
+
+
+def test_feedback_names_the_wrong_line_but_never_mends_it_nor_solves_a_hunt(marked):
+    tanh, hunt = EXERCISES["tanh"], EXERCISES["hunt_distance"]
+    _, backward = marked(tanh, {"tanh.py": tanh.source.replace("1 - y * y", "1 + y * y")})
+    assert "return d_y * (1 + y * y)" in backward.feedback
+    assert "1 - y * y" not in backward.feedback
+    assert "goes wrong at" not in marked(hunt, hunt.starters(0))[0].feedback
+
+
+@pytest.mark.parametrize(
+    ("name", "stable", "naive"),
+    [
+        ("softmax", "x.values - filled.spread(largest)", "x.values"),
+        ("soft_alignment", "scores - scores.max(axis=2, keepdims=True)", "scores"),
+        ("negative_entropy", "logits - logits.max(axis=1, keepdims=True)", "logits"),
+        ("binary_cross_entropy", "logaddexp(0, logits)", "log(1 + np.exp(logits))"),
+    ],
+)
+def test_a_form_that_overflows_loses_a_mark_where_the_starter_asks(marked, name, stable, naive):
+    exercise = EXERCISES[name]
+    assert "must not overflow" in " ".join(exercise.starters(0)[f"{name}.py"].split())
+    forward, backward = marked(exercise, {f"{name}.py": exercise.source.replace(stable, naive)})
+    assert (forward.share, backward.share) == (0, 1)
+    assert "overflows" in forward.feedback

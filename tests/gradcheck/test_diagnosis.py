@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from scratchqa.gradcheck import check_gradients
-from scratchqa.gradcheck.causes import CAUSES
+from scratchqa.gradcheck.explain.causes import CAUSES
 
 RNG = np.random.default_rng(1)
 X, Z, SQUARE = RNG.normal(size=(4, 3)), RNG.normal(size=(4, 3)), RNG.normal(size=(3, 3))
+LARGE = RNG.normal(size=(64, 64))
 IDS = np.array([2, 0, 2, 1])
 SCALES = np.arange(2.0, 6.0)[:, None]
 
@@ -26,6 +27,15 @@ def changed_at(x, entry, factor):
 
 def log_softmax(x):
     return x - np.log(np.exp(x).sum(axis=1, keepdims=True))
+
+
+def softmax(x):
+    return np.exp(log_softmax(x))
+
+
+def last_step_alone(d_y, x):
+    d_h = 2 * np.tanh(x).cumsum(axis=0) * d_y
+    return (d_h + np.roll(d_h, -1, 0) * [[0.5], [0.5], [0.5], [0]]) / np.cosh(x) ** 2
 
 
 MISTAKES = [  # the cause, forward, a wrong backward, the inputs
@@ -51,6 +61,11 @@ MISTAKES = [  # the cause, forward, a wrong backward, the inputs
     ("broadcast", lambda b: X + b, lambda d, b: np.zeros(3) + d.sum(), [X[0]]),
     ("rows", lambda x: np.sin(x) / SCALES, lambda d, x: d * np.cos(x), [X]),
     ("entry", np.sin, lambda d, x: changed_at(d * np.cos(x), (2, 1), 1.01), [X]),
+    ("diagonal", softmax, lambda d, x: d * softmax(x) * (1 - softmax(x)), [X]),
+    ("regulariser", lambda w: np.sin(w).sum() + (w * w).sum(), lambda d, w: d * np.cos(w), [X]),
+    ("time", lambda x: np.tanh(x).cumsum(axis=0) ** 2, last_step_alone, [X]),
+    ("order", lambda x: np.roll(x, 1, 1), lambda d, x: np.roll(d, 1, 1), [LARGE]),
+    ("broadcast", lambda x: x * x.sum(0), lambda d, x: 0 * x + (d * x).sum(0), [LARGE]),
     ("unknown", np.tanh, lambda d, x: d * (1 - x**2), [X]),
 ]
 

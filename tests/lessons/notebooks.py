@@ -1,6 +1,7 @@
 """The notebooks as handed out, and with their solutions pasted in."""
 
 import json
+import linecache
 import re
 from pathlib import Path
 
@@ -23,5 +24,7 @@ def run(cells):
     """Run cells without a kernel. Returns their variables."""
     names = {"__name__": "__main__"}
     for number, cell in enumerate(cells):
+        lines = cell.splitlines(keepends=True)  # as IPython does, so that the source can be found
+        linecache.cache[f"<cell {number}>"] = len(cell), None, lines, f"<cell {number}>"
         exec(compile(cell, f"<cell {number}>", "exec"), names)
     return names

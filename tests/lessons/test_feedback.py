@@ -1,4 +1,4 @@
-"""The usual mistakes of the first six lessons get feedback that leads to the fix."""
+"""The usual mistakes of the first lessons get feedback that leads to the fix."""
 
 import pytest
 
@@ -28,6 +28,8 @@ MISTAKES = [
     (6, "costs.mean()", "costs.sum()", "any sum or mean"),
     (6, "np.maximum(0,", "max(0,", "np.maximum"),
     (6, "argsort(-scores)", "argsort(scores)", "highest score first"),
+    (4, " - row.max(initial=-np.inf)", "", "overflows"),
+    (7, "d_h[s] = (d_z", "d_h[s] += (d_z", "adds to a value that it should replace"),
 ]
 
 
@@ -35,7 +37,8 @@ MISTAKES = [
 def test_a_usual_mistake_is_named(lesson, right, wrong, feedback, capsys):
     cells = code_cells(LESSONS[lesson - 1], solved=True)
     exercise = next(cell for cell in cells if "@your_turn" in cell and right in cell)
-    run([*cells[:2], exercise.replace(right, wrong)])
+    earlier = [cell for cell in cells[2 : cells.index(exercise)] if "class LSTMCell" in cell]
+    run([*cells[:2], *earlier, exercise.replace(right, wrong)])
     printed = " ".join(capsys.readouterr().out.split())
     assert feedback in printed
     assert "goes on with our" in printed

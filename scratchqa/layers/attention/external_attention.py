@@ -27,7 +27,8 @@ class ExternalAttention(Layer):
     With no item, y is zero. With one, alpha is 1 and every sentence gets the same y: it can then
     change the order of the sentences only if what follows lets h and y interact.
 
-    A document has few items, so each pair (t, i) simply gets a row of its own.
+    A document has few items, so each pair (t, i) simply gets a row of its own. The softmax must
+    not overflow on large scores, even in float32.
     """
 
     def __init__(self) -> None:

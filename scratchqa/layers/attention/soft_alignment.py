@@ -26,6 +26,7 @@ class SoftAlignment(Layer):
 
     Against an empty sequence, a is zero. Inside, pairs are padded, which changes nothing: a padded
     column has score -inf and so weight 0, and a padded row is never read and gets no gradient.
+    The softmax must not overflow on large scores, even in float32.
     """
 
     def forward(self, h: Ragged, other: Ragged) -> tuple[Ragged, tuple[Ragged, list[Group]]]:

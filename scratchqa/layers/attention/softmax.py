@@ -14,7 +14,8 @@ class SequenceSoftmax(Layer):
     x, y: Ragged (rows,), one number for each position
 
     The Jacobian is dy_i/dx_j = y_i ([i = j] - y_j), so d_x_j = y_j (d_y_j - sum_i d_y_i y_i).
-    A sequence of one position has y = 1 whatever x is, and so no gradient.
+    A sequence of one position has y = 1 whatever x is, and so no gradient. It must not
+    overflow on large inputs, even in float32.
     """
 
     def forward(self, x: Ragged) -> tuple[Ragged, Ragged]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from scratchqa import nests
 from scratchqa.backend import Array, array_module
+from scratchqa.gradcheck.adapt.state import Memory, changed, remember
+from scratchqa.gradcheck.adapt.subject import Subject
 from scratchqa.gradcheck.report import Broken, Finding, Floats
-from scratchqa.gradcheck.state import Memory, changed, remember
-from scratchqa.gradcheck.subject import Subject
 
 IN_PLACE = "Look for +=, *=, out= or an assignment to a slice, and make a new array instead."
 
@@ -21,8 +21,8 @@ def check_forward(subject: Subject) -> None:
         raise Broken(
             "random",
             "Two calls with the same inputs gave different outputs, so there is no slope to "
-            "measure. Draw random numbers from a np.random.Generator that is an attribute of the "
-            "layer or an input: the checker can rewind that.",
+            "measure. Draw random numbers from np.random, or from a np.random.Generator that is an "
+            "attribute or an input: the checker can rewind those.",
         )
 
 
@@ -42,7 +42,7 @@ def checked_backward(subject: Subject) -> dict[str, Floats]:
             "backward changes the upstream gradient that it is given, which the caller may be "
             f"passing to another layer too. {IN_PLACE}",
         )
-    if changed(generators):
+    if changed(generators) and not subject.outside:
         raise Broken(
             "random",
             "backward draws new random numbers. It must use those that forward drew: return the "

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scratchqa.backend import Indices
-from scratchqa.gradcheck.differences import Meter
+from scratchqa.gradcheck.measure.differences import Meter
 from scratchqa.gradcheck.report import Floats
 
 EXHAUSTIVE = 1000  # a check with at most this many entries in all measures every one
@@ -24,6 +24,7 @@ class Survey:
         self.error = np.full(analytic.shape, np.nan)
         self.tried = np.zeros(analytic.shape, bool)
         self.wrong = np.zeros(analytic.shape, bool)
+        self.coarse = np.zeros(analytic.shape, bool)
         self.directions = 0  # how many agreed
 
     @property
@@ -47,34 +48,47 @@ class Survey:
         if size <= SAMPLES + DIRECTIONS:
             return self.measure_all()
         for _ in range(DIRECTIONS):
-            signs = rng.choice([-1.0, 1.0], size)
-            excess = self._along(np.arange(size), signs)
-            self.directions += int(excess <= 1)
-            if excess > 1 and not self.wrong.any():
-                self._hunt(signs)
+            self.measure_direction(rng)
 
         # A sparse gradient is nearly all zeros, so half the samples go where it claims otherwise.
         for pool in (np.flatnonzero(self.analytic), np.arange(size)):
             for position in rng.choice(pool, min(SAMPLES // 2, len(pool)), replace=False):
                 self._entry(position)
-        if self.wrong.any() and size <= EXHAUSTIVE:
-            self.measure_all()  # the whole pattern makes for a better diagnosis
+
+    def measure_direction(self, rng: np.random.Generator) -> None:
+        """Along one random direction. If that disagrees, find an entry that does."""
+        signs = 2.0 * rng.integers(2, size=self.analytic.size) - 1
+        excess = self._along(np.arange(len(signs)), signs) if len(signs) else np.nan
+        self.directions += int(excess <= 1)
+        if excess > 1 and not self.wrong.any():
+            self._bisect(signs)
+
+    def measure_pattern(self, rng: np.random.Generator) -> None:
+        """Enough to tell a cause by: every entry, or a sample and the lines through a wrong one."""
+        size, shape = self.analytic.size, self.analytic.shape
+        if size <= EXHAUSTIVE:
+            return self.measure_all()
+        entry, positions = np.argwhere(self.wrong)[0], np.arange(size).reshape(shape)
+        lines = [positions[(*entry[:n], slice(64), *entry[n + 1 :])] for n in range(len(shape))]
+        for position in np.concatenate([rng.choice(size, SAMPLES), *lines]):
+            self._entry(position)
 
     def _entry(self, position: int) -> None:
         if not self.tried.flat[position]:
             claimed = float(self.analytic.flat[position])
             slope = self.meter.slope(self.tensor, np.array([position]), np.ones(1), claimed)
             self.tried.flat[position] = True
-            self.numeric.flat[position], self.error.flat[position] = slope
-            self.wrong.flat[position] = slope.excess(claimed) > 1
+            self.numeric.flat[position], self.error.flat[position] = slope.value, slope.error
+            self.coarse.flat[position] = slope.coarse and np.isfinite(slope.value)
+            self.wrong.flat[position] = self.meter.excess(slope, claimed) > 1
 
     def _along(self, where: Indices, signs: Floats) -> float:
         """How wrong the claim is along one direction, in tolerances. NaN at a kink."""
         direction = signs[where] / np.sqrt(len(where))
         claimed = float(self.analytic.reshape(-1)[where] @ direction)
-        return self.meter.slope(self.tensor, where, direction, claimed).excess(claimed)
+        return self.meter.excess(self.meter.slope(self.tensor, where, direction, claimed), claimed)
 
-    def _hunt(self, signs: Floats) -> None:
+    def _bisect(self, signs: Floats) -> None:
         """Halve a direction that disagrees until one entry is left, and measure that entry."""
         where = np.arange(len(signs))
         while len(where) > 1:

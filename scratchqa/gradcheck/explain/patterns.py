@@ -1,7 +1,7 @@
 """From the pattern of a wrong gradient to its likely cause.
 
 Each rule looks for the mark that a common mistake leaves. They are tried in order, from the most
-telling to the least, and the first that fits is reported in the words of `causes`.
+specific to the least, and the first that fits is reported in the words of `causes`.
 """
 
 from collections.abc import Iterator
@@ -12,9 +12,9 @@ from typing import TypeAlias
 import numpy as np
 
 from scratchqa.backend import array_module
-from scratchqa.gradcheck.causes import explain
+from scratchqa.gradcheck.explain.causes import explain
+from scratchqa.gradcheck.measure.survey import Survey
 from scratchqa.gradcheck.report import Finding, Floats, entry_at
-from scratchqa.gradcheck.survey import Survey
 from scratchqa.nests import arrays, close, mapped, on_host
 
 Causes: TypeAlias = Iterator[tuple[str, object]]
@@ -39,7 +39,10 @@ def _causes(survey: Survey, others: list[Survey]) -> Causes:
     yield from _misplaced(survey, others)
     yield from _repeats_not_summed(survey)
     yield from _scaled(survey)
+    yield from _regulariser_forgotten(survey)
     yield from _path_missing(survey)
+    yield from _diagonal_alone(survey)
+    yield from _last_step_alone(survey)
     yield from _partly_wrong(survey)
     yield "unknown", None
 
@@ -84,6 +87,9 @@ def _misplaced(survey: Survey, others: list[Survey]) -> Causes:
     yield from _square_matrix_transposed(survey)
     if close(np.sort(x[known]), np.sort(survey.numeric[known]), 1e-5):
         yield "order", None
+    sample = np.unique(survey.numeric[survey.wrong & (abs(survey.numeric) > 1e-3)])[:16]
+    if not known.all() and len(sample) > 3 and all(abs(x - v).min() < 1e-9 for v in sample):
+        yield "order", None  # each value that was measured is there, somewhere
 
 
 def _square_matrix_transposed(survey: Survey) -> Causes:
@@ -120,8 +126,8 @@ def _factor(survey: Survey) -> float | None:
     factor = float(analytic @ numeric / (numeric @ numeric))
     # Any one number is a multiple of any other, so a lone entry needs a likely factor.
     likely = any(abs(factor / k - 1) < 1e-5 or abs(factor * k - 1) < 1e-5 for k in range(2, 100))
-    telling = likely or survey.wrong.sum() > 1
-    return factor if telling and factor and close(analytic, factor * numeric, 1e-5) else None
+    enough = likely or survey.wrong.sum() > 1
+    return factor if enough and factor and close(analytic, factor * numeric, 1e-5) else None
 
 
 def _scaled(survey: Survey) -> Causes:
@@ -149,6 +155,40 @@ def _path_missing(survey: Survey) -> Causes:
         yield "unchanged", None
 
 
+def _regulariser_forgotten(survey: Survey) -> Causes:
+    tensor, known = on_host(survey.tensor)[survey.known], survey.known
+    lack = (survey.numeric - survey.analytic)[known]
+    if known.sum() > 2 and tensor.any() and survey.meter.output.size == 1:
+        rate = float(lack @ tensor / (tensor @ tensor))
+        if close(lack, rate * tensor, 1e-4):
+            yield "regulariser", f"{rate / survey.meter.upstream[0]:.4g}"
+
+
+def _diagonal_alone(survey: Survey) -> Causes:
+    """Does each entry's gradient account for its own output alone? Measure that at a few."""
+    meter, positions = survey.meter, np.flatnonzero(survey.wrong)[:4]
+    if meter.upstream.size != survey.analytic.size or len(positions) < 2:
+        return
+    own, whole = [], meter.upstream
+    for position in positions:
+        meter.upstream = whole * (np.arange(whole.size) == position)
+        rises = [meter.rise(survey.tensor, position[None], np.ones(1), t) for t in (1e-5, -1e-5)]
+        own.append((rises[0] - rises[1]) / 2e-5)
+    meter.upstream = whole
+    if any(own) and close(np.array(own), survey.analytic.ravel()[positions], 1e-4):
+        yield "diagonal", None
+
+
+def _last_step_alone(survey: Survey) -> Causes:
+    """Time is the first axis of a sequence, or the second of a batch of them."""
+    for axis in range(min(survey.wrong.ndim - 1, 2)):
+        by_step = np.moveaxis(survey.wrong, axis, 0).reshape(survey.wrong.shape[axis], -1)
+        last = survey.analytic.take(-1, axis)
+        enough = len(by_step) > 2 and survey.known.all() and last.any()
+        if enough and by_step[:-1].any(axis=1).all() and not by_step[-1].any():
+            yield "time", axis
+
+
 def _partly_wrong(survey: Survey) -> Causes:
     analytic, numeric, wrong = survey.analytic, survey.numeric, survey.wrong
     if (abs(numeric) <= survey.error)[wrong].all():
@@ -166,5 +206,6 @@ def _long_axes(x: Floats) -> list[int]:
 
 
 def _is_level(x: Floats, axis: int) -> bool:
-    """Is x known everywhere, and the same all along this axis?"""
-    return close(x, np.roll(x, 1, axis), 1e-5)
+    """Is x the same all along this axis, where it is known? Too few neighbours show nothing."""
+    both = np.isfinite(x) & np.isfinite(beside := np.roll(x, 1, axis))
+    return bool(both.sum() >= min(x.size, 8)) and close(x[both], beside[both], 1e-5)

@@ -1,4 +1,4 @@
-"""What the checker says about each kind of wrong gradient. `diagnosis` decides which applies."""
+"""What the checker says about each kind of wrong gradient. `patterns` decides which applies."""
 
 CAUSES = {
     "missing": """The gradient is all zeros, yet the output depends on this tensor: backward never
@@ -34,9 +34,39 @@ CAUSES = {
     "rows": """Each row is off by a factor of its own. Look at what backward multiplies or
         divides a row by: a length, a norm, a weight, a local derivative.""",
     "entry": """The rest are right, so look at an edge case, or at the ends of a range.""",
-    "unknown": """No simple pattern fits. Look for a step whose derivative is wrong or left out,
-        or for a missing path: a value that forward uses twice needs the sum of both gradients,
-        with += and not =. And is what forward saved the thing that backward takes it for?""",
+    "diagonal": """backward has only the diagonal of the Jacobian. Each entry of this tensor moves
+        several outputs, as in a softmax, so its gradient is a sum over all of them.""",
+    "regulariser": """What is lacking is {} times the tensor itself: the gradient of a penalty on
+        its squares, which the loss includes.""",
+    "time": """Only the last step along axis {} is right. What each step passes back to the one
+        before, through the state, is lacking or wrong.""",
+    "unknown": """No simple pattern fits. Look for a step whose derivative is wrong or left out, or
+        for a value that forward uses twice, which needs the sum of both gradients. And is what
+        forward saved the thing that backward takes it for?""",
+}
+
+VAGUE = {"unknown", "entry", "rows", "dropped", "time"}
+"""Patterns that many mistakes share. If an edit mends the line, its kind is the better cause."""
+
+EDITS = {
+    "overwrites": "The line overwrites a gradient that it should add to, with += and not =.",
+    "accumulates": "The line adds to a value that it should replace: the old one is already used.",
+    "sign": "A sign in the line is wrong.",
+    "operator": "The line has a wrong operator.",
+    "repeats": "The line keeps one row for a repeated index, where the rows should add up.",
+    "extra": "The line has a term, a factor or a step that does not belong.",
+    "order": "Two things in the line are in the wrong order.",
+    "transpose": "A transpose in the line is wrong or missing.",
+    "comparison": "A comparison in the line is not the one that forward made.",
+    "constant": "A number in the line is wrong: a factor, a power, an axis or an index.",
+    "function": "The line calls the wrong function, such as a mean for a sum.",
+    "axis": "The line reduces over the wrong axis, or loses one that it needs for broadcasting.",
+    "direction": "The loop runs in the wrong direction.",
+    "index": "An index or a count in the line is off by one.",
+    "name": "The line uses one value in place of another. Is what forward saved what it needs?",
+    "factor": "The line lacks a factor, or a divisor, that forward applied.",
+    "derivative": "A local derivative in the line is wrong or left out. Check what forward saved.",
+    "term": "The line lacks a term: a value that forward uses twice needs both gradients.",
 }
 
 

@@ -1,12 +1,13 @@
 """Do forward and backward return the right kind of thing: type, shape, precision, no NaN?"""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
 
 from scratchqa.backend import Array, array_module
 from scratchqa.gradcheck.report import Broken, Floats, entry_at
-from scratchqa.nests import arrays, describe, is_data, is_float, is_numeric, on_host
+from scratchqa.nests import arrays, children, describe, is_float, is_numeric, on_host, subscript
 from scratchqa.ragged import Ragged
 
 FLOAT32_REMEDY = (
@@ -15,8 +16,8 @@ FLOAT32_REMEDY = (
 )
 
 
-def check_output(output: Any) -> None:
-    """The output must hold floats, all of them finite and in float64."""
+def check_output(output: Any, exact: bool = True) -> None:
+    """The output must hold floats, all of them finite, and if `exact`, in float64."""
     floats = [y for _, y in arrays(output) if is_float(y)]
     if not floats:
         raise Broken(
@@ -25,7 +26,7 @@ def check_output(output: Any) -> None:
             "gradient. It must be a float array, a Ragged, or a tuple of them.",
         )
     for y in floats:
-        if y.dtype != np.float64:
+        if exact and y.dtype != np.float64:
             raise Broken("float32", f"forward turns float64 into {y.dtype}. {FLOAT32_REMEDY}")
         if not array_module(y).isfinite(y).all():
             raise Broken(
@@ -35,46 +36,66 @@ def check_output(output: Any) -> None:
             )
 
 
-def input_gradients(inputs: dict[str, Any], returned: Any) -> dict[str, Floats]:
-    """Pair what backward returned with the inputs. Returns host copies, by name."""
-    if returned is None and not any(map(_has_gradient, inputs.values())):
+def input_gradients(
+    inputs: dict[str, Any], returned: Any, optional: Container[str] = (), exact: bool = True
+) -> dict[str, Floats]:
+    """Pair what backward returned with the inputs. Returns host copies, by name.
+
+    The inputs that are `optional` may have None for a gradient, and are then left out.
+    """
+    if returned is None and not any(map(has_gradient, inputs.values())):
         return {}
     if len(inputs) == 1:
         (only,) = inputs.values()
         wrapped = isinstance(returned, tuple) and len(returned) == 1
-        if not wrapped or type(only) in (tuple, list):
+        if not wrapped or (type(only) in (tuple, list) and is_numeric(returned[0])):
             returned = (returned,)
-    return _each(inputs, returned)
-
-
-def _each(inputs: dict[str, Any], returned: Any) -> dict[str, Floats]:
-    if not isinstance(returned, tuple | list) or len(returned) != len(inputs):
-        raise Broken(
-            "contract",
-            f"backward must return a tuple with a gradient for each of {', '.join(inputs)}, in "
-            f"that order and with None for integers, but it returned {describe(returned)}.",
-        )
+    _check_count(list(inputs), returned)
     found: dict[str, Floats] = {}
     for (name, x), d_x in zip(inputs.items(), returned):
-        if d_x is None and not _has_gradient(x):
-            continue
-        if isinstance(x, tuple | list) and not is_data(x):
-            found |= _each({f"{name}[{index}]": item for index, item in enumerate(x)}, d_x)
-        elif not _has_gradient(x):
-            raise Broken(
-                "contract",
-                "This input is not an array of floats, so backward must return None for it, not "
-                f"{describe(d_x)}. If it is meant to have a gradient, pass floats: 1.0 for 1.",
-                name,
-            )
-        elif isinstance(x, Ragged):
-            found[name] = gradient(name, x.values, _values(name, x, d_x))
-        else:
-            found[name] = gradient(name, x, d_x)
+        found |= gradients_of(name, x, d_x, name in optional, exact)
     return found
 
 
-def _has_gradient(x: Any) -> bool:
+def gradients_of(
+    name: str, x: Any, d_x: Any, optional: bool = False, exact: bool = True
+) -> dict[str, Floats]:
+    """The gradient of each float array in one input, which may be a tuple, a list or a dict."""
+    if d_x is None and (optional or not has_gradient(x)):
+        return {}
+    if not has_gradient(x):
+        raise Broken(
+            "contract",
+            "This input is not an array of floats, so backward must return None for it, not "
+            f"{describe(d_x)}. If it is meant to have a gradient, pass floats: 1.0 for 1.",
+            name,
+        )
+    if isinstance(x, Ragged):
+        return {name: gradient(name, x.values, _values(name, x, d_x), exact)}
+    if is_numeric(x):
+        return {name: gradient(name, x, d_x, exact)}
+    names = {key: name + subscript(key) for key, _ in children(x)}
+    if not isinstance(x, dict):
+        _check_count(list(names.values()), d_x)
+        d_x = dict(enumerate(d_x))
+    elif not isinstance(d_x, dict):
+        raise Broken("contract", f"Its gradient must be a dict too, not {describe(d_x)}.", name)
+    found: dict[str, Floats] = {}
+    for key, item in children(x):
+        found |= gradients_of(names[key], item, d_x.get(key), optional, exact)
+    return found
+
+
+def _check_count(names: list[str], returned: Any) -> None:
+    if not isinstance(returned, tuple | list) or len(returned) != len(names):
+        raise Broken(
+            "contract",
+            f"backward must return a tuple with a gradient for each of {', '.join(names)}, in "
+            f"that order and with None for integers, but it returned {describe(returned)}.",
+        )
+
+
+def has_gradient(x: Any) -> bool:
     return any(is_float(array) for _, array in arrays(x, data=False))
 
 
@@ -90,8 +111,8 @@ def _values(name: str, x: Ragged, d_x: Any) -> Array:
     return d_x.values
 
 
-def gradient(name: str, x: Array, d_x: Any) -> Floats:
-    """A host copy of the gradient of x, which must be finite, in float64, and of x's shape."""
+def gradient(name: str, x: Array, d_x: Any, exact: bool = True) -> Floats:
+    """A host copy of the gradient of x, which must be finite and of x's shape."""
     if not is_numeric(d_x) and not isinstance(d_x, int):
         raise Broken(
             "contract",
@@ -103,7 +124,7 @@ def gradient(name: str, x: Array, d_x: Any) -> Floats:
     if found.shape != x.shape:
         cause = f"The gradient has shape {found.shape}, but {name} has shape {x.shape}."
         raise Broken("shape", f"{cause} {_shape_hint(found.shape, x.shape)}", name)
-    if is_float(found) and found.dtype != np.float64:
+    if exact and is_float(found) and found.dtype != np.float64:
         raise Broken("float32", f"The gradient is in {found.dtype}. {FLOAT32_REMEDY}", name)
     if not np.isfinite(found).all():
         entry = entry_at(np.isfinite(found).argmin(), found.shape)

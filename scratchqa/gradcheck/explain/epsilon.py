@@ -1,0 +1,61 @@
+"""A gap that comes from a small constant in forward, as in log(p + 1e-7), and from nothing else."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from scratchqa.gradcheck.adapt.subject import STREAM
+from scratchqa.gradcheck.explain.source import functions_run
+from scratchqa.gradcheck.measure.differences import Meter
+from scratchqa.gradcheck.measure.survey import Survey
+
+
+def lone_epsilon(surveys: list[Survey]) -> str | None:
+    """The cause, if the claimed gradients are those of forward with one small constant at zero."""
+    subject, wrong = surveys[0].meter.subject, [s for s in surveys if s.wrong.any()]
+    functions = functions_run(subject.output)
+    holders = [vars(subject.layer), vars(getattr(subject.layer, "original", subject.layer))]
+    holders += [f.__globals__ for f in functions]
+    constants = [x for f in functions for x in (*f.__code__.co_consts, *(f.__defaults__ or ()))]
+    constants += [x for holder in holders for x in holder.values()]
+    for epsilon in {x for x in constants if type(x) is float and 0 < x <= 1e-3}:
+        with _at_zero(epsilon, functions, holders):
+            again = [Survey(Meter(subject), s.name, s.analytic) for s in wrong]
+            for survey in again:
+                survey.measure_direction(np.random.default_rng(STREAM))
+        if all(survey.directions for survey in again):
+            gap = max(
+                np.nanmax(abs(s.numeric - s.analytic)) / np.nanmax(abs(s.numeric)) for s in wrong
+            )
+            return (
+                f"backward gives the gradient of forward without its epsilon of {epsilon:g}. The "
+                f"gap is {gap:.0e} of the largest slope. Put the epsilon in both passes or in "
+                "neither, or accept a small gap with rtol=."
+            )
+    return None
+
+
+@contextmanager
+def _at_zero(epsilon: float, functions: list[FunctionType], holders: list[Any]) -> Iterator[None]:
+    def zeroed(values: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(0.0 if type(x) is float and x == epsilon else x for x in values)
+
+    before = [(f, f.__code__, f.__defaults__) for f in functions]
+    places = [(h, k) for h in holders for k, x in h.items() if type(x) is float and x == epsilon]
+    try:
+        for f, code, defaults in before:
+            f.__code__, f.__defaults__ = (
+                code.replace(co_consts=zeroed(code.co_consts)),
+                defaults and zeroed(defaults),
+            )
+        for holder, key in places:
+            holder[key] = 0.0
+        yield
+    finally:
+        for f, code, defaults in before:
+            f.__code__, f.__defaults__ = code, defaults
+        for holder, key in places:
+            holder[key] = epsilon

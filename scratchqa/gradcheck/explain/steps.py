@@ -1,0 +1,176 @@
+"""Which steps of a backward pass are right, and which could be the first wrong one.
+
+Each value in the forward pass has a true gradient, which finite differences can measure. A value in
+the backward pass that equals one of those is right. Of the others, only one that could be changed
+so as to make every gradient right can be to blame: that is a *suspect*.
+"""
+
+import ast
+import re
+import time
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+
+from scratchqa import nests
+from scratchqa.gradcheck.adapt.subject import STREAM
+from scratchqa.gradcheck.explain.goal import Goal
+from scratchqa.gradcheck.explain.values import Hooks, Site, cut_like, flat
+from scratchqa.gradcheck.measure.survey import Survey
+from scratchqa.gradcheck.report import Floats
+
+_STEP = 1e-6
+_MOST_ENTRIES = 300  # of a forward value whose whole gradient is measured
+
+
+class Steps:
+    """The values of both passes. Use it while its hooks are installed."""
+
+    def __init__(self, hooks: Hooks, surveys: list[Survey]) -> None:
+        self.hooks, self.meter, self.rng = hooks, surveys[0].meter, np.random.default_rng(STREAM)
+        self.true_gradients = {s.name: np.where(s.wrong, s.numeric, s.analytic) for s in surveys}
+        self.values = {site: v for site, v in hooks.record().items() if flat(v).size}
+        self.measured = cache(self._measured)
+        self.is_gradient = cache(self._is_gradient)
+
+        # For each forward value, a random direction and the slope along it. One that the output
+        # ignores is only there for the gradients, wherever it is computed.
+        self.slopes: dict[Site, tuple[Floats, float]] = {}
+        for site in (site for site in self.values if not site.in_backward):
+            direction = self.rng.normal(size=flat(self.values[site]).size)
+            if slope := self._slope(site, direction):
+                self.slopes[site] = direction, slope
+        self.forward = {site.statement for site in self.slopes}
+        self.backward = [site for site in self.values if site.statement not in self.forward]
+        self.copies = {site for site in self.backward if self._is_copy(site)}
+        self.right = {site for site in self.backward if self._is_right(site)}
+
+    def named(self) -> dict[Site, bool]:
+        """Each last `d_name` that answers to a `name` in forward, and whether it is right."""
+        names = {_bare(site.name) for site in self.slopes}
+        names |= {_bare(name) for name in self.meter.subject.tensors}
+        last = {_bare(site.name): site for site in self.backward}
+        answering = (site for name, site in last.items() if _gradient_of(name) & names)
+        return {s: self.is_gradient(s) for s in sorted(answering, key=self.backward.index)}
+
+    def suspects(self, goal: Goal, deadline: float) -> dict[Site, float]:
+        """In the order of running, each with the number of directions in which it moves the result.
+
+        The fewer those are, the less likely it is that it could cancel the error by chance.
+        """
+        wrong = abs(goal.error) > 0
+        possible = [site for site in self.backward if site not in self.right]
+        possible = [site for site in possible if (self._response(site, goal) != 0)[wrong].all()]
+        share = (deadline - time.monotonic()) / max(len(possible), 1)
+        ranks = {site: self._rank(site, goal, time.monotonic() + share) for site in possible}
+        return {site: rank for site, rank in ranks.items() if rank}
+
+    def is_confirmed(self, site: Site, goal: Goal, deadline: float) -> bool:
+        """With the true gradient of some forward value in its place, is all that follows right?"""
+        for partner, order in self._partners(site):
+            if time.monotonic() < deadline and flat(self.values[site]).size <= _MOST_ENTRIES:
+                parts = cut_like(self.measured(partner), self.values[partner])[::order]
+                with suppress(Exception):
+                    if goal.is_met(self.hooks.gradients((site, parts), replace=True)):
+                        return True
+        return False
+
+    def _is_right(self, site: Site) -> bool:
+        """A true gradient, or else zeros to start a sum with, or something that forward had."""
+        if site in self.copies:
+            return False
+        own, subject = flat(self.values[site]), self.meter.subject
+        given = nests.flattened([subject.tensors, subject.inputs, subject.first_output])
+        had = flat([np.zeros(1), given, *(flat(self.values[s]) for s in self.slopes)])
+        text = _text(getattr(site.statement.node, "value", None))
+        repeated = len(text) > 8 and any(text in _text(s.node) for s in self.forward)
+        return repeated or _all_among(own, had) or self.is_gradient(site)
+
+    def _is_copy(self, site: Site) -> bool:
+        """Does it only hand on a gradient? That may be a true one, but of another value."""
+        earlier = [s for s in self.backward[: self.backward.index(site)] if self.is_gradient(s)]
+        upstream, own = nests.flattened(self.meter.subject.upstream), flat(self.values[site])
+        gradients = flat([upstream, *(flat(self.values[s]) for s in earlier)])
+        as_named = any(self.is_gradient(site, name) for name in _gradient_of(_bare(site.name)))
+        return bool(site.name and own.any()) and not as_named and _all_among(own, gradients)
+
+    def _is_gradient(self, site: Site, of: str | None = None) -> bool:
+        """Is it the true gradient of the forward value of that name, or of any?"""
+        for partner, order in self._partners(site):
+            direction, slope = self.slopes[partner]
+            gap = abs(flat(self.values[site][::order]) @ direction - slope)
+            if of in (None, _bare(partner.name)) and gap <= 1e-5 * abs(slope):
+                return True
+        last = self.values[site][-1].ravel()
+        ends = (x for name, x in self.true_gradients.items() if of in (None, _bare(name)))
+        return any(nests.close(last, x.ravel(), 1e-5) for x in ends)
+
+    def _partners(self, site: Site) -> list[tuple[Site, int]]:
+        """Forward values of the same sizes. A loop back through time takes them in reverse."""
+        sizes = [value.size for value in self.values[site]]
+        return [
+            (partner, order)
+            for partner in self.slopes
+            for order in ((-1, 1) if len(sizes) > 1 else (1,))
+            if sizes == [value.size for value in self.values[partner]][::order]
+        ]
+
+    def _slope(self, site: Site, direction: Floats) -> float:
+        try:
+            steps = (cut_like(t * direction, self.values[site]) for t in (_STEP, -_STEP))
+            ahead, behind = (self.hooks.output((site, step)) for step in steps)
+            return float(self.meter.upstream @ (ahead - behind)) / (2 * _STEP)
+        except Exception:  # a mask that serves as an index cannot be moved
+            return np.nan
+
+    def _measured(self, site: Site) -> Floats:
+        """The true gradient of a forward value, entry by entry."""
+        return np.array([self._slope(site, unit) for unit in np.eye(flat(self.values[site]).size)])
+
+    def _response(self, site: Site, goal: Goal, seed: int = 0, step: float = 1e-3) -> Floats:
+        """How the gradients move with one random change of this value. NaN if it cannot change."""
+        direction = np.random.default_rng([*STREAM, seed]).normal(size=flat(self.values[site]).size)
+        try:
+            moved = self.hooks.gradients((site, cut_like(step * direction, self.values[site])))
+            return (goal.vector(moved) - goal.claimed) / step
+        except Exception:
+            return goal.error * np.nan
+
+    def _rank(self, site: Site, goal: Goal, deadline: float) -> float:
+        """Of how many such responses is the error a sum? 0 if of none, and infinity if unknown."""
+        response, rest = self._response(site, goal, step=1), goal.error
+        if not nests.close(response, self._response(site, goal), 1e-6):
+            return np.inf  # the gradients are not linear in this value
+        basis = np.zeros((0, rest.size))
+        while time.monotonic() < deadline:
+            new = response - basis.T @ (basis @ response)
+            new -= basis.T @ (basis @ new)  # twice, since rounding leaves a trace
+            if np.linalg.norm(new) <= 1e-8 * np.linalg.norm(response):
+                return 0
+            basis = np.vstack([basis, new / np.linalg.norm(new)])
+            rest = rest - basis[-1] * (basis[-1] @ rest)
+            if abs(rest).max() <= goal.tolerance * abs(goal.error).max():
+                return len(basis)
+            response = self._response(site, goal, len(basis), step=1)
+        return np.inf
+
+
+def _all_among(values: Floats, others: Floats) -> bool:
+    """Are these numbers all among those, in whatever shape and order?"""
+    return bool(np.isin(values.round(10), others.round(10)).all())
+
+
+def _text(node: ast.AST | None) -> str:
+    return ast.unparse(node).replace("self.", "") if node else ""
+
+
+def _bare(name: str) -> str:
+    """ "self.h[t]" and "h" are one name."""
+    return re.sub(r"\[.*", "", name).removeprefix("self.")
+
+
+def _gradient_of(name: str) -> set[str]:
+    """The names of which this may be the gradient."""
+    found = (re.fullmatch(f"{form}(.+)", name) for form in ("d", "d_", "grad_", "g", "g_", "dL_?d"))
+    return {match[1] for match in found if match} | {name.removesuffix("_grad")} - {name}
