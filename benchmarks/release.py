@@ -46,6 +46,28 @@ for _ in sys.stdin:
     print(work.seconds())
 """
 
+# It reports the least of three timings of each library layer's check.
+CHECKS = """
+import json, timeit
+from scratchqa import layers, losses
+from scratchqa.gradcheck import check_class
+
+classes = {n: c for m in (layers, losses) for n, c in vars(m).items() if hasattr(c, "backward")}
+times = {n: timeit.repeat(lambda: check_class(c), number=1, repeat=3) for n, c in classes.items()}
+print(json.dumps({name: min(found) for name, found in times.items()}))
+"""
+
+
+def compare_checks(trees: list[Path]) -> str:
+    command = [sys.executable, "-c", CHECKS]
+    then, now = (json.loads(subprocess.check_output(command, cwd=tree)) for tree in trees)
+    ratios = {name: now[name] / then[name] for name in then if name in now}
+    worst = max(ratios, key=ratios.__getitem__)
+    return (
+        f"A layer's gradient check takes {median(ratios.values()):.2f} times as long at the median, "
+        f"and at most {ratios[worst]:.2f} times ({worst})."
+    )
+
 
 def compare(trees: list[Path], name: str, preset: str) -> list[str]:
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
@@ -71,6 +93,7 @@ def main(commit: str) -> None:
         archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
         subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
         trees = [Path(folder), ROOT]
+        print(compare_checks(trees))
         rows = [compare(trees, name, preset) for name in MODELS for preset in ("default", "paper")]
     publish(None, ["model", "preset", "loss gap", "gradient gap", "ms then", "ms now"], rows)
 

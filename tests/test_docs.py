@@ -1,6 +1,8 @@
 """The documentation's code runs, and its links lead somewhere."""
 
+import os
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -13,9 +15,19 @@ def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
-def test_the_readme_shows_what_the_checker_prints(capsys):
-    exec(blocks("README.md", "python")[0], {})
+def test_the_readme_shows_what_the_checker_prints(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("scale.py").write_text(blocks("README.md", "python")[0])
+    runpy.run_path("scale.py")
     assert capsys.readouterr().out == blocks("README.md", "text")[0]
+
+
+def test_the_checkers_page_shows_what_the_command_prints(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    [source] = [block for block in blocks("docs/checker.md", "python") if "class Gated" in block]
+    Path("gated.py").write_text(source)
+    command, shown = blocks("docs/checker.md", "console")[0].split("\n", 1)
+    assert cli(*command.split()[2:])[1].replace(f"{tmp_path}{os.sep}", "") == shown
 
 
 def test_the_readmes_commands_run(cli, tmp_path, monkeypatch):
@@ -27,7 +39,7 @@ def test_the_readmes_commands_run(cli, tmp_path, monkeypatch):
     assert (tmp_path / "why.png").exists()
 
 
-@pytest.mark.parametrize("page", ["python.md", "layers.md", "models.md"])
+@pytest.mark.parametrize("page", ["python.md", "layers.md", "models.md", "checker.md"])
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = blocks(f"docs/{page}", "python")

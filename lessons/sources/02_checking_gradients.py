@@ -175,7 +175,9 @@ print(report)
 plots.gradient_map(report)
 
 # %% [markdown]
-# The diagonal is right, and the rest is mirrored.
+# The diagonal is right, and the rest is mirrored. The report also names the line, and gives a case
+# small enough to redo on paper. To find the line, the checker tried small edits of `backward` until
+# the gradient was right. The edit that worked is `report.findings[0].mend`: think before you look.
 #
 # ## Your turn: a property test
 #

@@ -56,6 +56,7 @@ EDITS = {
     "repeats": "The line keeps one row for a repeated index, where the rows should add up.",
     "extra": "The line has a term, a factor or a step that does not belong.",
     "order": "Two things in the line are in the wrong order.",
+    "swap": "Two values in the line have changed places.",
     "transpose": "A transpose in the line is wrong or missing.",
     "comparison": "A comparison in the line is not the one that forward made.",
     "constant": "A number in the line is wrong: a factor, a power, an axis or an index.",

@@ -20,7 +20,7 @@ _OPERATORS: dict[type, list[type]] = {
 _COMPARISONS = [ast.Gt, ast.Lt, ast.GtE, ast.LtE, ast.Eq, ast.NotEq]
 _ALIKE = """
     sum mean max, max min, maximum minimum, argmax argmin, zeros ones, zeros_like ones_like,
-    exp log, sin cos, std var, dot multiply
+    exp log, sin cos, std var, dot multiply outer
 """
 _REDUCTIONS = {"sum", "mean", "max"}
 
@@ -100,7 +100,10 @@ def _everywhere(statement: Statement, names: dict[str, Any]) -> Iterator[Edit]:
     text, used = ast.unparse(value), Counter(map(ast.unparse, parts_of(node)))
     for old, new in permutations(names, 2):
         if used[old] > 1 and is_like(names[old], names[new]):
-            yield Edit("name", value, re.sub(rf"(?<![\w.]){re.escape(old)}(?![\w\[])", new, text))
+            yield Edit("name", value, _renamed(text, {old: new}))
+    for a, b in combinations([name for name in names if used[name]], 2):
+        if is_like(names[a], names[b]):
+            yield Edit("swap", value, _renamed(text, {a: b, b: a}))
     if "::-1" in text:
         yield Edit("direction", value, text.replace("::-1", ":"))
     for number in (name for name, x in names.items() if is_like(x, 1)):
@@ -112,6 +115,11 @@ def _everywhere(statement: Statement, names: dict[str, Any]) -> Iterator[Edit]:
             yield Edit(
                 "index", value, ", ".join(f"({ast.unparse(x)}) * {number}" for x in value.elts)
             )
+
+
+def _renamed(text: str, names: dict[str, str]) -> str:
+    pattern = rf"(?<![\w.])({'|'.join(map(re.escape, names))})(?![\w\[])"
+    return re.sub(pattern, lambda match: names[match[1]], text)
 
 
 def is_like(a: Any, b: Any) -> bool:
@@ -146,7 +154,9 @@ def _operators(part: ast.expr) -> Iterator[Edit]:
         case ast.Constant(bool() as flag):
             yield Edit("constant", part, repr(not flag))
         case ast.Constant(int() | float() as number):
-            others = {number + 1, number - 1, -number, 2 * number, number / 2, 1} - {number}
+            others = {number + 1, number - 1, -number, 2 * number, 3 * number, number / 2, 1} - {
+                number
+            }
             yield from (Edit("constant", part, repr(x)) for x in sorted(others))
         case ast.Slice(None, None, None):
             yield from (Edit("index", part, other) for other in ("::-1", "-1", "0"))
@@ -193,6 +203,8 @@ def _calls(part: ast.expr) -> Iterator[Edit]:
 
 def _operands(part: ast.expr, value: Any, names: dict[str, Any]) -> Iterator[Edit]:
     text, shape = ast.unparse(part), shape_of(value)
+    if isinstance(value, list):
+        yield Edit("direction", part, f"{text}[::-1]")
     if shape is None or not isinstance(
         part, ast.Name | ast.Attribute | ast.Subscript | ast.Constant
     ):
@@ -202,7 +214,7 @@ def _operands(part: ast.expr, value: Any, names: dict[str, Any]) -> Iterator[Edi
         if is_like(value, 1):
             yield from (Edit("index", part, f"{text} {sign} 1") for sign in "+-")
         else:
-            yield Edit("derivative", part, f"1 - {text}")
+            yield from (Edit("derivative", part, x) for x in (f"1 - {text}", f"1 + {text}"))
         if len(shape) > 1:
             yield Edit("transpose", part, text + (".T" if len(shape) == 2 else ".swapaxes(-1, -2)"))
     kind = "constant" if isinstance(part, ast.Constant) else "name"

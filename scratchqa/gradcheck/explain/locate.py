@@ -1,5 +1,6 @@
 """The line at which a gradient first goes wrong. Where the evidence is divided, none is named."""
 
+import math
 import time
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from scratchqa.gradcheck.explain.values import Hooks
 from scratchqa.gradcheck.measure.survey import Survey
 
 SECONDS = 3.5  # for the whole search
-_FAR_FETCHED = "constant", "extra"  # such edits can cancel a factor in any line, by chance
+_FAR_FETCHED = "constant", "extra", "swap"  # such edits often make up for a mistake elsewhere
 
 
 class Blame(NamedTuple):
@@ -31,9 +32,14 @@ class Evidence(NamedTuple):
 
     @property
     def likeliest(self) -> list[Statement]:
-        """The first suspect, if it is alone or cancels the error in fewer directions than any."""
-        ranks = list(self.suspects.values())
-        return list(self.suspects)[:1] if all(ranks[0] < rank for rank in ranks[1:]) else []
+        """The first suspect, if it stands out.
+
+        It does if it is alone, or cancels the error in fewer directions than any other, or is the
+        local derivative that the one confirmed step uses.
+        """
+        order, ranks = list(self.suspects), list(self.suspects.values())
+        feeds = len(order) == 2 and self.confirmed == order[1:] and ranks[0] < math.inf
+        return order[:1] if feeds or all(ranks[0] < rank for rank in ranks[1:]) else []
 
 
 def locate(surveys: list[Survey]) -> tuple[dict[str, Blame], dict[str, bool]]:
@@ -53,7 +59,7 @@ def locate(surveys: list[Survey]) -> tuple[dict[str, Blame], dict[str, bool]]:
                 steps.meter, evidence.goal, _rounds(evidence, steps, statements), deadline
             )
             if found:
-                best = min(found, key=lambda mend: mend.kind in _FAR_FETCHED)  # or else the first
+                best = _most_likely(found, evidence)
                 blames |= dict.fromkeys(evidence.tensors, Blame(best.statement, best))
             elif evidence.likeliest and (
                 number == 0 or evidence.likeliest == evidence.confirmed[:1]
@@ -62,6 +68,14 @@ def locate(surveys: list[Survey]) -> tuple[dict[str, Blame], dict[str, bool]]:
     first = min((blame.statement.order for blame in blames.values()), default=0)
     # Before the line to blame, a d_name that is not the gradient of name is only a part of it.
     return blames, {s.name: ok for s, ok in named.items() if ok or s.statement.order >= first}
+
+
+def _most_likely(found: list[Mend], evidence: Evidence) -> Mend:
+    """Where edits of several lines would each do: the first, or for a missing term, the last."""
+    if found[0].kind == "term":
+        confirmed = [mend for mend in found if mend.statement in evidence.confirmed]
+        return [*confirmed, found[-1]][0]
+    return min(found, key=lambda mend: mend.kind in _FAR_FETCHED)
 
 
 def _mistakes(steps: Steps, surveys: list[Survey], deadline: float) -> list[Evidence]:
@@ -88,13 +102,19 @@ def _rounds(evidence: Evidence, steps: Steps, statements: list[Statement]) -> li
     """Small edits first: of the suspects, and of what cannot be measured, such as an index."""
     last_forward = max((statement.order for statement in steps.forward), default=-1)
     late = [s for s in statements if s.in_backward or s.order > last_forward]
-    others = [s for s in late if s not in steps.forward and s not in evidence.suspects]
-    proven = {site.statement for site in steps.right if steps.is_gradient(site)}
+    # What comes after every suspect could only make up for the mistake.
+    end = max((statement.order for statement in evidence.suspects), default=math.inf)
+    others = [
+        s for s in late[::-1] if s.order < end and s not in {*steps.forward, *evidence.suspects}
+    ]
+    # A line that gives a true gradient is tried last, unless there is no suspect at all.
+    proven = {s.statement for s in steps.right if evidence.suspects and steps.is_gradient(s)}
     rest = [statement for statement in evidence.suspects if statement not in evidence.likeliest]
     return [
         (small_edits, list(evidence.suspects)),
         (small_edits, [statement for statement in others if statement not in proven]),
         (assignment_edits, others),  # a right value can still be stored wrongly
         *((family, some) for some in (evidence.likeliest, rest) for family in FAMILIES),
-        (missing_factors, others[::-1]),  # a step that was left out follows the last right one
+        (small_edits, [statement for statement in others if statement in proven]),
+        (missing_factors, others),  # a step that was left out follows the last right one
     ]

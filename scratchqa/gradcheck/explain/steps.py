@@ -77,7 +77,10 @@ class Steps:
         return False
 
     def _is_right(self, site: Site) -> bool:
-        """A true gradient, or else zeros to start a sum with, or something that forward had."""
+        """A true gradient, or else zeros to start a sum with, or something that forward had.
+
+        A mask has only 0 and 1, so its numbers do not show where it came from.
+        """
         if site in self.copies:
             return False
         own, subject = flat(self.values[site]), self.meter.subject
@@ -85,7 +88,9 @@ class Steps:
         had = flat([np.zeros(1), given, *(flat(self.values[s]) for s in self.slopes)])
         text = _text(getattr(site.statement.node, "value", None))
         repeated = len(text) > 8 and any(text in _text(s.node) for s in self.forward)
-        return repeated or _all_among(own, had) or self.is_gradient(site)
+        is_mask = any(isinstance(part, ast.Compare) for part in ast.walk(site.statement.node))
+        kept = _all_among(own, had) and not is_mask
+        return repeated or kept or self.is_gradient(site)
 
     def _is_copy(self, site: Site) -> bool:
         """Does it only hand on a gradient? That may be a true one, but of another value."""

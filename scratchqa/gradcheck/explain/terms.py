@@ -15,6 +15,11 @@ _DERIVATIVES = "(1 - {0})", "(1 - {0}**2)", "{0} * (1 - {0})", "({0} > 0)", "np.
 def missing_factors(statement: Statement, names: dict[str, Any]) -> Iterator[Edit]:
     """The whole value, and each of its terms, times something that is at hand."""
     numbers, arrays = _numbers(names), _arrays(names)
+    if isinstance(node := statement.node, ast.AugAssign):  # the sum so far should have been scaled
+        target = ast.unparse(node.target)
+        for number in numbers:
+            scaled = ast.BinOp(ast.Name(f"{target} / {number}"), node.op, node.value)
+            yield Edit("factor", node, f"{target} = {ast.unparse(scaled)}")
     for term in _terms(statement.node):
         text = f"({ast.unparse(term)})"
         for factor, sign in product([*numbers, *arrays], "*/"):

@@ -97,6 +97,11 @@ class Meter:
             return quick
 
         slope = closer_look(f, [1e-3 * scale, STEP * scale], self.noise)
+        if self.excess(slope, claimed) > 1 and abs(claimed - slope.value) < 1e-2 * abs(claimed):
+            # So small a gap may be rounding that looked smooth by chance. Look again, and compare.
+            again = closer_look(f, [0.73e-3 * scale, 0.73 * STEP * scale], self.noise)
+            gap = abs(again.value - slope.value)
+            slope = Slope(again.value, max(slope.error, again.error) + 4 * gap)
         if np.isnan(slope.value) and size < 1e3:
             slope = self._coarse_look(f, scale)
         if np.isnan(slope.value):
