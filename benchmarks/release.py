@@ -64,8 +64,8 @@ def compare_checks(trees: list[Path]) -> str:
     ratios = {name: now[name] / then[name] for name in then if name in now}
     worst = max(ratios, key=ratios.__getitem__)
     return (
-        f"A layer's gradient check takes {median(ratios.values()):.2f} times as long at the median, "
-        f"and at most {ratios[worst]:.2f} times ({worst})."
+        f"A layer's gradient check takes {median(ratios.values()):.2f} times as long at the "
+        f"median, and at most {ratios[worst]:.2f} times ({worst})."
     )
 
 

@@ -13,7 +13,7 @@ from scratchqa.gradcheck.explain.terms import FAMILIES, missing_factors
 from scratchqa.gradcheck.explain.values import Hooks
 from scratchqa.gradcheck.measure.survey import Survey
 
-SECONDS = 3.5  # for the whole search
+SECONDS = 3.0  # for the whole search
 _FAR_FETCHED = "constant", "extra", "swap"  # such edits often make up for a mistake elsewhere
 
 
@@ -59,8 +59,8 @@ def locate(surveys: list[Survey]) -> tuple[dict[str, Blame], dict[str, bool]]:
                 steps.meter, evidence.goal, _rounds(evidence, steps, statements), deadline
             )
             if found:
-                best = _most_likely(found, evidence)
-                blames |= dict.fromkeys(evidence.tensors, Blame(best.statement, best))
+                if best := _most_likely(found, evidence, [site.statement for site in named]):
+                    blames |= dict.fromkeys(evidence.tensors, Blame(best.statement, best))
             elif evidence.likeliest and (
                 number == 0 or evidence.likeliest == evidence.confirmed[:1]
             ):
@@ -70,12 +70,17 @@ def locate(surveys: list[Survey]) -> tuple[dict[str, Blame], dict[str, bool]]:
     return blames, {s.name: ok for s, ok in named.items() if ok or s.statement.order >= first}
 
 
-def _most_likely(found: list[Mend], evidence: Evidence) -> Mend:
-    """Where edits of several lines would each do: the first, or for a missing term, the last."""
-    if found[0].kind == "term":
-        confirmed = [mend for mend in found if mend.statement in evidence.confirmed]
-        return [*confirmed, found[-1]][0]
-    return min(found, key=lambda mend: mend.kind in _FAR_FETCHED)
+def _most_likely(found: list[Mend], evidence: Evidence, named: list[Statement]) -> Mend | None:
+    """Where edits of several lines would each do, the one that the evidence favours, if any."""
+    found = [mend for mend in found if mend.kind not in _FAR_FETCHED] or found
+    confirmed = [mend for mend in found if mend.statement in evidence.confirmed]
+    if (
+        len(found) > 1
+        and found[0].kind in ("factor", "swap")
+        and found[0].statement in evidence.suspects
+    ):
+        return next((mend for mend in confirmed if mend.statement in named), None)
+    return [*confirmed, found[-1]][0] if found[0].kind == "term" else found[0]
 
 
 def _mistakes(steps: Steps, surveys: list[Survey], deadline: float) -> list[Evidence]:

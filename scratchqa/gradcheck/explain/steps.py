@@ -16,7 +16,7 @@ import numpy as np
 from scratchqa import nests
 from scratchqa.gradcheck.adapt.subject import STREAM
 from scratchqa.gradcheck.explain.goal import Goal
-from scratchqa.gradcheck.explain.values import Hooks, Site, cut_like, flat
+from scratchqa.gradcheck.explain.values import Hooks, Site, cut_like, flat, targets_of
 from scratchqa.gradcheck.measure.survey import Survey
 from scratchqa.gradcheck.report import Floats
 
@@ -79,18 +79,19 @@ class Steps:
     def _is_right(self, site: Site) -> bool:
         """A true gradient, or else zeros to start a sum with, or something that forward had.
 
-        A mask has only 0 and 1, so its numbers do not show where it came from.
+        A mask's numbers do not show where it came from, and a new name may be for the wrong thing.
         """
         if site in self.copies:
             return False
         own, subject = flat(self.values[site]), self.meter.subject
         given = nests.flattened([subject.tensors, subject.inputs, subject.first_output])
-        had = flat([np.zeros(1), given, *(flat(self.values[s]) for s in self.slopes)])
-        text = _text(getattr(site.statement.node, "value", None))
+        had = flat([given, *(flat(self.values[s]) for s in self.slopes)])
+        text = _text(value := getattr(site.statement.node, "value", None))
         repeated = len(text) > 8 and any(text in _text(s.node) for s in self.forward)
         is_mask = any(isinstance(part, ast.Compare) for part in ast.walk(site.statement.node))
-        kept = _all_among(own, had) and not is_mask
-        return repeated or kept or self.is_gradient(site)
+        renamed = isinstance(value, ast.Name) and len(targets_of(site.statement.node)) == 1
+        kept = _all_among(own, had) and not (is_mask or renamed)
+        return repeated or kept or not own.any() or self.is_gradient(site)
 
     def _is_copy(self, site: Site) -> bool:
         """Does it only hand on a gradient? That may be a true one, but of another value."""
