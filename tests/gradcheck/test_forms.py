@@ -102,16 +102,16 @@ def pytorch(k):
 
     class Cube(torch.autograd.Function):
         @staticmethod
-        def forward(ctx, x, scale):
+        def forward(ctx, x, scale, power):
             ctx.mask = torch.rand_like(x) < 0.7
             ctx.save_for_backward(x)
-            return scale * x**3 * ctx.mask
+            return scale * x**power * ctx.mask
 
         @staticmethod
         def backward(ctx, grad):
-            return 6 * k * grad * ctx.saved_tensors[0] ** 2 * ctx.mask, None
+            return 6 * k * grad * ctx.saved_tensors[0] ** 2 * ctx.mask, None, None
 
-    return check_gradients(Cube.apply, torch.tensor(X, dtype=torch.float32), 2.0)
+    return check_gradients(Cube.apply, torch.tensor(X, dtype=torch.float32), 2.0, 3)
 
 
 def float32_module(k):

@@ -79,10 +79,10 @@ def test_two_mistakes_get_a_line_each(tmp_path):
 
 def test_where_two_lines_could_be_to_blame_neither_is_named(tmp_path):
     unscaled = (
-        "a = d_h * (1 - h)\n    b = a * (1 + h)\n    c = b / 3\n    d_w, d_x = x.T @ c, c @ w.T"
+        "a = d_h * (1 - h)\n    b = a * (1 + h)\n    c = -(-b)\n    d_w, d_x = x.T @ c, c @ w.T"
     )
     steps = "d_z = d_h * (1 - h**2)\n    d_w = x.T @ d_z\n    d_x = d_z @ w.T"
-    report = checked(tmp_path, (steps, unscaled), ("np.tanh(z)", "np.tanh(z * 2 / 3)"))
+    report = checked(tmp_path, (steps, unscaled), ("np.tanh(z)", "np.tanh(z / len(z))"))
     assert report.findings
     assert {f.line for f in report.findings} == {None}
 

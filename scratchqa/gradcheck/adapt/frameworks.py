@@ -2,8 +2,9 @@
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,15 @@ def to_numpy(nest: Any) -> Any:
         return (x.float() if x.dtype == sys.modules["torch"].bfloat16 else x).numpy()
 
     return nests.mapped(convert, nest, framework_of)
+
+
+def _arranged(gradients: Iterator[Any], inputs: Any) -> Any:
+    """The next gradient for each array of the inputs, and None for anything else."""
+
+    def gradient(x: Any) -> Any:
+        return next(gradients) if nests.is_numeric(x) else None
+
+    return nests.mapped(gradient, inputs, pick=lambda _: True)
 
 
 class Torch(Adapter):
@@ -74,7 +84,7 @@ class Torch(Adapter):
             torch.autograd.grad([x for x, _ in pairs], wanted, upstream, materialize_grads=True)
         )
         gradients = (None if x is None else to_numpy(next(found)) for x in leaves)
-        return nests.mapped(lambda _: next(gradients), inputs)
+        return _arranged(gradients, inputs)
 
 
 class Jax(Adapter):
@@ -103,8 +113,7 @@ class Jax(Adapter):
                 for x in outputs
             ]
             (found,) = to_numpy(pull_back(form.unflatten(upstream)))
-        numbers = iter(range(len(list(nests.arrays(inputs)))))
-        return nests.mapped(lambda _: found.get(next(numbers)), inputs)
+        return _arranged(map(found.get, count()), inputs)
 
     def _closed(self, inputs: Any) -> tuple[Callable[[Any], Any], dict[int, Any]]:
         """f as a function of its float arrays alone, and those arrays, by number."""

@@ -66,7 +66,7 @@ class Stateful(Adapter):
         return [
             ".".join(map(str, keys))
             for keys, x in nests.walk(self.original, attributes, set())
-            if is_array(x) and nests.is_float(x) and x.any() and named.isdisjoint(keys[-2:])
+            if is_array(x) and nests.is_float(x) and named.isdisjoint(keys[-2:])
         ]
 
     def _weight(self, name: str) -> Any:

@@ -1,7 +1,7 @@
 """A gap that comes from a small constant in forward, as in log(p + 1e-7), and from nothing else."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import FunctionType
 from typing import Any
 
@@ -22,11 +22,12 @@ def lone_epsilon(surveys: list[Survey]) -> str | None:
     constants = [x for f in functions for x in (*f.__code__.co_consts, *(f.__defaults__ or ()))]
     constants += [x for holder in holders for x in holder.values()]
     for epsilon in {x for x in constants if type(x) is float and 0 < x <= 1e-3}:
-        with _at_zero(epsilon, functions, holders):
+        again = []
+        with _at_zero(epsilon, functions, holders), suppress(Exception):  # it may divide by zero
             again = [Survey(Meter(subject), s.name, s.analytic) for s in wrong]
             for survey in again:
                 survey.measure_direction(np.random.default_rng(STREAM))
-        if all(survey.directions for survey in again):
+        if again and all(survey.directions for survey in again):
             gap = max(
                 np.nanmax(abs(s.numeric - s.analytic)) / np.nanmax(abs(s.numeric)) for s in wrong
             )

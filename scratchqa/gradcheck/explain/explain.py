@@ -59,8 +59,6 @@ def _located(finding: Finding, blame: Blame) -> Finding:
     statement, mend = blame
     finding = replace(finding, file=statement.source.file, line=statement.node.lineno)
     if mend and finding.kind in causes.VAGUE:
-        cause = finding.cause.removesuffix(
-            finding.cause.partition("measured. ")[2] or finding.cause
-        )
-        finding = replace(finding, cause=cause + causes.EDITS[mend.kind])
+        count, dot, _ = finding.cause.rpartition("entries measured. ")
+        finding = replace(finding, cause=count + dot + causes.EDITS[mend.kind])
     return replace(finding, mend=mend and mend.text)

@@ -55,16 +55,12 @@ def locate(surveys: list[Survey]) -> tuple[dict[str, Blame], dict[str, bool]]:
             if blames.keys() >= set(evidence.tensors):
                 continue
             deadline = end - (end - time.monotonic()) * (1 - 1 / (len(mistakes) - number))
-            found = mends(
-                steps.meter, evidence.goal, _rounds(evidence, steps, statements), deadline
-            )
-            if found:
+            rounds = _rounds(evidence, steps, statements)
+            if found := mends(steps.meter, evidence.goal, rounds, deadline):
                 if best := _most_likely(found, evidence, [site.statement for site in named]):
                     blames |= dict.fromkeys(evidence.tensors, Blame(best.statement, best))
-            elif evidence.likeliest and (
-                number == 0 or evidence.likeliest == evidence.confirmed[:1]
-            ):
-                blames |= dict.fromkeys(evidence.tensors, Blame(evidence.likeliest[0], None))
+            elif number == 0 or evidence.likeliest == evidence.confirmed[:1]:
+                blames |= {t: Blame(s, None) for t in evidence.tensors for s in evidence.likeliest}
     first = min((blame.statement.order for blame in blames.values()), default=0)
     # Before the line to blame, a d_name that is not the gradient of name is only a part of it.
     return blames, {s.name: ok for s, ok in named.items() if ok or s.statement.order >= first}
@@ -74,13 +70,10 @@ def _most_likely(found: list[Mend], evidence: Evidence, named: list[Statement]) 
     """Where edits of several lines would each do, the one that the evidence favours, if any."""
     found = [mend for mend in found if mend.kind not in _FAR_FETCHED] or found
     confirmed = [mend for mend in found if mend.statement in evidence.confirmed]
-    if (
-        len(found) > 1
-        and found[0].kind in ("factor", "swap")
-        and found[0].statement in evidence.suspects
-    ):
+    first, *others = found
+    if others and first.kind in ("factor", "swap") and first.statement in evidence.suspects:
         return next((mend for mend in confirmed if mend.statement in named), None)
-    return [*confirmed, found[-1]][0] if found[0].kind == "term" else found[0]
+    return [*confirmed, found[-1]][0] if first.kind == "term" else first
 
 
 def _mistakes(steps: Steps, surveys: list[Survey], deadline: float) -> list[Evidence]:
@@ -109,9 +102,8 @@ def _rounds(evidence: Evidence, steps: Steps, statements: list[Statement]) -> li
     late = [s for s in statements if s.in_backward or s.order > last_forward]
     # What comes after every suspect could only make up for the mistake.
     end = max((statement.order for statement in evidence.suspects), default=math.inf)
-    others = [
-        s for s in late[::-1] if s.order < end and s not in {*steps.forward, *evidence.suspects}
-    ]
+    settled = {*steps.forward, *evidence.suspects}
+    others = [s for s in reversed(late) if s.order < end and s not in settled]
     # A line that gives a true gradient is tried last, unless there is no suspect at all.
     proven = {s.statement for s in steps.right if evidence.suspects and steps.is_gradient(s)}
     rest = [statement for statement in evidence.suspects if statement not in evidence.likeliest]

@@ -81,8 +81,9 @@ def _first_passes(subject: Subject, rng: Generator, report: Report) -> dict[str,
     subject.draw_upstream(rng)
     gradients = conduct.checked_backward(subject)
     if unchecked := [*_unchecked(subject, gradients)]:
-        remedy = " Name any weights among them in weights=." * isinstance(subject.layer, Stateful)
-        report.notes.append(f"Not checked, for lack of a gradient: {', '.join(unchecked)}.{remedy}")
+        report.notes.append(f"Not checked, for lack of a gradient: {', '.join(unchecked)}.")
+    if isinstance(subject.layer, Stateful) and (arrays := ", ".join(subject.layer.unchecked())):
+        report.notes.append(f"Not checked: {arrays}. Name any weights among them in weights=.")
     subject.tensors = {name: subject.tensors[name] for name in gradients}
     if isinstance(layer := subject.layer, Adapter):
         report.notes += sorted(layer.remarks)
@@ -103,9 +104,7 @@ def _has_float32_digits(gradients: dict[str, Floats]) -> bool:
 
 def _unchecked(subject: Subject, gradients: dict[str, Floats]) -> Iterator[str]:
     yield from (name for name in subject.tensors if name not in gradients)
-    if isinstance(subject.layer, Stateful):
-        yield from subject.layer.unchecked()
-    elif not subject.outside:
+    if not subject.outside:
         for path, part in {"self": subject.layer, **subject.layer.sublayers()}.items():
             floats = [k for k, x in vars(part).items() if is_array(x) and nests.is_float(x)]
             yield from (f"{path}.{key}, which is no Parameter" for key in floats)
