@@ -53,7 +53,6 @@ class Model(Layer):
         keep_freed_memory()
         with swapping.replaced_by(layers):
             model = cls(settings, spec, np.random.default_rng([seed, 0]))
-        swapping.fuse(model.network, layers)
         if layers:
             found, wanted = _shapes(model), _shapes(cls.build(settings, spec, seed))
             if found != wanted:
@@ -62,6 +61,7 @@ class Model(Layer):
                     f"{_listed(wanted - found)}. Keep the library's parameter names and shapes, so "
                     "that a saved model loads with either: subclass its layer, or copy __init__."
                 )
+        swapping.fuse(model.network, layers)
         return model
 
     @classmethod
@@ -152,7 +152,7 @@ class Model(Layer):
 
 
 def _shapes(model: Model) -> set[str]:
-    return {f"{name} {parameter.value.shape}" for name, parameter in model.weights().items()}
+    return {f"{name} {p.value.shape}" for name, p in model.network.parameters().items()}
 
 
 def _listed(shapes: set[str]) -> str:
