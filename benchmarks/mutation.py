@@ -24,7 +24,7 @@ from scratchqa.layers.library import library_layers
 from scratchqa.models import MODELS, Model
 from tables import publish
 
-CLASSES = library_layers() | {model.__name__: model for model in MODELS.values()}
+CLASSES = {model.__name__: model for model in MODELS.values()} | library_layers()
 NETWORKS = "`check_gradients`, on the four networks"
 EXAMPLES = 8  # for each checker, as in `scratchqa check`
 WITNESSES = 32  # examples on which a mutant may show itself broken
@@ -84,6 +84,7 @@ def tally(name: str) -> Counter:
             counts[label, kind, "of"] += 1
             if checker is by_scratchqa and not caught:
                 print(f"missed in {name}: {mutant.change}", file=sys.stderr)
+    print(f"{name}: done", file=sys.stderr)
     return counts
 
 

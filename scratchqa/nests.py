@@ -63,7 +63,7 @@ def mapped(
         return {key: mapped(change, item, pick) for key, item in nest.items()}
     if isinstance(nest, tuple | list):
         rebuild = getattr(nest, "_make", type(nest))  # a NamedTuple keeps its class
-        return rebuild(mapped(change, item, pick) for item in nest)
+        return rebuild([mapped(change, item, pick) for item in nest])
     if pick:
         return change(nest) if pick(nest) else nest
     return change(nest if is_array(nest) else np.asarray(nest)) if is_numeric(nest) else nest

@@ -84,6 +84,9 @@ def check(
     if printed and (echo_ok or not found.report.ok):
         with undisturbed(quiet=False), suppress(Exception):
             shown.gradients() if shown and shown.upstream is not None else layer(*inputs)
+    if isinstance(layer, WithBackward):  # it may keep its last inputs, so end on the real ones
+        with undisturbed(), suppress(Exception):
+            layer(*inputs)[1](found.subject and found.subject.upstream)
     return found.report
 
 

@@ -200,3 +200,57 @@ def test_a_call_that_lacks_its_keyword_is_told_which():
         check_gradients(lambda x: (x.sum(), np.ones_like(x)), X)
     with pytest.raises(InputError, match="cache=True"):
         check_gradients(affine, X, W, B)
+
+
+def test_weights_may_have_two_names_and_lie_in_a_list_of_layers():
+    class Part:
+        def __init__(self, k):
+            self.k, self.xp, self.W, self.dW, self.b = k, np, W[:2].copy(), np.zeros((2, 2)), 0.5
+            self.params, self.grads = [self.W], [self.dW]
+
+    class Network:
+        def __init__(self, k):
+            self.layers = [Part(k), Part(1)]
+
+        def forward(self, x):
+            self.x = x
+            return x @ self.layers[0].W + self.layers[0].b
+
+        def backward(self, d_y):
+            self.layers[0].dW[...] = self.layers[0].k * self.x.T @ d_y
+            self.db = d_y.sum()
+
+    weights = {"layers[0].params": "layers.0.grads", "layers.0.b": "db"}
+    right, wrong = (check_gradients(Network(k), X[:, :2], weights=weights) for k in (1, -1))
+    assert (right.ok, right.compared, wrong.ok) == (True, 5, False)
+    assert "layers.1.W" in str(right)
+
+
+def test_a_function_that_keeps_its_input_is_left_with_the_real_one():
+    kept = []
+    check_gradients(lambda w: kept.append(w) or ((w * w).sum(), 2 * w), W, grad=True)
+    np.testing.assert_array_equal(kept[-1], W, strict=True)
+
+
+@pytest.mark.parametrize("order", [(1, 0), [1, 0]])
+def test_a_torch_function_may_have_arguments_and_outputs_with_no_gradient(torch, order):
+    class Permute(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x, mask, order):
+            ctx.mask = mask
+            ctx.mark_non_differentiable(mean := x.mean())
+            return (x * mask).permute(*order), mean
+
+        @staticmethod
+        def backward(ctx, grad, _):
+            return grad.T * ctx.mask, None, None
+
+    assert check_gradients(Permute, torch.tensor(X), torch.tensor(X + 1), order).compared == 12
+
+
+def test_jax_may_take_a_key_and_give_a_dict_but_its_forward_rule_must_agree():
+    jax = pytest.importorskip("jax")
+    x, f = jax.numpy.array(X[0]), jax.custom_vjp(jax.numpy.sin)
+    assert check_gradients(lambda x, key: {"z": x**3, "a": x * x}, x, jax.random.key(0))
+    f.defvjp(lambda x: (2 * x, x), lambda x, d_y: (d_y * jax.numpy.cos(x),))
+    assert "forward rule" in str(check_gradients(f, x))

@@ -41,7 +41,7 @@ def test_a_gain_of_one_does_not_hide_a_missing_factor(rng):
     report = check_gradients(Gain(), rng.normal(size=(2, 3)))
     assert [finding.tensor for finding in report.findings] == ["x"]
     assert "self.table, which is no Parameter" in report.notes[0]
-    assert "every value moved a little" in report.notes[1]
+    assert "gain moved a little" in report.notes[1]
 
 
 def test_where_every_slope_is_zero_other_inputs_decide(rng):
@@ -112,3 +112,21 @@ def test_overflow_that_a_stable_form_avoids_is_a_note(rng):
     assert not notes(np.exp, np.exp)  # no form of this is finite there
     layer, inputs = CrossEntropy.example(rng)
     assert not check_gradients(layer, *inputs).notes
+
+
+def test_an_input_that_is_bound_by_a_rule_is_not_failed_for_breaking_it(rng):
+    a = rng.normal(size=(3, 3))
+    report = check_gradients(lambda a: np.linalg.slogdet(a)[1], a @ a.T, grad=np.linalg.inv)
+    assert report.ok
+    assert "every value moved a little" in report.notes[0]
+
+
+def test_settings_in_a_dict_and_metrics_in_a_dict_have_no_gradient(rng):
+    class Scaled(Layer):
+        def forward(self, x, options):
+            return (options["scale"] * x, {"mean": float(x.mean())}), options
+
+        def backward(self, options, d_outputs):
+            return options["scale"] * d_outputs[0], None
+
+    assert check_gradients(Scaled(), rng.normal(size=3), {"scale": 2.0})

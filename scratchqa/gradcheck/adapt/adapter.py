@@ -23,6 +23,7 @@ class Adapter(Layer):
     code: Callable[..., Any]  # the user's forward pass
     takes_upstream = True  # a loss's gradient function does not: its upstream gradient is 1
     may_omit = True  # may it return fewer gradients than there are float inputs?
+    has_metrics = True  # is a dict beside its outputs just a report, with no gradient?
     dtype: type = np.float64  # of the floats that it is handed
     wrt: Sequence[int] | None = None
 

@@ -30,8 +30,9 @@ def adapted(
         code, has_passes = code.apply, False  # type: ignore[attr-defined]
     if isinstance(code, type) or not (callable(code) or has_passes):
         raise InputError(f"The first argument is a layer or a function to check, not {code!r}.")
-    arrays = [_as_input(x) for x in to_numpy(list(inputs))]
-    if isinstance(code, Layer) or (has_passes and not frameworks):
+    arrays = to_numpy(list(inputs)) if frameworks else list(map(_as_input, inputs))
+    as_function = frameworks or (callable(code) and (grad or backward))
+    if isinstance(code, Layer) or (has_passes and not as_function):
         if grad or backward or cache:
             raise InputError(
                 "grad=, backward= and cache= are for plain functions. A layer has its own backward."
@@ -55,7 +56,8 @@ def _function(f: Any, inputs: list[Any], grad: Any, backward: Any, cache: bool) 
         return (functions.LossAndGradients if grad is True else functions.WithGrad)(f, grad)
     remedy = (
         "To check a function, give one derivative: grad=g, where f gives a number and g(*inputs) "
-        "its gradients, or backward=b, where f gives an array and b(d_y, *inputs) the gradients."
+        "its gradients, or backward=b, where f gives an array and b(d_y, *inputs) the gradients. "
+        "For PyTorch or JAX to give them, pass that library's arrays."
     )
     with suppress(Exception):
         if functions.gives_gradients(result := f(*deepcopy(inputs))):

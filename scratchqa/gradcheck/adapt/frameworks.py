@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 
 from scratchqa import nests
+from scratchqa.errors import ContractError
 from scratchqa.gradcheck.adapt.adapter import Adapter
+from scratchqa.gradcheck.adapt.returns import has_gradient
 
 
 def framework_of(x: Any) -> str | None:
     """ "torch" or "jax", if x is one of that library's arrays."""
     for name, kind in (("torch", "Tensor"), ("jax", "Array")):
         if name in sys.modules and isinstance(x, getattr(sys.modules[name], kind)):
-            return name
+            return None if str(x.dtype).startswith("key") else name  # a random key is no array
     return None
 
 
@@ -39,11 +41,14 @@ def _arranged(gradients: Iterator[Any], inputs: Any) -> Any:
     def gradient(x: Any) -> Any:
         return next(gradients) if nests.is_numeric(x) else None
 
-    return nests.mapped(gradient, inputs, pick=lambda _: True)
+    found = nests.mapped(gradient, inputs, pick=lambda _: True)
+    return tuple(d_x if has_gradient(x) else None for x, d_x in zip(inputs, found))
 
 
 class Torch(Adapter):
     """f on tensors. If some of the user's require a gradient, only those get one."""
+
+    has_metrics = False
 
     def __init__(self, f: Callable[..., Any], inputs: Any) -> None:
         super().__init__()
@@ -52,9 +57,10 @@ class Torch(Adapter):
         if isinstance(owner, type) and "setup_context" not in vars(owner):
             self.code = partial(self.code, "ctx")  # only its signature is read
         tensors = [x for _, x in nests.walk(inputs) if framework_of(x)]
-        marked = any(x.requires_grad for x in tensors)
-        self.like = inputs
-        self.wanted = {id(x) for x in tensors if x.requires_grad or not marked}
+        self.like, self.marked = inputs, any(x.requires_grad for x in tensors)
+        self.wanted = {id(x) for x in tensors if x.requires_grad or not self.marked}
+        if isinstance(f, sys.modules["torch"].nn.Module) and list(f.parameters()):
+            self.remarks.add("Not checked: the module's parameters. Pass weights as inputs.")
 
     def forward(self, *inputs: Any) -> tuple[Any, Any]:
         torch = sys.modules["torch"]
@@ -72,6 +78,7 @@ class Torch(Adapter):
 
         with torch.enable_grad():
             y = self.f(*nests.mapped(leaf, self.arguments(inputs)))
+        y = nests.mapped(lambda x: x if x.requires_grad else None, y, framework_of)
         return to_numpy(y), (inputs, leaves, y)
 
     def backward(self, saved: Any, d_y: Any) -> Any:
@@ -81,7 +88,13 @@ class Torch(Adapter):
         upstream = [torch.tensor(d).to(x) for x, d in pairs]
         wanted = [x for x in leaves if x is not None]
         found = iter(
-            torch.autograd.grad([x for x, _ in pairs], wanted, upstream, materialize_grads=True)
+            torch.autograd.grad(
+                [x for x, _ in pairs],
+                wanted,
+                upstream,
+                allow_unused=True,
+                materialize_grads=self.marked,
+            )
         )
         gradients = (None if x is None else to_numpy(next(found)) for x in leaves)
         return _arranged(gradients, inputs)
@@ -89,6 +102,8 @@ class Torch(Adapter):
 
 class Jax(Adapter):
     """f on JAX arrays, with 64-bit floats switched on while it runs."""
+
+    has_metrics = False
 
     def __init__(self, f: Callable[..., Any], inputs: Any) -> None:
         super().__init__()
@@ -98,12 +113,15 @@ class Jax(Adapter):
     def forward(self, *inputs: Any) -> tuple[Any, Any]:
         with sys.modules["jax"].enable_x64(True):
             f, arrays = self._closed(inputs)
-            return to_numpy(f(arrays)), inputs
+            y = to_numpy(sys.modules["jax"].tree.map(lambda x: x, f(arrays)))  # in JAX's order
+            return y, (inputs, y)
 
-    def backward(self, inputs: Any, d_y: Any) -> Any:
-        jax = sys.modules["jax"]
+    def backward(self, saved: Any, d_y: Any) -> Any:
+        jax, (inputs, plain) = sys.modules["jax"], saved
         with jax.enable_x64(True):
             y, pull_back = jax.vjp(*self._closed(inputs))
+            if not nests.close(nests.flattened(to_numpy(y)), nests.flattened(plain), 1e-5):
+                raise ContractError("The forward rule gives another output than the function does.")
             outputs, form = jax.tree.flatten(y)
             floats = (d for _, d in nests.arrays(d_y))
             upstream = [

@@ -5,6 +5,7 @@ from typing import Any
 
 from scratchqa.errors import ContractError
 from scratchqa.gradcheck.adapt.adapter import Adapter, required_arguments
+from scratchqa.gradcheck.adapt.returns import without_metrics
 from scratchqa.nests import describe, flattened
 
 
@@ -55,7 +56,7 @@ class WithGrad(WithBackward):
 
     def forward(self, *inputs: Any) -> tuple[Any, Any]:
         loss = self.call(self.code, "an input", *inputs)
-        if flattened(loss).size > 1:
+        if flattened(without_metrics(loss)).size > 1:
             remedy = "Pass backward=b, where b(d_y, *inputs) returns the gradients."
             if gives_gradients(loss):
                 remedy = "If that is (loss, gradients), pass grad=True."
@@ -88,4 +89,8 @@ class LossAndGradients(WithBackward):
 
 
 def gives_gradients(result: Any) -> bool:
-    return isinstance(result, tuple) and len(result) > 1 and flattened(result[0]).size == 1
+    return (
+        isinstance(result, tuple)
+        and len(result) > 1
+        and getattr(result[0], "size", isinstance(result[0], int | float)) == 1
+    )

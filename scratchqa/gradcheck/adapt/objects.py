@@ -1,37 +1,43 @@
 """Any object with `forward` and `backward`, which keeps its cache and its gradients on itself."""
 
 import inspect
+import re
 from collections.abc import Mapping
 from copy import deepcopy
-from operator import attrgetter
+from io import IOBase
+from types import ModuleType
 from typing import Any
+
+import numpy as np
 
 from scratchqa import nests
 from scratchqa.backend import is_array
 from scratchqa.errors import ContractError, InputError
 from scratchqa.gradcheck.adapt import returns
 from scratchqa.gradcheck.adapt.adapter import Adapter, keyed, required_arguments
-from scratchqa.gradcheck.adapt.state import attributes, set_in
+from scratchqa.gradcheck.adapt.state import attributes
 from scratchqa.layer import Parameter
 
 
 class Stateful(Adapter):
     """Each call gets a fresh copy of the object, which is then all that backward needs.
 
-    `weights` maps the attribute of each weight, or of a list or dict of them, to its gradient's.
+    `names` maps the path of each weight, or of a list or dict of them, to that of its gradient.
     """
 
-    def __init__(self, original: Any, weights: Mapping[str, str]) -> None:
+    def __init__(self, original: Any, names: Mapping[str, str]) -> None:
         super().__init__()
-        self.original, self.code, self.names = original, original.forward, dict(weights)
+        self.original, self.code, self.names = original, original.forward, names
         self.takes_upstream = bool(inspect.signature(original.backward).parameters)
+        if not isinstance(names, Mapping):
+            raise InputError("weights= maps each weight to its gradient, as in {'W': 'dW'}.")
         if required_arguments(original.backward) > 1:
             raise InputError(
                 f"This backward takes {inspect.signature(original.backward)}, and the checker has "
                 "only the upstream gradient to give. Give the other arguments default values."
             )
-        for name in self.names:
-            found = list(nests.arrays(_attribute(original, name), name))
+        for name in names:
+            found = list(nests.arrays(_at(original, name), name))
             if not found:
                 raise InputError(f"weights= names {name!r}, but that holds no array.")
             vars(self).update({f"weight:{path}": Parameter(x) for path, x in found})
@@ -54,48 +60,54 @@ class Stateful(Adapter):
         returned = self.call(live.backward, "the upstream gradient", *[d_y] * self.takes_upstream)
         parameters = self.parameters()
         for name, gradient in self.names.items():
-            weight = _attribute(self.original, name)
-            d_weight = keyed(weight, _attribute(live, gradient, ContractError))
+            weight = nests.mapped(lambda x: x, _at(self.original, name))
+            d_weight = keyed(weight, _at(live, gradient, ContractError))
             for path, found in returns.gradients_of(name, weight, d_weight, exact=False).items():
                 parameters[path].grad += found
         return self.in_order(inputs, returned)
 
     def unchecked(self) -> list[str]:
         """The float arrays of the object that are neither a named weight nor a gradient."""
-        named = {part for name in (*self.names, *self.names.values()) for part in name.split(".")}
+        named = [_at(self.original, path, None) for path in (*self.names, *self.names.values())]
+        known = {id(x) for _, x in nests.arrays(named)}
         return [
             ".".join(map(str, keys))
             for keys, x in nests.walk(self.original, attributes, set())
-            if is_array(x) and nests.is_float(x) and named.isdisjoint(keys[-2:])
+            if is_array(x) and nests.is_float(x) and id(x) not in known
         ]
 
-    def _weight(self, name: str) -> Any:
-        """The checker's values, in the form that the object holds that weight in."""
-        form, parameters = _attribute(self.original, name), self.parameters()
-        values = (parameters[path].value for path, _ in nests.arrays(form, name))
-        return nests.mapped(lambda _: next(values), form)
-
     def _copy(self) -> Any:
-        """The object with the checker's weights, and with gradients of zero."""
-        live = deepcopy(self.original)
-        for keys, x in list(nests.walk(live, attributes, set())):
-            if is_array(x) and nests.is_float(x) and x.dtype != self.dtype:
-                set_in(live, keys, x.astype(self.dtype))
+        """The object with the checker's weights, and with gradients of zero.
+
+        `deepcopy` is told what each array becomes, so two names for one array stay so.
+        """
+        parts = [x for _, x in nests.walk(self.original, attributes, set())]
+        copies: dict[int, Any] = {id(x): x for x in parts if isinstance(x, ModuleType | IOBase)}
+        copies |= {id(x): self.arguments(x) for x in parts if is_array(x)}
+        parameters = self.parameters()
         for name, gradient in self.names.items():
-            set_in(live, name.split("."), self.arguments(self._weight(name)))
-            for _, x in nests.arrays(_attribute(live, gradient, None)):
-                x[...] = 0
+            for keys, x in nests.walk(_at(self.original, name)):
+                if is_array(x):
+                    path = name + "".join(map(nests.subscript, keys))
+                    copies[id(x)] = self.arguments(parameters[path].value)
+            for _, x in nests.walk(_at(self.original, gradient, None)):
+                copies |= {id(x): np.zeros(x.shape, self.dtype)} if is_array(x) else {}
+        live = deepcopy(self.original, copies)
+        for name in self.names:
+            if not is_array(x := _at(live, name)) and nests.is_float(x):  # a lone number
+                owner, _, attribute = name.rpartition(".")
+                setattr(_at(live, owner), attribute, float(parameters[name].value))
         return live
 
 
-def _attribute(thing: Any, path: str, error: type[Exception] | None = InputError) -> Any:
-    try:
-        return attrgetter(path)(thing)
-    except AttributeError:
-        if error is None:
-            return None
-        known = ", ".join(str(key) for key, _ in attributes(thing))
-        raise error(f"weights= names {path!r}, but the object has only {known}.") from None
+def _at(thing: Any, path: str, error: type[Exception] | None = InputError) -> Any:
+    """What "layers.0.W" or "layers[0].W" leads to. With no `error`, None if it leads nowhere."""
+    for key in re.findall(r"\w+", path):
+        parts = {str(name): part for name, part in attributes(thing)}
+        if error and key not in parts and not hasattr(thing, key):
+            raise error(f"weights= names {path!r}, but there it finds only {', '.join(parts)}.")
+        thing = parts[key] if key in parts else getattr(thing, key, None)
+    return thing
 
 
 def _changed(before: Any, after: Any) -> list[str]:

@@ -16,6 +16,13 @@ FLOAT32_REMEDY = (
 )
 
 
+def without_metrics(output: Any) -> Any:
+    """A dict in a tuple of outputs, as in (loss, {"accuracy": 0.9}), has no gradient."""
+    if type(output) is not tuple:
+        return output
+    return tuple(None if isinstance(item, dict) else item for item in output)
+
+
 def check_output(output: Any, exact: bool = True) -> None:
     """The output must hold floats, all of them finite, and if `exact`, in float64."""
     floats = [y for _, y in arrays(output) if is_float(y)]

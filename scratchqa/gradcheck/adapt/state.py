@@ -3,7 +3,7 @@
 import pickle
 import random
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from types import ModuleType
@@ -102,16 +102,6 @@ def attributes(item: Any) -> Iterable[tuple[Any, Any]]:
     plain = hasattr(item, "__dict__") and not isinstance(item, type | ModuleType)
     is_code = hasattr(item, "__code__")
     return vars(item).items() if plain and not is_code else children(item)
-
-
-def set_in(root: Any, keys: Sequence[Any], value: Any) -> None:
-    """Replace the part to which these keys lead. One inside a tuple stays as it is."""
-    for key in keys[:-1]:
-        root = dict(attributes(root))[key]
-    if isinstance(root, dict | list):
-        root[keys[-1]] = value
-    elif not isinstance(root, tuple):
-        setattr(root, keys[-1], value)
 
 
 def changed(memories: list[Memory]) -> list[Memory]:

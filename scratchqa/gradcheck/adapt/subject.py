@@ -14,7 +14,7 @@ from scratchqa.gradcheck.adapt import returns
 from scratchqa.gradcheck.adapt.adapter import Adapter, input_names
 from scratchqa.gradcheck.adapt.state import changed, outside_generators, remember
 from scratchqa.gradcheck.report import Floats
-from scratchqa.layer import Layer, Parameter
+from scratchqa.layer import Backward, Layer, Parameter
 
 
 class Scope(NamedTuple):
@@ -62,7 +62,7 @@ class Subject:
         self.layer_state = outside_generators(passes)
         self.layer_state += [] if self.outside else remember(self.layer, "self")
         self.input_state = [m for name, x in self.inputs.items() for m in remember(x, name)]
-        self.first_output, _ = self.layer(*copies)
+        self.first_output, _ = self._forward()
         self.moving = changed(self.layer_state + self.input_state)  # what a call must undo
         self.optional = self._optional()
         self.upstream: Any = None
@@ -97,7 +97,7 @@ class Subject:
     def output(self) -> Floats:
         """Run forward from the first state. Returns all its floats as one vector."""
         self.rewind()
-        y: Floats = nests.flattened(self.layer(*self.inputs.values())[0]).astype(float, copy=False)
+        y: Floats = nests.flattened(self._forward()[0]).astype(float, copy=False)
         return y
 
     def gradients(
@@ -108,7 +108,7 @@ class Subject:
             upstream = nests.mapped(nests.promoted, self.upstream)
         self.rewind()
         self.layer.zero_grad()
-        self.last_output, back = self.layer(*self.inputs.values())
+        self.last_output, back = self._forward()
         between()
         returned = back(upstream)
         if self.scope.wrt is not None and isinstance(returned, tuple) and len(self.inputs) > 1:
@@ -133,8 +133,12 @@ class Subject:
         for name, x in values.items():
             self.tensors[name][...] = array_module(self.tensors[name]).asarray(x)
 
+    def _forward(self) -> tuple[Any, Backward]:
+        y, back = self.layer(*self.inputs.values())
+        return returns.without_metrics(y) if getattr(self.layer, "has_metrics", True) else y, back
+
     def _optional(self) -> list[str]:
-        """A Layer owes every float input a gradient, but for the targets of a loss, and masks."""
+        """A Layer owes every float input a gradient, but for a loss's targets, masks and dicts."""
         if self.outside:
             return list(self.inputs)
         is_loss = all(y.ndim == 0 for _, y in nests.arrays(self.first_output))
@@ -142,6 +146,7 @@ class Subject:
         data = [
             n for n in later if is_loss or np.isin(nests.flattened(self.inputs[n]), (0, 1)).all()
         ]
+        data += [name for name, x in self.inputs.items() if isinstance(x, dict)]
         return data + [name for name in self.inputs if self.scope.wrt and name not in self.wrt]
 
 

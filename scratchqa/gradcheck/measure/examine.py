@@ -81,7 +81,9 @@ def _first_passes(subject: Subject, rng: Generator, report: Report) -> dict[str,
     subject.draw_upstream(rng)
     gradients = conduct.checked_backward(subject)
     if unchecked := [*_unchecked(subject, gradients)]:
-        report.notes.append(f"Not checked, for lack of a gradient: {', '.join(unchecked)}.")
+        remedy = " If a gradient was taken for another input's, name its own in wrt=."
+        remedy *= subject.outside and bool(subject.wrt) and subject.wrt[0] in gradients
+        report.notes.append(f"Not checked, for lack of a gradient: {', '.join(unchecked)}.{remedy}")
     if isinstance(subject.layer, Stateful) and (arrays := ", ".join(subject.layer.unchecked())):
         report.notes.append(f"Not checked: {arrays}. Name any weights among them in weights=.")
     subject.tensors = {name: subject.tensors[name] for name in gradients}
@@ -144,27 +146,41 @@ def _compare(
 
 
 def _look_elsewhere(found: Examination, subject: Subject, rng: Generator) -> None:
-    """A mismatch nearby fails the check. One far away is a note, unless nothing else was seen."""
+    """A mismatch elsewhere fails the check only if that point is sure to be a fair one.
+
+    An input may be bound by a rule, as a symmetric matrix is. A weight is not, nor is an array of
+    ones, and one that sits on kinks must be moved to be judged at all.
+    """
     notes = found.report.notes
     flat = verdict.largest_slope(found.surveys) < verdict.FLOOR
-    points = [("every value moved a little", elsewhere.nearby(subject, rng))]
-    for number, (change, values) in enumerate([*points, *elsewhere.distant(subject)]):
+    moved = elsewhere.nearby(subject, rng)
+    free = {s.name: moved[s.name] for s in found.surveys if _is_free(s, subject)}
+    points = [(f"{', '.join(free)} moved a little", free, True)] if free else []
+    points += [("every value moved a little", moved, flat)] * (len(free) < len(moved))
+    points += [(change, values, flat) for change, values in elsewhere.distant(subject)]
+    for change, values, is_fair in points:
         surveys = elsewhere.surveys_at(subject, values, rng)
         if not (wrong := ", ".join(survey.name for survey in surveys if survey.wrong.any())):
             continue
-        if number == 0 or flat:
+        if is_fair:
             subject.put(values)
             found.surveys = surveys
             notes.append(f"It is right at the values given, but not with {change}, as shown here.")
             return
         notes.append(
             f"With {change}, the gradient of {wrong} is wrong. If the code is meant for such "
-            "inputs, it has a wrong branch that these never take."
+            "inputs, it has a mistake that these do not show, such as a branch never taken."
         )
         break
     if flat and found.report.compared:
         notes.append(FLAT)
     notes += filter(None, [overflow(subject)])
+
+
+def _is_free(survey: Survey, subject: Subject) -> bool:
+    unseen = not survey.tried.all() and survey.directions < DIRECTIONS
+    level = survey.tensor.size > 1 and len(np.unique(nests.on_host(survey.tensor))) == 1
+    return bool(survey.name in subject.parameters or level or unseen)
 
 
 FLAT = (
