@@ -25,7 +25,7 @@ from scratchqa.models import MODELS, Model
 from tables import publish
 
 CLASSES = {model.__name__: model for model in MODELS.values()} | library_layers()
-NETWORKS = "`check_gradients`, on the four networks"
+NETWORKS = "`check_gradients`, on three networks"
 EXAMPLES = 8  # for each checker, as in `scratchqa check`
 WITNESSES = 32  # examples on which a mutant may show itself broken
 KINDS = ["wrong in one call", "wrong only in a second call"]
@@ -84,17 +84,16 @@ def tally(name: str) -> Counter:
             counts[label, kind, "of"] += 1
             if checker is by_scratchqa and not caught:
                 print(f"missed in {name}: {mutant.change}", file=sys.stderr)
-    print(f"{name}: done", file=sys.stderr)
     return counts
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("classes", nargs="*", help="by default, every layer, loss and model")
+    parser.add_argument("classes", nargs="*", help="by default, all but MTHCNN, which is slow")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     given = parser.parse_args()
     with ProcessPoolExecutor(given.jobs) as pool:
-        counts = sum(pool.map(tally, given.classes or CLASSES), Counter())
+        counts = sum(pool.map(tally, given.classes or CLASSES.keys() - {"MTHCNN"}), Counter())
     rows = [
         [c, *(f"{counts[c, kind]:,} of {counts[c, kind, 'of']:,}" for kind in KINDS)]
         for c in (*CHECKERS, NETWORKS)

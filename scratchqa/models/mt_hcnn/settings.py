@@ -23,7 +23,7 @@ class MTHCNNSettings(Settings):
 
     transfer: Literal["auto", "full", "shared", "pooled", "source-only", "target-only"] = "auto"
     target_batch_size: int = at_least(1, 12)  # at least so many examples join each source batch
-    target_weight: float = at_least(0, 0.15)  # of the target's loss, beside the source's
+    target_weight: float = at_least(0, 0.15)  # of the target's loss; small, against overfitting
     private_dropout: float = share(0.8)  # the share of steps that must do without private features
     adversary: Literal["contest", "literal"] = "contest"
     lambda_adversary: float = at_least(0, 100.0)  # weighs the confusion loss on shared features
