@@ -71,6 +71,8 @@ def sparse_rows(values: Array, columns: Array, lengths: Indices, width: int) -> 
     Its product with a table gathers rows, weights them and adds them up, all in one pass.
     """
     xp = array_module(values)
+    if not width:  # a batch with no words has only padding, and no column for it
+        values, columns, lengths = values[:0], columns[:0], 0 * lengths
     if xp is not np:
         rows = xp.asarray(np.repeat(np.arange(len(lengths)), lengths))
         return _Entries(values, rows, columns, (len(lengths), width))
