@@ -52,7 +52,8 @@ import json, timeit
 from scratchqa import layers, losses
 from scratchqa.gradcheck import check_class
 
-classes = {n: c for m in (layers, losses) for n, c in vars(m).items() if hasattr(c, "backward")}
+named = vars(layers) | vars(losses)
+classes = {n: c for n, c in named.items() if isinstance(c, type) and hasattr(c, "backward")}
 times = {n: timeit.repeat(lambda: check_class(c), number=1, repeat=3) for n, c in classes.items()}
 print(json.dumps({name: min(found) for name, found in times.items()}))
 """
