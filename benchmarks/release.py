@@ -46,7 +46,7 @@ for _ in sys.stdin:
     print(work.seconds())
 """
 
-# It reports the least of three timings of each library layer's check.
+# It reports the least of two timings of each library layer's check.
 CHECKS = """
 import json, timeit
 from scratchqa import layers, losses
@@ -54,14 +54,15 @@ from scratchqa.gradcheck import check_class
 
 named = vars(layers) | vars(losses)
 classes = {n: c for n, c in named.items() if isinstance(c, type) and hasattr(c, "backward")}
-times = {n: timeit.repeat(lambda: check_class(c), number=1, repeat=3) for n, c in classes.items()}
+times = {n: timeit.repeat(lambda: check_class(c), number=1, repeat=2) for n, c in classes.items()}
 print(json.dumps({name: min(found) for name, found in times.items()}))
 """
 
 
 def compare_checks(trees: list[Path]) -> str:
     command = [sys.executable, "-c", CHECKS]
-    then, now = (json.loads(subprocess.check_output(command, cwd=tree)) for tree in trees)
+    runs = [json.loads(subprocess.check_output(command, cwd=tree)) for tree in trees * 3]
+    then, now = ({n: min(run[n] for run in runs[k::2]) for n in runs[k]} for k in (0, 1))
     ratios = {name: now[name] / then[name] for name in then if name in now}
     worst = max(ratios, key=ratios.__getitem__)
     return (

@@ -146,9 +146,13 @@ class Layer:
         return sequences.like(y), backward
 
     def _parts(self) -> Iterator[tuple[str, Any]]:
-        """All that the layer holds, by path. A shared part is met under its first path."""
+        """What the layer holds, by path. A shared part is met under its first path."""
 
         def inside(item: Any) -> Iterable[tuple[Any, Any]]:
-            return children(vars(item) if isinstance(item, Layer) else item)
+            parts = children(vars(item) if isinstance(item, Layer) else item)
+            return [part for part in parts if isinstance(part[1], _WALKED)]
 
         return ((".".join(map(str, keys)), x) for keys, x in walk(self, inside, set()) if keys)
+
+
+_WALKED = Layer, Parameter, dict, list, tuple

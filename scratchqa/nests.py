@@ -98,6 +98,8 @@ def on_host(x: Array) -> Any:
 
 def flattened(nest: Any) -> Any:
     """All the floats in a nest, copied into one vector on the host."""
+    if type(rows := values_of(nest)) is np.ndarray and is_float(rows):  # most are just that
+        return rows.flatten()
     parts = [to_device(x, "cpu").ravel() for _, x in arrays(nest) if is_float(x)]
     return np.concatenate(parts or [np.zeros(0)])
 

@@ -59,6 +59,7 @@ def check_cases(
         return Report(name, [finding_for(error)])
     reports: list[Report] = []
     for layer, inputs, scope in sorted(cases, key=lambda case: flattened(case[1]).size):
+        scope = scope._replace(elsewhere=len(reports) >= examples - 3)  # the largest will do
         reports.append(
             report := check(name, layer, inputs, scope, echo_ok=len(reports) + 1 == examples)
         )

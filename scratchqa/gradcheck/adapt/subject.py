@@ -25,6 +25,7 @@ class Scope(NamedTuple):
     wrt: Sequence[int | str] | None = None
     rtol: float | None = None
     seed: int = 0
+    elsewhere: bool = True  # whether other points than the given one are tried
 
 
 EVERYTHING = Scope()
@@ -59,7 +60,9 @@ class Subject:
         self.tensors |= {name: parameter.value for name, parameter in self.parameters.items()}
 
         passes = [getattr(layer, name, None) for name in ("forward", "code", "derivative", "f")]
-        self.layer_state = outside_generators(passes)
+        modules = {type(part).__module__ for part in (layer, *layer.sublayers().values())}
+        ours = not self.outside and all(module.startswith("scratchqa.") for module in modules)
+        self.layer_state = [] if ours else outside_generators(passes)  # ours hold their own
         self.layer_state += [] if self.outside else remember(self.layer, "self")
         self.input_state = [m for name, x in self.inputs.items() for m in remember(x, name)]
         self.first_output, _ = self._forward()

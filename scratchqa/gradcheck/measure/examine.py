@@ -153,6 +153,8 @@ def _look_elsewhere(found: Examination, subject: Subject, rng: Generator) -> Non
     """
     notes = found.report.notes
     flat = verdict.largest_slope(found.surveys) < verdict.FLOOR
+    if not (flat or subject.scope.elsewhere):
+        return
     moved = elsewhere.nearby(subject, rng)
     free = {s.name: moved[s.name] for s in found.surveys if _is_free(s, subject)}
     points = [(f"{', '.join(free)} moved a little", free, True)] if free else []
