@@ -95,6 +95,10 @@ class Judge:
         except NotImplementedError:
             return [trial.measured_backward() for trial in self.trials]
 
+    @cached_property
+    def _large(self) -> list[Answers]:
+        return [trial.on_large_inputs(self.right) for trial in self.trials]
+
     def _first_fault(self, answers: Answers, stage: str) -> tuple[int, str] | None:
         for number in range(len(self.trials)):
             if (error := answers.get(f"{number}/{stage}/error")) is not None:
@@ -111,8 +115,8 @@ class Judge:
 
     def _unstable_pass(self, answers: Answers) -> str | None:
         """The first that fails on large inputs. Backward need only be finite: float32 blurs it."""
-        for part, (number, trial) in product(PASSES, enumerate(self.trials)):
-            wanted = trial.on_large_inputs(self.right)[part]
+        for part, (number, truth) in product(PASSES, enumerate(self._large)):
+            wanted = truth[part]
             found = answers.get(f"{number}/large/{part}", np.zeros(0))
             if found.shape != wanted.shape or found.dtype.kind != "f":
                 return part

@@ -52,17 +52,18 @@ def notes(run: Run, layers: Sequence[type[Layer]]) -> Iterator[str]:
     stand_ins = [type(plain.__name__, (plain,), {}) for plain in replacements(layers)]
     others = {remedy: usage(other, stand_ins) for remedy, other in run.variations()}
     for name in (cls.__name__ for cls in layers):
-        if name not in found:
-            remedies = [remedy for remedy, other in others.items() if name in other]
-            remedy = _remedy(remedies, _users(name, stand_ins))
-            yield f"Not using your {name}: this {run.kind.name} has no such layer. {remedy}"
-        elif lost := found[name]:
-            remedies = [remedy for remedy, other in others.items() if _keeps(other, name, lost)]
-            remedy = _remedy(remedies, _users(name, stand_ins, lost))
+        lost = found.get(name, [])
+        if name in found and not lost:
+            continue
+        remedies = [remedy for remedy, other in others.items() if _keeps(other, name, lost)]
+        remedy = _remedy(remedies, _users(name, stand_ins, lost))
+        if lost:
             yield (
                 f"The gradient that your {name} gives for {' and '.join(lost)} is discarded: it "
                 f"changes no weight. {remedy}"
             )
+        else:
+            yield f"Not using your {name}: this {run.kind.name} has no such layer. {remedy}"
 
 
 def _example(plain: type[Layer], own: type[Layer], rng: Generator) -> Case:
@@ -76,11 +77,11 @@ def _is_random(cls: type[Layer], width: int) -> bool:
     return not np.array_equal(first, second, equal_nan=True)
 
 
-def _keeps(found: Usage, name: str, lost: Sequence[str] = ()) -> bool:
+def _keeps(found: Usage, name: str, lost: Sequence[str]) -> bool:
     return name in found and (not lost or len(found[name]) < len(lost))
 
 
-def _users(name: str, layers: Sequence[type[Layer]], lost: Sequence[str] = ()) -> Iterator[str]:
+def _users(name: str, layers: Sequence[type[Layer]], lost: Sequence[str]) -> Iterator[str]:
     """The models that use the layer, and more of its gradients, by default."""
     for kind in MODELS.values():
         settings = kind.settings_from({}).given_source(False)
