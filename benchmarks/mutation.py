@@ -26,6 +26,7 @@ from tables import publish
 
 CLASSES = {model.__name__: model for model in MODELS.values()} | library_layers()
 NETWORKS = "`check_gradients`, on three networks"
+SLOW = {"MTHCNN", "Transformer"}
 EXAMPLES = 8  # for each checker, as in `scratchqa check`
 WITNESSES = 32  # examples on which a mutant may show itself broken
 KINDS = ["wrong in one call", "wrong only in a second call"]
@@ -89,11 +90,11 @@ def tally(name: str) -> Counter:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("classes", nargs="*", help="by default, all but MTHCNN, which is slow")
+    parser.add_argument("classes", nargs="*", help=f"by default, all but {SLOW}")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     given = parser.parse_args()
     with ProcessPoolExecutor(given.jobs) as pool:
-        counts = sum(pool.map(tally, given.classes or CLASSES.keys() - {"MTHCNN"}), Counter())
+        counts = sum(pool.map(tally, given.classes or CLASSES.keys() - SLOW), Counter())
     rows = [
         [c, *(f"{counts[c, kind]:,} of {counts[c, kind, 'of']:,}" for kind in KINDS)]
         for c in (*CHECKERS, NETWORKS)
