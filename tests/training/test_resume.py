@@ -62,7 +62,11 @@ def test_a_run_that_an_earlier_release_began_ends_as_it_did_there(path, tmp_path
     folder = shutil.copytree(path, tmp_path / "run")
     assert len(scratchqa.load(folder).history) == 2
     then = json.loads((path / "scores.json").read_text())
-    assert resume(path.name, folder) == pytest.approx(then, abs=2e-4)
+    now = resume(path.name, folder)
+    assert now[:4] == pytest.approx(then[:4], abs=2e-4)  # the losses
+    # A bias before batch norm has only rounding error for a gradient, which Adam scales up to whole
+    # steps. That cannot change a loss, but it moves the scores from one BLAS kernel to another.
+    assert now == pytest.approx(then, abs=0.03 if path.name == "dual-entailment" else 2e-4)
 
 
 @pytest.mark.parametrize("writes", [0, 2, 3, 9])
