@@ -63,6 +63,11 @@ class APMPCNN(Twin):
 
 def _similarities(q: Tensor, a: Tensor) -> Tensor:
     gaps = q[:, :, None] - a[:, None]
-    horizontal = F.cosine_similarity(q, a, dim=1), (q - a).norm(dim=1)
+    horizontal = (q * a).sum(dim=1) / (_lengths(q) * _lengths(a)), _lengths(q - a)
     vertical = F.normalize(q, dim=2) @ F.normalize(a, dim=2).mT, gaps.norm(dim=3), gaps.abs()
     return torch.cat([part.flatten(1) for part in (*horizontal, *vertical)], dim=1)
+
+
+def _lengths(x: Tensor) -> Tensor:
+    """Along axis 1, where PyTorch's `norm` is many times slower than this."""
+    return (x * x).sum(dim=1).clamp(min=1e-24).sqrt()

@@ -9,7 +9,7 @@ from scratchqa.models.mt_hcnn.batches import SOURCE, TARGET, DomainBatches
 from scratchqa.models.mt_hcnn.network import WordGrid
 
 from .modules import ConvBlock, compare, conv2d, linear
-from .twin import Twin, bags, padded
+from .twin import Padded, Twin, bags, padded
 
 GRID = 32
 
@@ -33,8 +33,10 @@ class Matcher(nn.Module):
         _, _, pairs, _, turns, replies, features = batch
         h, h_p = self.drop(encoded[:, 0]), matched.permute(0, 2, 3, 1).flatten(1)
         rows = torch.cat([compare(h[turns], h[replies]), h_p, features], dim=1)
-        stack = F.embedding(pairs.values, rows) * pairs.real[..., None]
-        return self.dense(self.turns(stack, pairs.real)[:, 0])
+        return self.dense(self.over_turns(rows, pairs)[:, 0])
+
+    def over_turns(self, rows: Tensor, pairs: Padded) -> Tensor:
+        return self.turns(F.embedding(pairs.values, rows) * pairs.real[..., None], pairs.real)
 
 
 class MTHCNN(Twin):

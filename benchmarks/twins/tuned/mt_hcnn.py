@@ -11,6 +11,7 @@ from scratchqa.layers.similarity.interaction import on_grid
 from scratchqa.models.mt_hcnn.network import WordGrid
 
 from .. import mt_hcnn as plain
+from ..twin import Padded
 from .conv_block import ConvBlock, Windows
 
 POOL, TILES, SIDE = 4, 8, 9  # a tile of 4 by 4 windows of 6 by 6 reads a patch of 9 by 9
@@ -27,6 +28,16 @@ class Matcher(plain.Matcher):
     def __init__(self, ours, dropout: float) -> None:
         super().__init__(ours, dropout)
         self.encoder = ConvBlock(ours.encoder.block, ours.encoder.words.width)
+        weight = self.turns.convs[0].weight  # (filters, width, 2), laid out tap by tap
+        weight.data = weight.data.permute(2, 0, 1).contiguous().permute(1, 2, 0)
+
+    def over_turns(self, rows: Tensor, pairs: Padded) -> Tensor:
+        """Each row is multiplied once by both taps, and padding by neither."""
+        conv = self.turns.convs[0]
+        products = F.linear(rows, conv.weight.permute(2, 0, 1).flatten(0, 1))
+        first, second = (F.embedding(pairs.values, products) * pairs.real[..., None]).chunk(2, 2)
+        found = F.pad(first, (0, 0, 1, 0)) + F.pad(second, (0, 0, 0, 1)) + conv.bias
+        return self.turns.pool([found.mT], pairs.real)
 
     def forward(self, vectors: Tensor, patches: Tensor, batch) -> Tensor:
         texts, conv, pairs = batch[1], self.pyramid[0], len(batch[-1])
