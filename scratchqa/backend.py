@@ -21,6 +21,7 @@ Indices: TypeAlias = NDArray[np.int64]
 """Whole numbers on the host: lengths, positions, row numbers."""
 
 CACHED = 1 << 15  # so many floats stay in the processor's cache from one operation to the next
+_FEW = 1 << 11  # floats that `add.at` takes in less time than SciPy needs to make a matrix
 _GATHERED = 1 << 24  # floats that a sparse product on the GPU holds at once, besides its result
 
 
@@ -107,16 +108,20 @@ def keep_freed_memory() -> None:
     np.empty(31 << 20, np.uint8)
 
 
-def sparse_rows(values: Array, columns: Array, lengths: Indices, width: int) -> Any:
+def sparse_rows(
+    values: Array, columns: Array, lengths: Indices, width: int, rows: Array = None
+) -> Any:
     """A sparse matrix whose row r holds the next `lengths[r]` values, in the given columns.
 
     Its product with a table gathers rows, weights them and adds them up, all in one pass.
+    A GPU needs each value's row, which may be given in `rows` if it is there already.
     """
     xp = array_module(values)
     if not width:  # a batch with no words has only padding, and no column for it
         values, columns, lengths = values[:0], columns[:0], 0 * lengths
     if xp is not np:
-        rows = xp.asarray(np.repeat(np.arange(len(lengths)), lengths))
+        if rows is None or not width:
+            rows = xp.asarray(np.repeat(np.arange(len(lengths)), lengths))
         return _Entries(values, rows, columns, (len(lengths), width))
     from scipy.sparse import csr_array
 
@@ -155,10 +160,11 @@ def scatter_sum(rows: Array, ids: Array, count: int) -> Array:
     """
     xp = array_module(rows)
     shape = (count, *rows.shape[1:])
-    if xp is np and rows.size:
+    if xp is np:
+        _check_range(ids, count)
+    if xp is np and rows.size > _FEW:
         from scipy.sparse import csc_array
 
-        _check_range(ids, count)
         entries = np.ones(len(ids), rows.dtype), ids, np.arange(len(ids) + 1)
         return (csc_array(entries, (count, len(ids))) @ rows.reshape(len(ids), -1)).reshape(shape)
     out = xp.zeros(shape, rows.dtype)
@@ -201,12 +207,20 @@ def segment_argmax(rows: Array, lengths: Indices) -> Array:
     places = np.empty((len(lengths), rows.shape[1]), np.int64)
     classes = np.ceil(3 * np.log2(lengths))  # runs of like length
     for runs in (classes == one for one in np.unique(classes)):
-        # NumPy's `max` takes many columns at once, and its `argmax` only one. So mark each maximum,
-        # or NaN, with its distance from the end, and take the largest mark.
-        x = padded(runs)
-        marks = np.arange(len(x), 0, -1, dtype=np.min_scalar_type(len(x)))[:, None, None]
-        places[runs] = len(x) - (marks * ((x == x.max(axis=0)) | np.isnan(x))).max(axis=0)
+        _, places[runs] = max_and_argmax(padded(runs))
     return places + starts[:, None]
+
+
+def max_and_argmax(x: Array) -> tuple[Array, Array]:
+    """`x.max(axis=0)` and `x.argmax(axis=0)`, the latter perhaps in a small type of integer."""
+    largest = x.max(axis=0)
+    if array_module(x) is not np or largest.size < 512 or np.isnan(largest).any():
+        return largest, x.argmax(axis=0)
+    # NumPy's `max` takes many columns at once, and its `argmax` only one. So mark each maximum with
+    # its distance from the end, and take the largest mark.
+    marks = np.arange(len(x), 0, -1, dtype=np.min_scalar_type(len(x)))
+    marked = (x == largest).view(np.uint8) * marks.reshape(-1, *[1] * largest.ndim)
+    return largest, len(x) - marked.max(axis=0)
 
 
 def transposed(matrices: Array) -> Array:

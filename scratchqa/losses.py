@@ -6,7 +6,7 @@ Their backward pass takes `d_loss` like any other. It is 1 when the loss is all 
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, scatter_sum, segment_argmax, sigmoid
+from scratchqa.backend import Array, array_module, scatter_sum, sigmoid
 from scratchqa.labels import check_binary, check_classes, check_rows, check_scores
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.ragged import Ragged
@@ -105,7 +105,7 @@ class ListwiseCrossEntropy(Layer):
         check_binary(scores, labels.values)
         xp = array_module(scores)
         truth = labels.values.astype(scores.dtype)
-        largest = scores[segment_argmax(scores[:, None], labels.lengths)[:, 0]]
+        largest = labels.like(scores).maxima()
         shifted = scores - labels.spread(largest)  # so that exp cannot overflow
         log_p = shifted - labels.spread(xp.log(labels.like(xp.exp(shifted)).sum()))
         shares = truth / truth.sum()

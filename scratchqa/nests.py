@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from scratchqa.backend import Array, array_module, is_array, module_for, to_device, uploaded
-from scratchqa.ragged import Ragged, values_of
+from scratchqa.ragged import Ragged, owners_of, values_of
 
 Keys: TypeAlias = tuple[Any, ...]
 """The way to one item of a nest: ("steps", 0, "weight")."""
@@ -73,8 +73,21 @@ def moved(nest: Any, device: str) -> Any:
     """The same nest, on "cpu" or "cuda". All its arrays go to the GPU in one transfer."""
     if (xp := module_for(device)) is np:
         return mapped(lambda x: to_device(x, device), nest)
-    sent = iter(uploaded(xp, *(x for _, x in arrays(nest) if array_module(x) is np)))
-    return mapped(lambda x: next(sent) if array_module(x) is np else x, nest)
+    owners = [x.owners for x in _raggeds(nest)]  # or each would cost a transfer when first summed
+    copies = iter(uploaded(xp, *(x for _, x in arrays(nest) if array_module(x) is np), *owners))
+    there = mapped(lambda x: next(copies) if array_module(x) is np else x, nest)
+    for x in _raggeds(there):
+        x.uploads[owners_of] = [next(copies)]
+    return there
+
+
+def sent(indices: Any, device: str) -> Any:
+    """`moved`, for a nest that was just made on the host. The CPU needs no copy of it."""
+    return indices if device == "cpu" else moved(indices, device)
+
+
+def _raggeds(nest: Any) -> Iterator[Ragged]:
+    return (item for _, item in walk(nest) if isinstance(item, Ragged))
 
 
 def arrays(nest: Any, name: str = "", *, data: bool = True) -> Iterator[tuple[str, Array]]:

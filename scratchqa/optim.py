@@ -44,14 +44,7 @@ class Optimizer(ABC):
     def step(self) -> None:
         """Move every parameter once."""
         self.steps += 1
-        scale = _shrinkage(self.squared_grad(), self.clip) if self.clip else None
-        for index, parameter in enumerate(self.parameters):
-            rows, grad = parameter.take_grad()
-            if scale is not None:
-                grad *= scale
-            if self.weight_decay:
-                self._decay(parameter, rows, grad)
-            parameter.value[rows] -= self._change(index, rows, grad)
+        self._move_all(_shrinkage(self.squared_grad(), self.clip) if self.clip else None)
 
     def zero_grad(self) -> None:
         """Forget the gradients without taking a step."""
@@ -61,6 +54,19 @@ class Optimizer(ABC):
     def squared_grad(self) -> Array:
         """The squared norm of all gradients together."""
         return sum(parameter.squared_grad() for parameter in self.parameters)
+
+    def _move_all(self, scale: Array | None) -> None:
+        for index in range(len(self.parameters)):
+            self._move(index, scale)
+
+    def _move(self, index: int, scale: Array | None) -> None:
+        parameter = self.parameters[index]
+        rows, grad = parameter.take_grad()
+        if scale is not None:
+            grad *= scale
+        if self.weight_decay:
+            self._decay(parameter, rows, grad)
+        parameter.value[rows] -= self._change(index, rows, grad)
 
     @abstractmethod
     def _change(self, index: int, rows: Array, grad: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scratchqa.backend import Array, Indices, array_module, is_array, scatter_sum
+from scratchqa.backend import Array, Indices, array_module, is_array, scatter_sum, uploaded
 
 
 def _on_values(function: Callable[..., Array]) -> Callable[..., "Ragged"]:
@@ -25,11 +25,14 @@ class Ragged:
     Arithmetic, `@` and element-wise functions such as `np.exp` act on `values`, and give a Ragged.
     """
 
+    __slots__ = ("__dict__", "__weakref__", "uploads")  # a cache is not among its `vars`
+
     def __init__(self, values: Array, lengths: ArrayLike | None = None) -> None:
         if lengths is None:
             raise TypeError("Write Ragged(values, lengths), or Ragged.of(sequences).")
         self.values: Array = values if is_array(values) else np.asarray(values)
         self.lengths: Indices = np.asarray(lengths, dtype=np.int64)
+        self.uploads: dict[Any, Sequence[Array]] = {}  # what `indices` has sent to a GPU
         if self.lengths.ndim != 1 or (self.lengths < 0).any():
             raise ValueError(f"Lengths must be a list of numbers from 0 up, not {lengths!r}.")
         if self.lengths.sum() != len(self.values):
@@ -53,7 +56,24 @@ class Ragged:
 
     def like(self, values: Array) -> "Ragged":
         """Other values, cut into sequences of the same lengths."""
-        return Ragged(values, self.lengths)
+        if type(values) is type(self.values) and len(values) == len(self.values):
+            other = object.__new__(Ragged)  # the lengths need no second check
+            other.values, other.lengths = values, self.lengths
+        else:
+            other = Ragged(values, self.lengths)
+        other.uploads = self.uploads
+        return other
+
+    def indices(self, make: Callable[["Ragged"], Sequence[Any]], xp: Any) -> Sequence[Array]:
+        """`make(self)`, which may read only the lengths, as arrays of the module xp.
+
+        They go to a GPU once, for this Ragged and all that are `like` it.
+        """
+        if xp is np:
+            return make(self)
+        if make not in self.uploads:
+            self.uploads[make] = uploaded(xp, *make(self))
+        return self.uploads[make]
 
     @property
     def starts(self) -> Indices:
@@ -72,11 +92,21 @@ class Ragged:
 
     def sum(self) -> Array:
         """One row for each sequence: the sum of its rows, or zeros if it has none."""
-        return scatter_sum(self.values, self.owners, len(self))
+        (owners,) = self.indices(owners_of, array_module(self.values))
+        return scatter_sum(self.values, owners, len(self))
+
+    def maxima(self) -> Array:
+        """One row for each sequence: the largest of each column, or -inf if it has no rows."""
+        xp = array_module(self.values)
+        largest = xp.full((len(self), *self.values.shape[1:]), -np.inf, self.values.dtype)
+        with np.errstate(invalid="ignore"):  # like `max`, pass a NaN on in silence
+            xp.maximum.at(largest, *self.indices(owners_of, xp), self.values)
+        return largest
 
     def spread(self, summary: Array) -> Array:
         """Repeat row s of `summary` for every row of sequence s: the backward pass of `sum`."""
-        return summary[array_module(summary).asarray(self.owners)]
+        (owners,) = self.indices(owners_of, array_module(summary))
+        return summary[owners]
 
     def rows(self, chosen: Indices) -> Indices:
         """The row numbers of the chosen sequences: [2, 3, 4, 0, 1] for [2, 0] of [2, 0, 3]."""
@@ -87,8 +117,10 @@ class Ragged:
 
     def take(self, chosen: Indices) -> "Ragged":
         """The chosen sequences, in the order given. One may be chosen more than once."""
-        rows = array_module(self.values).asarray(self.rows(chosen))
-        return Ragged(self.values[rows], self.lengths[chosen])
+        xp, rows = array_module(self.values), Ragged(self.rows(chosen), self.lengths[chosen])
+        if xp is not np:  # the owners are nearly always needed next
+            rows.values, *rows.uploads[owners_of] = uploaded(xp, rows.values, rows.owners)
+        return rows.like(self.values[rows.values])
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -143,6 +175,11 @@ class Ragged:
                     "row by row. Pool each first, or align one to the other with SoftAlignment."
                 )
         return self.like(function(*map(values_of, inputs)))
+
+
+def owners_of(x: Ragged) -> list[Indices]:
+    """The indices that `sum`, `maxima` and `spread` need."""
+    return [x.owners]
 
 
 def values_of(x: Any) -> Any:

@@ -13,15 +13,16 @@ import numpy as np
 import scipy.special
 
 FUNCTIONS = """
-    abs arange ascontiguousarray broadcast_arrays concatenate copyto einsum empty empty_like exp
-    expand_dims expm1 full isfinite log logaddexp maximum multiply ones pad roll sign split sqrt
-    stack tanh tile vdot where zeros zeros_like array_equal
+    abs arange array_equal ascontiguousarray broadcast_arrays concatenate copyto divide einsum empty
+    empty_like exp expand_dims expm1 full isfinite log logaddexp maximum multiply ones pad roll sign
+    split sqrt stack subtract tanh tile vdot where zeros zeros_like
 """
 WAITING_FUNCTIONS = "flatnonzero nonzero unique"  # the size of their result depends on the data
 METHODS = "all any argmax astype copy max mean ravel reshape sum swapaxes take transpose var view"
 VIEWS = ("reshape", "swapaxes", "transpose", "view", "split", "expand_dims", "broadcast_arrays")
 READING_METHODS = "item tolist __bool__ __float__ __int__"
 _BINARY = "add sub mul truediv pow matmul and or"
+_IN_PLACE = [f"__i{name}__" for name in _BINARY.split()]  # these return the very same array
 _OTHER_OPERATORS = "neg abs invert lt le gt ge eq ne"
 
 transfers = Counter()  # "uploads", "reads" and "calls"
@@ -95,7 +96,8 @@ def _on_device(function, reads=False):
             raise TypeError(f"CuPy has no option {unknown}.")
         transfers["reads"] += reads
         result = function(*_bare(arguments), **{k: _bare(v) for k, v in options.items()})
-        return _wrapped(result) if function.__name__ in VIEWS else _counted(result)
+        result = _wrapped(result) if function.__name__ in VIEWS else _counted(result)
+        return arguments[0] if function.__name__ in _IN_PLACE else result
 
     return call
 
@@ -133,6 +135,7 @@ def imitation():
     windows = _on_device(np.lib.stride_tricks.sliding_window_view, reads=True)
     cupy.lib = SimpleNamespace(stride_tricks=SimpleNamespace(sliding_window_view=windows))
     cupy.ndarray, cupy.asarray, cupy.inf = ndarray, _asarray, np.inf
+    cupy.maximum.at = _on_device(np.maximum.at)
     cupy.add = SimpleNamespace(at=_add_at)
     cupy.random = SimpleNamespace(Generator=_Generator, Philox4x3210=np.random.Philox)
     cupy.cuda = SimpleNamespace(is_available=partial(bool, True))

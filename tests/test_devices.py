@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import scratchqa
+from benchmarks.workloads import SAMPLE, Workload
 from scratchqa import InputError, Parameter, Ragged
 from scratchqa.backend import scatter_sum, to_device
 from scratchqa.gradcheck import check_class
@@ -36,6 +37,17 @@ def test_a_training_step_reads_back_only_its_loss(name, stand_in):
         imitation.transfers.clear()
         step(model, optimizer, moved(batch, "cuda"))
         assert imitation.transfers["reads"] == 1
+
+
+@pytest.mark.parametrize("name", SAMPLE)
+def test_a_training_step_makes_at_most_five_uploads(name, stand_in):
+    workload = Workload.load(name, sample=True)
+    model = workload.model(**SMALL[name])
+    batches, optimizer = workload.batches(model, 2), optimizer_for(model.to("cuda"))
+    for batch in batches:
+        imitation.transfers.clear()
+        step(model, optimizer, moved(batch, "cuda"))
+        assert 1 <= imitation.transfers["uploads"] <= 5
 
 
 @pytest.mark.parametrize("name", MODELS)

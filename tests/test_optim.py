@@ -1,8 +1,12 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 
 from scratchqa import Parameter
+from scratchqa.layers.fused.adam import FusedAdam
 from scratchqa.optim import SGD, Adam, AdamW, warm_up_and_decay
+from scratchqa.threads import two_threads
 
 
 @pytest.mark.parametrize("clip", [None, 0.5])
@@ -63,3 +67,28 @@ def test_the_rate_rises_to_its_peak_and_then_falls_to_zero():
     shares = [warm_up_and_decay(progress, 0.2) for progress in (0, 0.1, 0.2, 0.6, 1)]
     assert shares == pytest.approx([0, 0.5, 1, 0.5, 0])
     assert warm_up_and_decay(0, warm_up=0) == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"weight_decay": 0.1, "clip": 0.5}])
+def test_fused_adam_takes_adams_steps_even_when_arrays_are_copied_or_replaced(options, monkeypatch):
+    monkeypatch.setattr("scratchqa.layers.fused.adam._BLOCK", 50)
+    results = []
+    for kind in Adam, FusedAdam:
+        rng = np.random.default_rng(0)
+        dense = [Parameter(rng.normal(size=shape)) for shape in [(9, 8), (1,), (2, 3, 4)]]
+        table = Parameter(rng.normal(size=(5, 2)), sparse=True)
+        optimizer = kind([dense[0], table, *dense[1:]], 0.1, **options)
+        for number in range(4):
+            for parameter in dense:
+                parameter.grad += rng.normal(size=parameter.value.shape)
+            table.add_rows(np.array([number, 4]), rng.normal(size=(2, 2)))
+            if number == 1:
+                dense, table, optimizer = deepcopy((dense, table, optimizer))
+            if number == 2:
+                dense[0].value = 2 * dense[0].value
+                dense[2].zero_grad()
+            with two_threads():
+                optimizer.step()
+        results.append([*(p.value for p in optimizer.parameters), *optimizer.memory, dense[0].grad])
+    for fused, plain in zip(*results, strict=True):
+        np.testing.assert_array_equal(fused, plain, strict=True)

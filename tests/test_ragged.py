@@ -63,3 +63,9 @@ def test_arithmetic_acts_on_the_values_and_keeps_the_lengths(function, lengths):
 def test_what_has_no_meaning_for_a_ragged_says_what_to_write(mistake, advice):
     with pytest.raises((TypeError, ValueError), match=advice):
         mistake(WORDS)
+
+
+def test_maxima_are_taken_within_each_sequence_and_pass_nan_on():
+    x = Ragged(np.array([[1, -5], [-2, -3], [np.nan, 4], [0, 2]], np.float32), [2, 0, 2])
+    wanted = np.array([[1, -3], [-np.inf, -np.inf], [np.nan, 4]], np.float32)
+    np.testing.assert_array_equal(x.maxima(), wanted, strict=True)

@@ -31,9 +31,9 @@ MISTAKES: dict[str, list[Mistake]] = {
         [("d_y / counts", "d_y / counts.mean()")],
         [("d_y / counts", "d_y / counts[::-1]")],
         [("x.spread(d_y / counts)", "x.spread(d_y / counts)[::-1]")],
-        [("np.maximum(x.lengths, 1)", "(x.lengths + 1)")],
-        [("np.maximum(x.lengths, 1)", "np.maximum(x.lengths, 2)")],
-        [("np.maximum(x.lengths, 1)", "np.full(len(x), x.lengths.max())")],
+        [("xp.maximum(x.like(ones).sum(), 1)", "x.like(ones).sum() + 1")],
+        [(".sum(), 1)", ".sum(), 2)")],
+        [(".sum(), 1)", ".sum(), int(x.lengths.max()))")],
     ],
     "LastStep": [
         [("np.cumsum(x.lengths) - 1", "x.starts")],

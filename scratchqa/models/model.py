@@ -10,7 +10,8 @@ from scratchqa.backend import Array, device_of, keep_freed_memory, to_device
 from scratchqa.data import Example
 from scratchqa.errors import ContractError, InputError, unknown_name
 from scratchqa.layer import Case, Layer, Parameter
-from scratchqa.models import swapping
+from scratchqa.layers.fused.adam import FusedAdam
+from scratchqa.models import speeding, swapping
 from scratchqa.models.corpus import Corpus, ragged_ids
 from scratchqa.models.settings import Settings
 from scratchqa.models.spec import DataSpec, Prepared
@@ -33,6 +34,12 @@ class Model(Layer):
     network: Layer
     loss_weights: tuple[float, ...] = (1.0,)
     """Training minimises the sum of the loss terms, with these weights."""
+
+    threaded = False
+    """Whether most of the work is in fused layers that split it between two threads."""
+
+    outline = ""
+    """What `speeding.outline` gave when the model was built."""
 
     def __init__(self, settings: Settings, spec: DataSpec, rng: Generator) -> None:
         self.settings = settings
@@ -65,6 +72,7 @@ class Model(Layer):
                     "that a saved model loads with either: subclass its layer, or copy __init__."
                 )
         swapping.fuse(model.network, layers)
+        model.outline = speeding.outline(model)
         return model
 
     @classmethod
@@ -87,7 +95,12 @@ class Model(Layer):
 
     def batch_scores(self, batch: Any) -> Array:
         """One score for each pair of a batch."""
-        return self.network(batch._replace(targets=None))[0]
+        with speeding.sped_up(self, batch) as faster:
+            return faster.network(batch._replace(targets=None))[0]
+
+    def fused(self, network: Any) -> Any:
+        """A faster equal of this network as a whole, if the model has one."""
+        return network
 
     def features(self, corpus: Corpus) -> Array:
         """Numbers counted from the words of each pair: (pairs, any width)."""
@@ -118,8 +131,8 @@ class Model(Layer):
         raise NotImplementedError
 
     def optimizer(self) -> Optimizer:
-        s = self.settings
-        return Adam(self.parameters(), s.learning_rate, weight_decay=s.weight_decay, clip=s.clip)
+        s, kind = self.settings, FusedAdam if self.outline else Adam
+        return kind(self.parameters(), s.learning_rate, weight_decay=s.weight_decay, clip=s.clip)
 
     def learning_rate(self, progress: float) -> float:
         """The rate to use once this share of all the epochs is done."""

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from scratchqa.errors import InputError
 from scratchqa.models import Model
 from scratchqa.models.spec import Prepared
+from scratchqa.models.speeding import sped_up
 from scratchqa.nests import moved
 from scratchqa.optim import Optimizer
 from scratchqa.ragged import Ragged
@@ -30,12 +31,13 @@ def step(model: Model, optimizer: Optimizer, batch: Any) -> float:
 
     If the loss or the gradient is not finite, the weights stay as they are, and this returns NaN.
     """
-    terms, back = model(batch)
-    back(model.loss_weights)  # the gradient of a weighted sum, with respect to its terms
-    total = sum(weight * term for weight, term in zip(model.loss_weights, terms))
-    loss = float(total + 0 * (total + optimizer.squared_grad()))  # 0 * infinity is NaN too
-    if not math.isnan(loss):
-        optimizer.step()
+    with sped_up(model, batch) as faster:
+        terms, back = faster(batch)
+        back(model.loss_weights)  # the gradient of a weighted sum, with respect to its terms
+        total = sum(weight * term for weight, term in zip(model.loss_weights, terms))
+        loss = float(total + 0 * (total + optimizer.squared_grad()))  # 0 * infinity is NaN too
+        if not math.isnan(loss):
+            optimizer.step()
     return loss
 
 
@@ -77,7 +79,7 @@ def fit(
         progress.say(f"epoch {number:2}  {learned}  dev {metric} {value:.4f}{mark}")
 
     state.return_to_best()
-    model.eval()
+    model.eval().zero_grad()  # the gradients are zero, but still take up room
 
 
 def dev_score(scores: Ragged, labels: Ragged) -> tuple[str, float]:

@@ -69,7 +69,7 @@ def test_the_demo_trains_every_model(cli):
 
 def test_checking_and_training_need_only_numpy_and_scipy():
     others = ["typer", "rich", "pooch", "huggingface_hub", "safetensors", "hypothesis", "torch"]
-    others += ["rouge_score", "syntok", "tokenizers", "ml_dtypes"]
+    others += ["rouge_score", "syntok", "tokenizers", "ml_dtypes", "threadpoolctl"]
     program = f"""if True:
         import sys
         sys.modules.update(dict.fromkeys({others}))  # importing any of them now fails

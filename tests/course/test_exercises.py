@@ -216,7 +216,7 @@ def test_feedback_names_the_wrong_line_but_never_mends_it_nor_solves_a_hunt(mark
 @pytest.mark.parametrize(
     ("name", "stable", "naive"),
     [
-        ("softmax", "x.values - filled.spread(largest)", "x.values"),
+        ("softmax", "x.values - x.spread(x.maxima())", "x.values"),
         ("soft_alignment", "scores - scores.max(axis=2, keepdims=True)", "scores"),
         ("negative_entropy", "logits - logits.max(axis=1, keepdims=True)", "logits"),
         ("binary_cross_entropy", "logaddexp(0, logits)", "log(1 + np.exp(logits))"),

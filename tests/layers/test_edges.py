@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from scratchqa import Ragged
-from scratchqa.backend import segment_argmax
+from scratchqa.backend import max_and_argmax, segment_argmax
 from scratchqa.layers import (
     BatchNorm,
     Chain,
@@ -154,3 +154,11 @@ def test_max_pooling_of_a_large_batch_finds_the_first_maximum_or_the_first_nan()
     x.values[rng.random(x.values.shape) < 0.01] = np.nan
     expected = [start + rows.argmax(axis=0) for start, rows in zip(x.starts, x)]
     np.testing.assert_array_equal(segment_argmax(x.values, lengths), expected)
+
+
+@pytest.mark.parametrize("shape", [(1, 600), (4, 3), (16, 8, 70), (300, 520)])
+def test_the_quick_argmax_is_numpys_with_ties_and_nan(rng, shape):
+    x = rng.integers(3, size=shape).astype(np.float32)
+    for last in 9, np.nan:
+        x.flat[-1] = last
+        np.testing.assert_array_equal(max_and_argmax(x), (x.max(axis=0), x.argmax(axis=0)))

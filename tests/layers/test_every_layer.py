@@ -26,8 +26,8 @@ LAYERS = library_layers()
 LOSSES = {"Hinge", "TripletLoss", "CrossEntropy", "BinaryCrossEntropy", "ListwiseCrossEntropy"}
 LOSSES |= {"SquaredError", "NegativeEntropy"}
 # The first input of these serves a whole batch.
-SHARE_FIRST_INPUT = {"Gather", "SentenceEncoder", *(n for n in LAYERS if "Fused" in n)}
-SHARE_FIRST_INPUT -= {"FusedConvBlock", "FusedEncoder"}
+SHARE_FIRST_INPUT = {"Gather", "SentenceEncoder", "FusedSentenceEncoder"}
+SHARE_FIRST_INPUT |= {"FusedPairEncoder", "FusedWordGrid"}
 WHOLE_BLOCKS = {"TransformerBlock", "FusedEncoder"}  # slow to check, and made of checked parts
 
 every_layer = pytest.mark.parametrize("name", LAYERS)

@@ -76,5 +76,6 @@ def test_a_layer_for_arrays_that_wraps_the_librarys_serves_for_raggeds_too():
     rows = []
     trained = train_small("xnet", layers=[Compare])
     assert rows
-    assert trained.history == train_small("xnet").history
+    (own,), (library,) = trained.history, train_small("xnet").history
+    assert (own.loss, own.dev) == pytest.approx((library.loss, library.dev))
     assert type(layers.Compare()) is layers.Compare  # outside a model, nothing is replaced

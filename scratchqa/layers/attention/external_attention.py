@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from scratchqa.backend import Array, scatter_sum
+from scratchqa.backend import Array, array_module, scatter_sum
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.attention.softmax import SequenceSoftmax
 from scratchqa.layers.draw import some_sequences
@@ -13,6 +13,7 @@ from scratchqa.ragged import Ragged
 
 class Saved(NamedTuple):
     e: Ragged
+    ids: Array
     items: Ragged
     queries: Array
     alpha: Array
@@ -35,21 +36,22 @@ class ExternalAttention(Layer):
         self.softmax = SequenceSoftmax()
 
     def forward(self, h: Ragged, e: Ragged) -> tuple[Ragged, Saved]:
-        items = e.take(h.owners)  # for each sentence t, the e_i of its document
+        ids = e.like(array_module(e.values).arange(len(e.values))).take(h.owners)
+        items = ids.like(e.values[ids.values])  # for each sentence t, the e_i of its document
         queries = items.spread(h.values)  # and beside each of them, h_t
         weights, back_softmax = self.softmax(items.like((queries * items.values).sum(axis=1)))
         alpha = weights.values[:, None]
         y = items.like(alpha * items.values).sum()
-        return h.like(y), Saved(e, items, queries, alpha, back_softmax)
+        return h.like(y), Saved(e, ids.values, items, queries, alpha, back_softmax)
 
     def backward(self, saved: Saved, d_y: Ragged) -> tuple[Ragged, Ragged]:
-        e, items, queries, alpha, back_softmax = saved
+        e, ids, items, queries, alpha, back_softmax = saved
         d_terms = items.spread(d_y.values)
         d_alpha = (d_terms * items.values).sum(axis=1)
         d_scores = back_softmax(items.like(d_alpha)).values[:, None]
         d_h = items.like(d_scores * items.values).sum()
         d_items = d_terms * alpha + d_scores * queries  # an item is both mixed and scored
-        d_e = scatter_sum(d_items, e.rows(d_y.owners), len(e.values))  # and by every sentence
+        d_e = scatter_sum(d_items, ids, len(e.values))  # and by every sentence
         return d_y.like(d_h), e.like(d_e)
 
     @classmethod

@@ -2,7 +2,7 @@
 
 from numpy.random import Generator
 
-from scratchqa.backend import array_module, segment_argmax
+from scratchqa.backend import array_module
 from scratchqa.layer import Case, Layer
 from scratchqa.layers.draw import some_sequences
 from scratchqa.ragged import Ragged
@@ -20,10 +20,8 @@ class SequenceSoftmax(Layer):
 
     def forward(self, x: Ragged) -> tuple[Ragged, Ragged]:
         xp = array_module(x.values)
-        filled = Ragged(x.values, x.lengths[x.lengths > 0])  # an empty sequence has no maximum
-        largest = x.values[segment_argmax(x.values[:, None], filled.lengths)[:, 0]]
         # Subtracting a constant leaves y as it is, and this one keeps exp from overflowing.
-        exps = x.like(xp.exp(x.values - filled.spread(largest)))
+        exps = x.like(xp.exp(x.values - x.spread(x.maxima())))
         y = x.like(exps.values / x.spread(exps.sum()))
         return y, y
 

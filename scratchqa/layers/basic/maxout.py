@@ -2,7 +2,7 @@
 
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module
+from scratchqa.backend import Array, array_module, max_and_argmax
 from scratchqa.layer import Case, Layer
 
 
@@ -22,7 +22,7 @@ class Maxout(Layer):
 
     def forward(self, x: Array) -> tuple[Array, Array]:
         pieces = array_module(x).stack([x[:, k :: self.pieces] for k in range(self.pieces)])
-        return pieces.max(axis=0), pieces.argmax(axis=0)
+        return max_and_argmax(pieces)
 
     def backward(self, winners: Array, d_y: Array) -> Array:
         won = winners[:, :, None] == array_module(d_y).arange(self.pieces)

@@ -1,18 +1,22 @@
-"""`ConvBlock` over frozen word vectors, with each distinct word multiplied only once."""
+"""`ConvBlock` with each distinct word multiplied only once, and no padding multiplied at all."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, Indices, array_module, sparse_rows
-from scratchqa.layer import Backward, Case, Layer
+from scratchqa.backend import Array, Indices, array_module, device_of, max_and_argmax, sparse_rows
+from scratchqa.layer import Case, Layer
 from scratchqa.layers.convolution.conv_block import ConvBlock
 from scratchqa.layers.convolution.holistic_conv import HolisticConv
 from scratchqa.layers.convolution.zero_pad import Padding, ZeroPad
 from scratchqa.layers.draw import some_ids
+from scratchqa.layers.fused.windows import Windows, windows_of
 from scratchqa.layers.pooling.max_pool import MaxPool
+from scratchqa.nests import sent
 from scratchqa.ragged import Ragged
+from scratchqa.threads import halves, side_by_side
 
 
 class ScaledWords(NamedTuple):
@@ -25,13 +29,27 @@ class ScaledWords(NamedTuple):
     ids: Ragged  # (words,)
     scales: Array  # (words, copies)
 
+    @classmethod
+    def plain(cls, vectors: Array, ids: Ragged) -> "ScaledWords":
+        """Each word once, as it is."""
+        return cls(vectors, ids, array_module(vectors).ones((len(ids.values), 1), vectors.dtype))
+
+
+class Part(NamedTuple):
+    """What is kept of the work on some of the filters."""
+
+    filters: slice
+    taps: Array
+    winners: list[Array]  # for each bucket, places among all windows' values
+    largest: Array  # (runs, filters)
+
 
 class Saved(NamedTuple):
     vectors: Array
     mix: Any
-    back_pool: Backward
+    parts: list[Part]
     y: Array
-    filled: Array
+    windows: Windows
 
 
 class FusedConvBlock(Layer):
@@ -48,54 +66,54 @@ class FusedConvBlock(Layer):
     replaces = (ConvBlock, ZeroPad, HolisticConv, MaxPool)
 
     def __init__(self, block: ConvBlock) -> None:
-        self.pads, self.convs, self.pool = block.pads, block.convs, block.pool
+        self.pads, self.convs = block.pads, block.convs
 
-    def forward(self, words: ScaledWords) -> tuple[Array, Saved]:
-        xp, width = array_module(words.vectors), words.vectors.shape[1]
+    def forward(self, words: ScaledWords, windows: Windows | None = None) -> tuple[Array, Saved]:
+        vectors, ids, scales = words
+        xp, device = array_module(vectors), device_of(vectors)
+        windows = windows or sent(self.windows(ids.lengths, scales.shape[1], device), device)
+        taps = scales.shape[1] * sum(len(conv.weight.value) for conv in self.convs)
+        values = scales.take(windows.words, axis=0).reshape(-1)
+        columns = ((taps * ids.values)[windows.words, None] + windows.taps).reshape(-1)
+        sizes = windows.counts.entries
+        mix = sparse_rows(values, columns, sizes, len(vectors) * taps, windows.owners)
         bias = xp.stack([conv.bias.value for conv in self.convs])  # (groups, filters)
-        filters = bias.shape[1]
-        taps = [conv.weight.value.reshape(-1, width, filters).swapaxes(0, 1) for conv in self.convs]
-        products = words.vectors @ xp.concatenate(taps, axis=1).reshape(width, -1)
-        mix, windows = self._mixing_matrix(words)
-        largest, back_pool = self.pool(Ragged(mix @ products.reshape(-1, filters), windows.ravel()))
-        filled = xp.asarray(windows[:, :, None] > 0)  # with no window, there is no bias
-        y = xp.tanh(largest.reshape(-1, *bias.shape) + bias) * filled
-        return y, Saved(words.vectors, mix, back_pool, y, filled)
+        parts = side_by_side(partial(self._pooled, vectors, mix, windows), halves(bias.shape[1]))
+        largest = xp.concatenate([part.largest for part in parts], axis=1)
+        y = xp.tanh(largest.reshape(-1, *bias.shape) + bias) * windows.filled
+        return y, Saved(vectors, mix, parts, y, windows)
 
     def backward(self, saved: Saved, d_y: Array) -> None:
-        vectors, mix, back_pool, y, filled = saved
-        width, filters = vectors.shape[1], y.shape[2]
-        d_largest = d_y * filled * (1 - y * y)
-        d_products = mix.T @ back_pool(d_largest.reshape(-1, filters)).values
-        columns = sum(conv.weight.value.size for conv in self.convs) // width
-        d_taps = vectors.T @ d_products.reshape(len(vectors), columns)
-        d_taps = d_taps.reshape(width, -1, filters).swapaxes(0, 1)
+        self.d_products(saved, d_y)
+
+    def d_products(self, saved: Saved, d_y: Array) -> list[Array]:
+        """Add to the parameters' gradients. Returns that of each part's products."""
+        d_largest = d_y * saved.windows.filled * (1 - saved.y * saved.y)
         for conv, d_bias in zip(self.convs, d_largest.sum(axis=0)):
-            taps = conv.weight.value.size // (width * filters)
             conv.bias.grad += d_bias
-            conv.weight.grad += d_taps[:taps].reshape(conv.weight.value.shape)
-            d_taps = d_taps[taps:]
+        grads = [conv.weight.grad for conv in self.convs]  # made here, and not by both threads
+        return side_by_side(partial(_pooled_backward, saved, grads, d_largest), saved.parts)
 
-    def _mixing_matrix(self, words: ScaledWords) -> tuple[Any, Indices]:
-        """A row for each window, holding its words' scales in the columns of their products.
+    def _pooled(self, vectors: Array, mix: Any, windows: Windows, filters: slice) -> Part:
+        xp, width, count = array_module(vectors), vectors.shape[1], filters.stop - filters.start
+        each = [_by_tap(conv.weight.value, width, filters) for conv in self.convs]
+        taps = xp.concatenate(each, axis=1).reshape(width, -1)
+        found = mix @ (vectors @ taps).reshape(-1, count)
+        found[windows.padding] = -xp.inf
+        largest, winners = [], []
+        for first, longest, runs in windows.counts.buckets:
+            bucket = found[first : first + longest * runs].reshape(longest, runs * count)
+            values, positions = max_and_argmax(bucket)
+            largest.append(values)
+            firsts = xp.arange(first * count, (first + runs) * count)
+            winners.append(firsts + xp.multiply(positions, runs * count, dtype=int))
+        by_run = xp.concatenate(largest).reshape(-1, count).take(windows.ranks, axis=0)
+        return Part(filters, taps, winners, by_run)
 
-        With it comes the number of windows of each sentence in each group.
-        """
-        xp, ids, copies = array_module(words.vectors), words.ids, words.scales.shape[1]
-        sizes = np.array([len(conv.weight.value) for conv in self.convs])
-        left, right = np.array([(pad.left, pad.right) for pad in self.pads]).T
-        counts = np.maximum(ids.lengths[:, None] + left + right - sizes + 1, 0)
-        windows = Ragged(np.empty(counts.sum()), counts.ravel())
-        sentence, group = np.divmod(windows.owners, len(sizes))
-        k = np.arange(sizes.max())[:, None]
-        place = windows.positions - left[group] + k  # of word k of each window, in its sentence
-        real = (k < sizes[group]) & (place >= 0) & (place < ids.lengths[sentence])  # no padding
-        word, tap = place + ids.starts[sentence], k + (np.cumsum(sizes) - sizes)[group]
-        word, tap = xp.asarray(np.stack([word.T[real.T], tap.T[real.T]]))
-        taps = int(sizes.sum())
-        columns = (ids.values[word] * taps + tap)[:, None] * copies + xp.arange(copies)
-        entries = words.scales[word].ravel(), columns.ravel(), copies * real.sum(axis=0)
-        return sparse_rows(*entries, len(words.vectors) * taps * copies), counts
+    def windows(self, lengths: Indices, copies: int, device: str) -> Windows:
+        """The indices for sentences of these lengths, still on the host."""
+        spans = [(len(c.weight.value), p.left, p.right) for c, p in zip(self.convs, self.pads)]
+        return windows_of(lengths, np.array(spans), copies, device)
 
     @classmethod
     def example(cls, rng: Generator) -> Case:
@@ -105,3 +123,22 @@ class FusedConvBlock(Layer):
         scales = rng.normal(size=(len(ids.values), copies))
         block = cls(ConvBlock(copies * width, filters, range(1, groups + 1), padding, rng))
         return block, (ScaledWords(rng.normal(size=(4, width)), ids, scales),)
+
+
+def _by_tap(weight: Array, width: int, filters: slice) -> Array:
+    """A view of some filters: (width, window * copies, filters)."""
+    return weight.reshape(-1, width, weight.shape[2])[:, :, filters].swapaxes(0, 1)
+
+
+def _pooled_backward(saved: Saved, grads: list[Array], d_largest: Array, part: Part) -> Array:
+    xp, (words, width), count = array_module(d_largest), saved.vectors.shape, part.largest.shape[1]
+    d_winners = d_largest.reshape(-1, d_largest.shape[2])[saved.windows.order, part.filters]
+    d_found = xp.zeros((saved.mix.shape[0], count), d_largest.dtype)
+    d_found.reshape(-1)[xp.concatenate(part.winners)] = d_winners.reshape(-1)
+    d_products = (saved.mix.T @ d_found).reshape(words, part.taps.shape[1])
+    d_taps = (saved.vectors.T @ d_products).reshape(width, -1, count)
+    for grad in grads:
+        own = _by_tap(grad, width, part.filters)
+        own += d_taps[:, : own.shape[1]]
+        d_taps = d_taps[:, own.shape[1] :]
+    return d_products

@@ -1,8 +1,12 @@
 """AP-MPCNN's `PairEncoder` for frozen word vectors, which never builds the widened words."""
 
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, transposed
+from scratchqa.backend import Array, array_module, device_of, transposed
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.attention.cosine_attention import CosineAttention
 from scratchqa.layers.attention.max_attention import MaxAttention
@@ -16,7 +20,9 @@ from scratchqa.layers.embeddings.word_embedding import WordEmbedding
 from scratchqa.layers.fused.conv_block import FusedConvBlock, ScaledWords
 from scratchqa.layers.similarity.cosine import Cosine
 from scratchqa.layers.similarity.normalize import Normalize
+from scratchqa.nests import sent
 from scratchqa.ragged import Ragged
+from scratchqa.threads import together
 
 
 class FusedPairEncoder(Layer):
@@ -38,18 +44,26 @@ class FusedPairEncoder(Layer):
         self.block = FusedConvBlock(block)
 
     def forward(self, pieces: Ragged, q: Ragged, a: Ragged) -> tuple[tuple[Array, Array], Backward]:
-        vectors, _ = self.words(pieces)
-        xp, both = array_module(vectors), Ragged.joined(q, a)
-        scales = [xp.ones(len(both.values), vectors.dtype)]
-        if self.copies > 1:
-            sums, maxima = _pooled_cosines(Normalize()(vectors)[0], q, a)
-            scales += [SequenceSoftmax()(both.like(sums))[0].values, maxima][: self.copies - 1]
-        y, back_block = self.block(ScaledWords(vectors, both, xp.stack(scales, axis=1)))
+        both, device = Ragged.joined(q, a), device_of(pieces.values)
+        words, windows = together(
+            partial(self._scaled_words, pieces, q, a, both),
+            lambda: sent(self.block.windows(both.lengths, self.copies, device), device),
+        )
+        y, back_block = self.block(words, windows)
         return (y[: len(q)], y[len(q) :]), back_block
 
     def backward(self, back_block: Backward, d_y: tuple[Array, Array]) -> tuple[None, None, None]:
         back_block(array_module(d_y[0]).concatenate(d_y))
         return None, None, None
+
+    def _scaled_words(self, pieces: Ragged, q: Ragged, a: Ragged, both: Ragged) -> ScaledWords:
+        vectors, _ = self.words(pieces)
+        xp = array_module(vectors)
+        scales = [xp.ones(len(both.values), vectors.dtype)]
+        if self.copies > 1:
+            sums, maxima = _pooled_cosines(vectors, q, a)
+            scales += [SequenceSoftmax()(both.like(sums))[0].values, maxima][: self.copies - 1]
+        return ScaledWords(vectors, both, xp.stack(scales, axis=1))
 
     @classmethod
     def example(cls, rng: Generator) -> Case:
@@ -60,15 +74,29 @@ class FusedPairEncoder(Layer):
         return cls(WordEmbedding(table), block), (pieces, q, a)
 
 
-def _pooled_cosines(units: Array, q: Ragged, a: Ragged) -> Array:
+def _pooled_cosines(vectors: Array, q: Ragged, a: Ragged) -> Array:
     """For each word of q and then of a, the sum and the maximum of its cosines: (2, words)."""
-    xp = array_module(units)
-    pooled = xp.zeros((len(q.values) + len(a.values), 2), units.dtype)
+    xp = array_module(vectors)
+    cosines_of = _cosines(vectors, q.values, len(q.values) + len(a.values))
+    pooled = xp.zeros((len(q.values) + len(a.values), 2), vectors.dtype)
     for rows, columns in padded_pairs(q, a):
-        u, v = (units[x.read(ids.values[:, None])[..., 0]] for x, ids in ((rows, q), (columns, a)))
+        cosines = cosines_of(rows.read(q.values[:, None]), columns.read(a.values[:, None]))
         real = rows.real[:, :, None] & columns.real[:, None, :]
-        cosines = u @ transposed(v)
         for_sum, for_max = cosines * real, xp.where(real, cosines, -xp.inf)
         for side, words, axis in ((rows, pooled, 2), (columns, pooled[len(q.values) :], 1)):
             side.write(words, xp.stack([for_sum.sum(axis), for_max.max(axis)], axis=2))
     return pooled.T
+
+
+def _cosines(vectors: Array, asked: Array, words: int) -> Callable[[Array, Array], Array]:
+    """A function from two sides' ids, each (pairs, words, 1), to the cosines within each pair."""
+    xp = array_module(vectors)
+    lengths = xp.sqrt(xp.einsum("ij,ij->i", vectors, vectors))[:, None]
+    units = vectors / xp.where(lengths > 0, lengths, xp.inf)
+    # Questions have few distinct words as a rule, and a table of their cosines is then smaller than
+    # a copy of every word's vector. On a GPU, `unique` would wait for the device.
+    if xp is np and len(asked := np.unique(asked)) * len(units) < words * units.shape[1]:
+        table = units[asked] @ units.T
+        starts = len(units) * asked.searchsorted(np.arange(len(units)))
+        return lambda i, j: table.take(starts[i] + transposed(j))
+    return lambda i, j: units[i[..., 0]] @ transposed(units[j[..., 0]])

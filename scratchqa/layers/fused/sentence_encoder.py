@@ -2,7 +2,7 @@
 
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module
+from scratchqa.backend import Array, device_of
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.basic.dropout import Dropout
 from scratchqa.layers.basic.gather import Gather
@@ -11,7 +11,9 @@ from scratchqa.layers.convolution.sentence_encoder import SentenceEncoder
 from scratchqa.layers.draw import some_ids, some_words
 from scratchqa.layers.embeddings.word_embedding import WordEmbedding
 from scratchqa.layers.fused.conv_block import FusedConvBlock, ScaledWords
+from scratchqa.nests import sent
 from scratchqa.ragged import Ragged
+from scratchqa.threads import together
 
 Saved = tuple[Backward, tuple[int, ...]]
 
@@ -27,9 +29,12 @@ class FusedSentenceEncoder(Layer):
         self.block = FusedConvBlock(block)
 
     def forward(self, pieces: Ragged, texts: Ragged) -> tuple[Array, Saved]:
-        vectors, _ = self.drop(self.words(pieces)[0])
-        ones = array_module(vectors).ones((len(texts.values), 1), vectors.dtype)
-        y, back_block = self.block(ScaledWords(vectors, texts, ones))
+        device = device_of(pieces.values)
+        (vectors, _), windows = together(
+            lambda: self.drop(self.words(pieces)[0]),
+            lambda: sent(self.block.windows(texts.lengths, 1, device), device),
+        )
+        y, back_block = self.block(ScaledWords.plain(vectors, texts), windows)
         rows, groups, filters = y.shape
         return y.reshape(rows, groups * filters), (back_block, y.shape)
 

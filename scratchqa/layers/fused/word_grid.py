@@ -1,27 +1,41 @@
 """MT-hCNN's `WordGrid` for frozen word vectors, computed only where there are words."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, uploaded
+from scratchqa.backend import Array, array_module, device_of, max_and_argmax
 from scratchqa.layer import Case, Layer
 from scratchqa.layers.basic.gather import Gather
 from scratchqa.layers.convolution.conv2d import Conv2D
 from scratchqa.layers.convolution.zero_pad import pad_widths
 from scratchqa.layers.draw import some_ids, some_words
 from scratchqa.layers.embeddings.word_embedding import WordEmbedding
+from scratchqa.layers.fused.products import product
 from scratchqa.layers.pooling.max_pool2d import MaxPool2D
 from scratchqa.layers.similarity.interaction import Interaction
+from scratchqa.nests import sent
 from scratchqa.ragged import Ragged
+from scratchqa.threads import halves, side_by_side
 
 
-class Saved(NamedTuple):
-    places: Array
-    patches: Array
-    found: Array
-    largest: Array
+class Tiles(NamedTuple):
+    """The indices of the live tiles, which are those whose patch has any word."""
+
+    strips: tuple[Array, Array]  # of a and of b: the words along each patch's edge, counted from 1
+    live: tuple[Array, Array]  # for each live tile, its column in each of those
+    places: Array  # and its number among all tiles
+    windows: Array  # the numbers of one tile's windows, as a column
+    pixels: Array  # for each of those, the pixel of a patch that each tap reads
+
+
+class Patches(NamedTuple):
+    tiles: Tiles
+    pixels: Array  # (pixels of a patch, live tiles)
+
+
+Saved = tuple[Patches, Array]
 
 
 class FusedWordGrid(Layer):
@@ -48,37 +62,57 @@ class FusedWordGrid(Layer):
         windows, taps = (np.add.outer(self.side * np.arange(n), range(n)) for n in (pool, window))
         self.pixels = np.add.outer(windows.ravel(), taps.ravel())
 
-    def forward(self, pieces: Ragged, a: Ragged, b: Ragged) -> tuple[Array, Saved]:
-        xp = array_module(pieces.values)
-        pair, row, column = np.nonzero(self._live(a)[:, :, None] & self._live(b)[:, None, :])
-        of_a, of_b = self.tiles * pair + row, self.tiles * pair + column
-        of_a, of_b, places = uploaded(xp, of_a, of_b, self.tiles * of_a + column)
-        vectors = xp.pad(self.scale * self.words(pieces)[0], [(1, 0), (0, 0)])  # 0 is "no word"
-        dots = vectors @ vectors.T
-        # The many live tiles go on the last axis, where NumPy's loops are long and quick.
-        rows, columns = self._strips(a).take(of_a, axis=1), self._strips(b).take(of_b, axis=1)
-        pixels = (len(dots) * rows)[:, None] + columns
-        patches = dots.take(pixels).reshape(self.side**2, -1)
-        found = (self._shifted_filters() @ patches).reshape(self.pool**2, self.filters, -1)
-        largest = found.max(axis=0)
-        y = xp.tile(self.conv.bias.value, (len(a) * self.tiles**2, 1))
-        y[places] = (largest + self.conv.bias.value[:, None]).T
-        saved = Saved(places, patches, found, largest)
-        return y.reshape(len(a), self.tiles, self.tiles, self.filters), saved
+    def forward(
+        self, pieces: Ragged, a: Ragged, b: Ragged, patches: Patches | None = None
+    ) -> tuple[Array, Saved]:
+        xp, bias = array_module(pieces.values), self.conv.bias.value
+        if patches is None:
+            tiles = sent(self.tiles_of(a, b), device_of(pieces.values))
+            patches = self.patches(self.words(pieces)[0], a, b, tiles)
+        found = product(self._shifted_filters(patches.tiles), patches.pixels)
+        largest, winners = max_and_argmax(found.reshape(self.pool**2, self.filters, -1))
+        y = xp.zeros((len(a) * self.tiles**2, self.filters), bias.dtype)
+        y[patches.tiles.places] = largest.T
+        rows = y.reshape(len(a), self.tiles**2 * self.filters)
+        rows += xp.tile(bias, self.tiles**2)
+        return y.reshape(len(a), self.tiles, self.tiles, self.filters), (patches, winners)
 
     def backward(self, saved: Saved, d_y: Array) -> tuple[None, None, None]:
-        xp, (places, patches, found, largest) = array_module(d_y), saved
+        xp, ((tiles, pixels), winners), windows = array_module(d_y), saved, self.pool**2
         self.conv.bias.grad += d_y.sum(axis=0).sum(axis=(0, 1))
-        d_live = d_y.reshape(-1, self.filters).take(places, axis=0)
-        d_largest = xp.ascontiguousarray(d_live.T, found.dtype)
-        d_found = xp.empty_like(found)
-        for window, d_window in zip(found, d_found):
-            xp.multiply(d_largest, window == largest, out=d_window)
-            d_largest -= d_window  # the first of tied windows leaves nothing for the others
-        d_shifted = d_found.reshape(self.pool**2 * self.filters, -1) @ patches.T
-        d_copies = d_shifted.reshape(self.pool**2, self.filters, -1)[self._taps(xp)]
+        d_live = d_y.reshape(-1, self.filters).take(tiles.places, axis=0)
+        d_found = xp.zeros((windows * self.filters, len(d_live)), pixels.dtype)
+        places = winners.astype(int) * winners.size + xp.arange(winners.size).reshape(winners.shape)
+        d_found.reshape(-1)[places] = d_live.T
+        d_copies = product(d_found, pixels.T).reshape(windows, self.filters, -1)[_taps(tiles)]
         self.conv.weight.grad += d_copies.sum(axis=0).reshape(self.conv.weight.value.shape)
         return None, None, None
+
+    def tiles_of(self, a: Ragged, b: Ragged) -> Tiles:
+        """The indices for sentences of these lengths, still on the host."""
+        pair, row, column = np.nonzero(self._live(a)[:, :, None] & self._live(b)[:, None, :])
+        of_a, of_b = self.tiles * pair + row, self.tiles * pair + column
+        strips, windows = (self._strips(a), self._strips(b)), np.arange(self.pool**2)[:, None]
+        return Tiles(strips, (of_a, of_b), self.tiles * of_a + column, windows, self.pixels)
+
+    def patches(self, vectors: Array, a: Ragged, b: Ragged, tiles: Tiles) -> Patches:
+        """What the filters read. It depends on no parameter, so grids of one size can share it."""
+        xp = array_module(vectors)
+        seen = xp.pad(self.scale * vectors, [(1, 0), (0, 0)])  # 0 is "no word"
+        dots = seen @ seen.T
+        # The many live tiles go on the last axis, where NumPy's loops are long and quick.
+        rows, columns = (
+            xp.pad(ids.values + 1, (1, 0)).take(strips).take(live, axis=1)
+            for ids, strips, live in zip((a, b), tiles.strips, tiles.live)
+        )
+        rows *= len(dots)
+        pixels = xp.empty((self.side, *columns.shape), dots.dtype)
+
+        def read(some: slice) -> None:
+            dots.take(rows[some, None] + columns, out=pixels[some])
+
+        side_by_side(read, halves(self.side))
+        return Patches(tiles, pixels.reshape(self.side**2, -1))
 
     def _live(self, ids: Ragged) -> Array:
         """Whether each patch along one side has any word: (pairs, tiles)."""
@@ -86,23 +120,19 @@ class FusedWordGrid(Layer):
 
     def _strips(self, ids: Ragged) -> Array:
         """The words along one edge of each of those patches: (side, pairs * tiles)."""
-        xp, starts = array_module(ids.values), self.pool * np.arange(self.tiles)
+        starts = self.pool * np.arange(self.tiles)
         place = np.add.outer(np.arange(self.side) - self.conv.padding[0], starts)[:, None]
         real = (place >= 0) & (place < np.minimum(ids.lengths, self.tiles * self.pool)[:, None])
-        rows = (real * (1 + ids.starts[:, None] + place)).reshape(self.side, -1)
-        return xp.pad(ids.values + 1, (1, 0)).take(xp.asarray(rows))
+        return (real * (1 + ids.starts[:, None] + place)).reshape(self.side, -1)
 
-    def _shifted_filters(self) -> Array:
+    def _shifted_filters(self, tiles: Tiles) -> Array:
         """For each window of a tile, the filters at its place in a patch, among zeros."""
         weight = self.conv.weight.value
-        xp = array_module(weight)
-        shifted = xp.zeros((self.pool**2, self.filters, self.side**2), weight.dtype)
-        shifted[self._taps(xp)] = weight.reshape(-1, self.filters)
+        shifted = array_module(weight).zeros(
+            (self.pool**2, self.filters, self.side**2), weight.dtype
+        )
+        shifted[_taps(tiles)] = weight.reshape(-1, self.filters)
         return shifted.reshape(-1, self.side**2)
-
-    def _taps(self, xp: Any) -> tuple[Array, slice, Array]:
-        """Where those filters are: an index that gives (windows, taps, filters)."""
-        return xp.arange(self.pool**2)[:, None], slice(None), xp.asarray(self.pixels)
 
     @classmethod
     def example(cls, rng: Generator) -> Case:
@@ -111,3 +141,8 @@ class FusedWordGrid(Layer):
         conv = Conv2D(1, filters, window, rng, 1, pad_widths(window, "same"))
         a, b = (some_ids(rng, len(pieces), pairs) for _ in range(2))
         return cls(WordEmbedding(table), 0.5, 2 * tiles, conv, 2), (pieces, a, b)
+
+
+def _taps(tiles: Tiles) -> tuple[Array, slice, Array]:
+    """Where the shifted filters are: an index that gives (windows, taps, filters)."""
+    return tiles.windows, slice(None), tiles.pixels

@@ -2,7 +2,7 @@
 
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module
+from scratchqa.backend import Array, array_module, max_and_argmax
 from scratchqa.layer import Case, Layer
 
 
@@ -27,7 +27,8 @@ class MaxPool2D(Layer):
         tiles = padded.reshape(pictures, rows, size, columns, size, channels)
         by_pixel = tiles.transpose(2, 4, 0, 1, 3, 5)
         pixels = by_pixel.reshape(size * size, pictures, rows, columns, channels)
-        return pixels.max(axis=0), (pixels.argmax(axis=0), height, width)
+        y, winners = max_and_argmax(pixels)
+        return y, (winners, height, width)
 
     def backward(self, saved: tuple[Array, int, int], d_y: Array) -> Array:
         winners, height, width = saved

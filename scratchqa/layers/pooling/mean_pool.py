@@ -1,6 +1,5 @@
 """The mean of each sequence."""
 
-import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array, array_module
@@ -17,8 +16,8 @@ class MeanPool(Layer):
 
     def forward(self, x: Ragged) -> tuple[Array, tuple[Ragged, Array]]:
         xp = array_module(x.values)
-        # As integers, the counts would turn float32 into float64.
-        counts = xp.asarray(np.maximum(x.lengths, 1)[:, None], dtype=x.values.dtype)
+        ones = xp.ones((len(x.values), 1), x.values.dtype)  # integers would make y float64
+        counts = xp.maximum(x.like(ones).sum(), 1)
         return x.sum() / counts, (x, counts)
 
     def backward(self, saved: tuple[Ragged, Array], d_y: Array) -> Ragged:

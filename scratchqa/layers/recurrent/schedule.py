@@ -1,11 +1,12 @@
 """The order in which a recurrent layer visits the rows of a batch."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from scratchqa.backend import Array, array_module, uploaded
+from scratchqa.backend import Array, Indices, array_module
 from scratchqa.ragged import Ragged
 
 
@@ -34,29 +35,36 @@ class Schedule:
     steps: Sequence[Step]
 
     def __init__(self, x: Ragged, reverse: bool) -> None:
-        ranks = np.argsort(np.argsort(-x.lengths, kind="stable"))
-        times = x.spread(x.lengths) - 1 - x.positions if reverse else x.positions
-        running = np.bincount(times)
-        starts = np.concatenate([[0], np.cumsum(running)])  # starts[-1] serves as step -1
-        bounds = starts.tolist()
+        running = np.bincount(x.positions).tolist()
+        starts = [0, *accumulate(running)]  # starts[-1] serves as step -1
         self.steps = [
-            Step(_slice(bounds[t], count), _slice(bounds[t - 1], count))
-            for t, count in enumerate(running.tolist())
+            Step(_slice(starts[t], count), _slice(starts[t - 1], count))
+            for t, count in enumerate(running)
         ]
-        slots = starts[times] + x.spread(ranks)
-        rows = np.empty_like(slots)
-        rows[slots] = np.arange(len(slots))
-        self.size = len(slots) + len(x)
-        previous = (starts[times - 1] + x.spread(ranks))[rows]
-        first, last = starts[-1] + ranks, starts[x.lengths - 1] + ranks
-        indices = uploaded(array_module(x.values), slots, rows, previous, first, last)
-        self.slots, self.rows, self.previous, self.first, self.last = indices
+        self.size = len(x.values) + len(x)
+        indices = x.indices(_onward, array_module(x.values))
+        self.slots, self.rows, self.previous, self.first, self.last, mirrored = indices
+        if reverse:
+            self.slots, self.rows = self.slots[mirrored], mirrored[self.rows]
 
     def tape(self, states: Array, slots: Array) -> Array:
         """A tape that has these states in these slots, and zeros in the others."""
         tape = array_module(states).zeros((self.size, states.shape[1]), states.dtype)
         tape[slots] = states
         return tape
+
+
+def _onward(x: Ragged) -> Sequence[Indices]:
+    """The indices for reading first to last; and for each row, the one as far from the end."""
+    ranks = np.argsort(np.argsort(-x.lengths, kind="stable"))
+    times, row_ranks = x.positions, x.spread(ranks)
+    starts = np.concatenate([[0], np.cumsum(np.bincount(times))])
+    slots = starts[times] + row_ranks
+    rows = np.empty_like(slots)
+    rows[slots] = np.arange(len(slots))
+    previous = (starts[times - 1] + row_ranks)[rows]
+    first, last = starts[-1] + ranks, starts[x.lengths - 1] + ranks
+    return slots, rows, previous, first, last, x.spread(x.starts + x.lengths - 1) - times
 
 
 def _slice(start: int, count: int) -> Any:

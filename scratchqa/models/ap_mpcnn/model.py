@@ -25,6 +25,7 @@ class APMPCNN(PairwiseModel):
         super().__init__(s, spec, rng)
         features = s.overlap * OVERLAP_WIDTH + s.cues * CUE_WIDTH
         self.network = Network(s, spec.vectors.table, features, spec.task == "ranking", rng)
+        self.threaded = s.freeze_vectors
 
     def features(self, corpus: Corpus) -> Array:
         columns = [super().features(corpus)]

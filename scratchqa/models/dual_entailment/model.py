@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +11,7 @@ from scratchqa.backend import Array, Indices
 from scratchqa.data import Example
 from scratchqa.layer import Case
 from scratchqa.models.corpus import Corpus
+from scratchqa.models.dual_entailment.fused import sharded
 from scratchqa.models.dual_entailment.network import Network
 from scratchqa.models.dual_entailment.settings import PRESETS, DualEntailmentSettings
 from scratchqa.models.features.wording import WORDING_WIDTH, wording
@@ -37,6 +39,10 @@ class DualEntailment(Model):
         super().__init__(s, spec, rng)
         self.entries = 1 + s.hybrid * spec.vocabulary.common(s.min_count)
         self.network = Network(s, spec.vectors.table, self.entries, s.overlap * WORDING_WIDTH, rng)
+        self.threaded = s.dual
+
+    def fused(self, network: Network) -> Any:
+        return sharded(network)
 
     def prepare(self, examples: Sequence[Example] | Corpus) -> Prepared:
         data = super().prepare(examples)

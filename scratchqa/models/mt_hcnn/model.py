@@ -1,6 +1,7 @@
 """MT-hCNN's network, with its features, and its batches from one domain or two."""
 
 from dataclasses import replace
+from typing import Any
 
 from numpy.random import Generator
 
@@ -17,6 +18,7 @@ from scratchqa.models.mt_hcnn.batches import (
     TurnBatch,
     turn_overlap,
 )
+from scratchqa.models.mt_hcnn.fused import with_shared_inputs
 from scratchqa.models.mt_hcnn.network import Network, Terms, WordGrid
 from scratchqa.models.mt_hcnn.settings import PRESETS, MTHCNNSettings
 from scratchqa.models.spec import DataSpec, Prepared
@@ -38,6 +40,10 @@ class MTHCNN(Model):
         self.network = Network(s, spec.vectors.table, s.overlap * 2 * OVERLAP_WIDTH, rng)
         self.domains = _DOMAINS.get(s.transfer, [TARGET, SOURCE])
         self.loss_weights = tuple(w for d in self.domains for w in self.network.weights(d))
+        self.threaded = s.freeze_vectors
+
+    def fused(self, network: Network) -> Any:
+        return with_shared_inputs(network)
 
     def forward(self, step: DomainBatches) -> tuple[tuple[Array, ...], tuple[Backward, ...]]:
         """The loss terms of each domain in turn."""

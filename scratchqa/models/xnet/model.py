@@ -38,6 +38,7 @@ class XNet(Model):
         features = s.overlap * CENTRALITY_WIDTH + s.side * of_side
         vectors = [len(kind.mean) for kind in spec.vector_kinds.values() if s.side]
         self.network = Network(s, spec.vectors.table, features, vectors, rng)
+        self.threaded = s.freeze_vectors
 
     def features(self, corpus: Corpus) -> Array:
         s, vocabulary = self.settings, self.spec.vocabulary
