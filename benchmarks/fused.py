@@ -2,7 +2,7 @@
 
     python benchmarks/fused.py
 
-A fused layer that gains under a tenth is not worth its lines.
+The last rows do likewise for each model's faster form, which the earlier rows leave out.
 """
 
 from collections.abc import Callable
@@ -30,11 +30,18 @@ def transformer() -> tuple:
     return model, batches[:2]
 
 
-def work(make: Callable[[], tuple], without: type | None = None) -> Work:
+def work(make: Callable[[], tuple], without: type | None = None, sped_up: bool = False) -> Work:
     with patch.dict(swapping.FUSED) as fused:
         fused.pop(without, None)
         model, batches = make()
+    if not sped_up:
+        model.outline = ""
     return Work(partial(step, model, optimizer_for(model)), batches)
+
+
+def race(with_it: Work, without: Work) -> list[str]:
+    ms = interleaved({"with": with_it, "without": without}, 5)
+    return [f"{ms['with']:.0f}", f"{ms['without']:.0f}", f"{ms['without'] / ms['with']:.1f}"]
 
 
 def main() -> None:
@@ -43,12 +50,10 @@ def main() -> None:
         inside = set(map(type, make()[0].sublayers().values()))
         for plain, (fused, _) in swapping.FUSED.items():
             if fused in inside:
-                ms = interleaved({"with": work(make), "without": work(make, plain)}, 3)
-                figures = f"{ms['with']:.0f}", f"{ms['without']:.0f}"
-                rows.append(
-                    [f"`{fused.__name__}`", name, *figures, f"{ms['without'] / ms['with']:.1f}"]
-                )
-    publish("fused", ["layer", "model", "ms with", "ms without", "ratio"], rows)
+                rows.append([f"`{fused.__name__}`", name, *race(work(make), work(make, plain))])
+    for name, make in makers.items():
+        rows.append(["the faster form", name, *race(work(make, sped_up=True), work(make))])
+    publish("fused", ["part", "model", "ms with", "ms without", "ratio"], rows)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,9 @@ from functools import cache
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
+from unittest.mock import patch
+
+import numpy as np
 
 
 class Work(NamedTuple):
@@ -38,7 +41,7 @@ def interleaved(sides: Mapping[str, Work], rounds: int) -> dict[str, float]:
 
 
 def product_seconds(work: Work) -> float:
-    """The time that a step spends inside the `@` operator, which no profiler sees as a call."""
+    """The time that this thread spends inside the `@` operator, which profilers do not see."""
     total, started = 0.0, None
 
     @cache
@@ -57,9 +60,10 @@ def product_seconds(work: Work) -> float:
         return on_instruction if frame.f_trace_opcodes else None
 
     sys._getframe().f_trace_opcodes = True  # Python 3.12 wants this before `settrace`
-    sys.settrace(on_call)
-    work.seconds()
-    sys.settrace(None)
+    with patch("numpy.matmul", lambda a, b, out: np.copyto(out, a @ b)):
+        sys.settrace(on_call)
+        work.seconds()
+        sys.settrace(None)
     return total / len(work.batches)
 
 

@@ -19,6 +19,7 @@ import torch
 from meters import Work, interleaved, peak_megabytes, product_seconds
 from scratchqa import InputError
 from scratchqa.nests import moved
+from scratchqa.threads import _blas
 from scratchqa.training.loop import optimizer_for, step
 from tables import publish
 from twins import PLAIN, TUNED, Forms
@@ -34,6 +35,11 @@ def training(model, batches: list, device: str = "cpu") -> Work:
 
 def _train(model, optimizer, device: str, batch) -> float:
     return step(model, optimizer, moved(batch, device))
+
+
+def _on_one_thread(step, batch) -> float:
+    with _blas().limit(limits=1):
+        return step(batch)
 
 
 def twins(forms: Forms, model, batches: list, method: str, device: str = "cpu") -> dict[str, Work]:
@@ -66,8 +72,10 @@ def on_cpu(workload: Workload, preset: str, count: int, rounds: int) -> dict:
     found["sorted"] = race(training(model, by_length), in_order, rounds)
     found["predict"] = race(predicting, twins(tuned, model, scoring, "predict"), rounds)
     found["plain"] = race(ours, twins(plain, model, shuffled, "step"), rounds)
-    in_products = median(product_seconds(ours) for _ in range(rounds))
-    found["product_share"] = 1000 * in_products / found["ms"]
+    alone = ours._replace(step=partial(_on_one_thread, ours.step))
+    times = interleaved({"one": alone, "all": ours}, rounds)
+    found["thread_gain"] = times["one"] / times["all"]
+    found["product_share"] = median(product_seconds(alone) / alone.seconds() for _ in range(rounds))
     found["mb"] = peak_megabytes(training(model, shuffled))
     found["torch_mb"] = peak_megabytes(twins(tuned, model, shuffled, "step")[found["torch_layout"]])
     return found
@@ -106,13 +114,15 @@ def tables(results: dict, device: str) -> dict[str, list[list[str]]]:
         header = ["ms, ours / PyTorch's", "over the CPU"]
         return {"gpu": table(header, lambda f: [duel(f), f"{f['over_cpu']:.1f}×"])}
     races = ["plain twin", "tuned twin", "tuned, on sorted batches", "tuned, in prediction"]
-    costs = ["memory", "the tuned twin's", "share in products"]
+    costs = ["memory", "the tuned twin's", "the second core's gain", "share in products"]
+
+    def cost(f: dict) -> list[str]:
+        memory = [f"{f[side]:.0f} MB" for side in ("mb", "torch_mb")]
+        return [*memory, f"{f['thread_gain']:.2f}×", f"{f['product_share']:.0%}"]
+
     return {
         "speed": table(races, lambda f: map(duel, (f["plain"], f, f["sorted"], f["predict"]))),
-        "memory": table(
-            costs,
-            lambda f: [f"{f['mb']:.0f} MB", f"{f['torch_mb']:.0f} MB", f"{f['product_share']:.0%}"],
-        ),
+        "memory": table(costs, cost),
     }
 
 
@@ -121,7 +131,7 @@ def main() -> None:
     parser.add_argument("models", nargs="*", default=list(PLAIN), help=", ".join(PLAIN))
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--batches", type=int, default=6, help="in each round")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--sample", action="store_true", help="use the bundled sample")
     parser.add_argument("--json", action="store_true")
     given = parser.parse_args()

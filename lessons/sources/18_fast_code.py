@@ -216,6 +216,11 @@ print(f"{len(words)} words in the batch, of which {distinct:.0%} are distinct")
 print(FusedConvBlock.__doc__)
 
 # %% [markdown]
+# Only a matrix product uses several cores by itself. But Python lets a second thread run while NumPy
+# is inside one of its loops. So on a large batch, a model that has no layer of yours gives half of
+# the work to another thread: half of the filters, say, or half of the pairs.
+
+# %% [markdown]
 # ## To the GPU
 #
 # A **GPU** does thousands of multiplications at once. CuPy has NumPy's functions, for arrays on a
