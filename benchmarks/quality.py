@@ -70,11 +70,12 @@ _MT_HCNN = {
 _BUSES = Run("mt-hcnn", "sgd-buses-small", source="sgd-flights")
 _CARS = replace(_BUSES, data="sgd-cars-small")
 _QUORA = Run("dual-entailment", "quora", vectors=CLEAN_VECTORS)
+_MRPC = Run("dual-entailment", "mrpc", ("likeness=true",))
 EXPERIMENTS = {
     "wikiqa": Experiment(Run("ap-mpcnn", "wikiqa"), _NO_COUNTS | _ATTENTION),
     "trecqa": Experiment(Run("ap-mpcnn", "trecqa-all"), _NO_COUNTS | _ATTENTION),
     "quora": Experiment(_QUORA, {}, _NO_OVERLAP | _DUAL),
-    "mrpc": Experiment(Run("dual-entailment", "mrpc"), _NO_OVERLAP | _DUAL),
+    "mrpc": Experiment(_MRPC, _NO_OVERLAP | _DUAL),
     "afqmc": Experiment(Run("dual-entailment", "afqmc"), {}, _NO_OVERLAP),
     "scitldr": Experiment(Run("xnet", "scitldr"), _NO_COUNTS | _SIDE),
     "xnet-wikiqa": Experiment(Run("xnet", "wikiqa"), _NO_COUNTS | _SIDE),

@@ -48,11 +48,12 @@ plots.diagram("ap-mpcnn")
 #   filters, it takes the cosine and the distance of the two columns of 3: 200 numbers. For each of
 #   the $3 \times 3$ pairs of rows, it takes a cosine, a distance and 100 absolute differences:
 #   $9 \times 102 = 918$. That makes 1,118.
-# - **Overlap features** are counted, and not learned. They are four versions of the share of the
-#   question's words that the answer has.
+# - **Overlap features** are counted, and not learned. Four are versions of the share of the
+#   question's words that the answer has. Twenty count shared wording more finely, such as runs of
+#   two or three words. Two give part of the credit for a similar word, by the cosine of its vector.
 # - **Cues** are 13 more counts, such as "the question asks when, and the answer has a year that the
 #   question lacks". Word vectors hardly tell one year from another.
-# - **Two dense layers** turn those 1,135 numbers into a score.
+# - **Two dense layers** turn those 1,157 numbers into a score.
 #
 # Here is the real code. `PairEncoder` is the boxes down to the pooling. `pieces` lists the batch's
 # distinct words, and `Gather` copies each one's vector to the places where it occurs. Read its

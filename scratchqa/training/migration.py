@@ -1,7 +1,7 @@
 """Reading what an earlier release saved, as if this one had saved it. The files stay as they are.
 
 Format 1 had other names for some settings and weights, and Adam kept sums in place of averages.
-An AP-MPCNN of either format may be from before `max_attention`.
+A model of either format may be from before some of its switches were added.
 """
 
 import re
@@ -11,6 +11,10 @@ from scratchqa.backend import Array
 from scratchqa.models import Model
 from scratchqa.models.settings import OLD_NAMES
 
+_ADDED_SWITCHES = {
+    "ap-mpcnn": ["max_attention", "wording", "likeness"],
+    "dual-entailment": ["likeness"],
+}
 _OLD_PATHS = {
     r"^encoder\.steps\.1\.first": "bilstm_1",
     r"^encoder\.steps\.1\.second": "bilstm_2",
@@ -27,9 +31,8 @@ _OLD_PATHS = {
 
 def earlier_defaults(manifest: Any) -> dict[str, Any]:
     """The settings that were added after this model was saved, each as it was in effect."""
-    is_ap_mpcnn = manifest["model"] == "ap-mpcnn" and not manifest.get("own")
-    lacks = is_ap_mpcnn and "max_attention" not in manifest["settings"]
-    return {"max_attention": False} if lacks else {}
+    added = [] if manifest.get("own") else _ADDED_SWITCHES.get(manifest["model"], [])
+    return {name: False for name in added if name not in manifest["settings"]}
 
 
 def upgraded_recipe(manifest: Any) -> dict[str, Any]:

@@ -14,8 +14,9 @@ def small(data="sample-pairs", **settings):
     return train_small("dual-entailment", data, **settings)
 
 
-def test_scores_are_probabilities_and_do_not_depend_on_which_question_comes_first():
-    trained = small()
+@pytest.mark.parametrize("likeness", [False, True])
+def test_scores_are_probabilities_and_do_not_depend_on_which_question_comes_first(likeness):
+    trained = small(likeness=likeness)
     scores = np.ravel(list(trained.predict(PAIRS)))
     assert 0 < scores.min() < scores.max() < 1
     np.testing.assert_allclose(np.ravel(list(trained.predict(SWAPPED))), scores, atol=1e-6)

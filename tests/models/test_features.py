@@ -4,9 +4,13 @@ import pytest
 from scratchqa import Example
 from scratchqa.models.corpus import Corpus
 from scratchqa.models.features.cues import cues
+from scratchqa.models.features.likeness import likeness, reverse_likeness
 from scratchqa.models.features.overlap import centrality, overlap
 from scratchqa.models.features.wording import wording
+from scratchqa.models.spec import DataSpec
+from scratchqa.text.vectors import WholeWordVectors
 from scratchqa.text.vocabulary import Vocabulary
+from tests.small import train_small
 
 
 def test_overlap_is_the_share_of_the_context_under_four_weightings():
@@ -42,6 +46,30 @@ def test_wording_is_counted_in_both_directions():
     assert longer[4:] == pytest.approx([1 / 3, 0, letters, 1 / 4, missing, length])
     assert shorter == pytest.approx([1, 1, 1, 1, 1, 0, 1, 0, 0, np.log(3) / 4])
     assert not blank.any()
+
+
+def test_likeness_averages_over_the_context_and_its_reverse_over_the_candidate():
+    table = np.array([[2, 0], [3, 4], [0, 1]], np.float32)
+    vectors = WholeWordVectors(["founder", "founded", "bike"], table)
+    corpus = Corpus([Example("founder", ["bike founded", ""]), Example("bike founder", ["bike"])])
+    spec = DataSpec.of("ranking", vectors, corpus)
+    assert likeness(corpus, spec)[:, 0] == pytest.approx([0.6, 0, 0.5])
+    assert reverse_likeness(corpus, spec)[:, 0] == pytest.approx([0.3, 0, 1])
+
+
+@pytest.mark.parametrize(
+    ("model", "settings", "width"),
+    [
+        ("ap-mpcnn", {}, 39),
+        ("ap-mpcnn", {"wording": False, "likeness": False}, 17),
+        ("ap-mpcnn", {"overlap": False, "cues": False}, 0),
+        ("dual-entailment", {"likeness": True}, 24),
+        ("dual-entailment", {"likeness": True, "overlap": False}, 0),
+    ],
+)
+def test_the_switches_choose_the_features(model, settings, width):
+    trained = train_small(model, **settings)
+    assert trained.model.features(Corpus([Example("a bike", ["a lock"])])).shape == (1, width)
 
 
 def test_centrality_sets_a_sentence_against_the_rest_of_its_own_document():

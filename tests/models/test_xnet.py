@@ -4,7 +4,7 @@ import pytest
 import scratchqa
 from scratchqa import Dataset, Example, InputError
 from scratchqa.models.corpus import Corpus
-from scratchqa.models.features.likeness import likeness
+from scratchqa.models.features.likeness import behind_the_best, likeness
 from scratchqa.models.spec import DataSpec
 from scratchqa.text.vectors import WholeWordVectors
 from tests.small import train_small
@@ -113,5 +113,6 @@ def test_likeness_is_the_cosine_of_the_nearest_word_and_its_gap_to_the_best():
     vectors = WholeWordVectors(["founder", "founded", "bike"], table)
     corpus = Corpus([Example("founder", ["bike founded", "bike", "founder", ""])])
     found = likeness(corpus, DataSpec.of("ranking", vectors, corpus))
+    found = np.hstack([found, behind_the_best(found, corpus)])
     cosines = np.array([0.6, 0, 1, 0])
     np.testing.assert_allclose(found.T, [cosines, cosines, cosines - 1, cosines - 1], atol=1e-6)

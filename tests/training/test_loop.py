@@ -40,11 +40,12 @@ def test_a_nan_stops_training_names_its_layer_and_keeps_the_best_weights(method,
         def backward(self, y, d_y):
             return super().backward(y, d_y * self.poison("backward"))
 
+    first_epoch = train_small(layers=[Tanh], epochs=1)
     with pytest.raises(
         InputError, match=f"step 1 of epoch 2, first in your Tanh.{method}, at head"
     ):
         train_small(layers=[Tanh], out=tmp_path, epochs=3)
-    assert np.array_equal(weights(scratchqa.load(tmp_path)), weights(train_small(epochs=1)))
+    assert np.array_equal(weights(scratchqa.load(tmp_path)), weights(first_epoch))
 
 
 def test_training_says_what_a_model_leaves_unread(capsys):

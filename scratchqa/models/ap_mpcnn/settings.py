@@ -13,7 +13,9 @@ class APMPCNNSettings(PairwiseSettings):
     padding: Padding = "same"
     attention: bool = True
     max_attention: bool = True  # a second kind, beside the first; `attention` turns off both
-    overlap: bool = True
+    overlap: bool = True  # off, it takes the next two with it
+    wording: bool = True
+    likeness: bool = True
     cues: bool = True
     feature_gain: float = at_least(0, 4.0)  # scales up a few features among a thousand inputs
     similarity_dropout: float = share(0.3)
@@ -26,6 +28,12 @@ class APMPCNNSettings(PairwiseSettings):
 PRESETS = {
     "default": APMPCNNSettings(),
     "large": APMPCNNSettings(
-        filters=300, hidden=300, max_attention=False, cues=False, similarity_dropout=0.0
+        filters=300,
+        hidden=300,
+        max_attention=False,
+        wording=False,
+        likeness=False,
+        cues=False,
+        similarity_dropout=0.0,
     ),
 }

@@ -14,6 +14,7 @@ from scratchqa.models.corpus import Corpus
 from scratchqa.models.dual_entailment.fused import sharded
 from scratchqa.models.dual_entailment.network import Network
 from scratchqa.models.dual_entailment.settings import PRESETS, DualEntailmentSettings
+from scratchqa.models.features.likeness import LIKENESS_WIDTH, likeness, reverse_likeness
 from scratchqa.models.features.wording import WORDING_WIDTH, wording
 from scratchqa.models.model import Model
 from scratchqa.models.pair_batches import PairBatch, pair_batch, pairs_in_order, shuffled_pairs
@@ -22,6 +23,8 @@ from scratchqa.models.spec import DataSpec, Prepared
 from scratchqa.nests import moved
 from scratchqa.ragged import Ragged
 
+_USUAL_WORDING, _USUAL_LIKENESS = 0.5, 0.75  # taken off, to give inputs around zero
+_LIKENESS_GAIN = 3  # it varies less than the counts do
 _LONG = 40_000  # words of one context, counted once for each of its candidates
 _FEW_ROWS = (
     "Batch norm takes its mean and variance from each batch, and with so small a batch_size it "
@@ -38,7 +41,8 @@ class DualEntailment(Model):
     def __init__(self, s: DualEntailmentSettings, spec: DataSpec, rng: Generator) -> None:
         super().__init__(s, spec, rng)
         self.entries = 1 + s.hybrid * spec.vocabulary.common(s.min_count)
-        self.network = Network(s, spec.vectors.table, self.entries, s.overlap * WORDING_WIDTH, rng)
+        features = s.overlap * (WORDING_WIDTH + s.likeness * LIKENESS_WIDTH)
+        self.network = Network(s, spec.vectors.table, self.entries, features, rng)
         self.threaded = s.dual
 
     def fused(self, network: Network) -> Any:
@@ -54,7 +58,13 @@ class DualEntailment(Model):
             return super().features(corpus)
         # Scale the features up on small data. On large data, that keeps the LSTMs from learning.
         gain = np.clip(150_000 / self.spec.vocabulary.texts, 2, 20)
-        return gain * (wording(corpus, self.spec.vocabulary) - 0.5)
+        counts = wording(corpus, self.spec.vocabulary) - _USUAL_WORDING
+        if not self.settings.likeness:
+            return gain * counts
+        columns = []
+        for half, measure in zip(np.hsplit(counts, 2), (likeness, reverse_likeness)):
+            columns += [half, _LIKENESS_GAIN * (measure(corpus, self.spec) - _USUAL_LIKENESS)]
+        return gain * np.hstack(columns)
 
     def training_batches(self, data: Prepared, rng: Generator, epoch: int) -> list[PairBatch]:
         return shuffled_pairs(data, self.settings.batch_size, rng)

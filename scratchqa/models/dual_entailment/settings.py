@@ -13,7 +13,8 @@ class DualEntailmentSettings(Settings):
     min_count: int = at_least(1, 3)  # words in fewer texts share one trained vector
     alignment: bool = True
     dual: bool = True  # ask in both directions
-    overlap: bool = True
+    overlap: bool = True  # off, it takes the next one with it
+    likeness: bool = False
     hidden: int = at_least(1, 128)
     pieces: int = at_least(2, 2)  # of maxout
     vector_dropout: float = share(0.1)

@@ -1,31 +1,52 @@
 """Word overlap that gives part of the credit for a similar word: "founded" for "founder"."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from scratchqa.backend import Array
+from scratchqa.backend import Array, Indices
 from scratchqa.layers import MaxPool, Normalize
 from scratchqa.models.corpus import Corpus
 from scratchqa.models.features.overlap import word_weights
 from scratchqa.models.spec import DataSpec
+from scratchqa.ragged import Ragged
 
-LIKENESS_WIDTH = 4
+LIKENESS_WIDTH = 2
 
 
 def likeness(corpus: Corpus, spec: DataSpec) -> Array:
-    """How well the candidate's nearest word matches each word of the context: (pairs, 4).
+    """How well the candidate's nearest word matches each word of the context: (pairs, 2).
 
-    The mean cosine over the context's content words, plain and by IDF. Then the same less the
-    best in the example, so that a sentence is judged beside the other candidates.
+    The mean cosine over the context's content words, plain and by IDF.
     """
-    vectors = [spec.vectors.vector(word) for word in corpus.words]
+    pairs = corpus.labels.like(np.arange(len(corpus.candidates)))
+    candidates = map(corpus.candidates.take, pairs)
+    return _nearest_cosines(zip(corpus.contexts, candidates), corpus.words, spec)
+
+
+def reverse_likeness(corpus: Corpus, spec: DataSpec) -> Array:
+    """The same over the candidate's words, each matched in the context: (pairs, 2)."""
+    contexts = map(corpus.contexts.take, corpus.owners[:, None])
+    return _nearest_cosines(zip(corpus.candidates, contexts), corpus.words, spec)
+
+
+def behind_the_best(features: Array, corpus: Corpus) -> Array:
+    """Each pair's features less its example's highest, to judge it beside the other candidates."""
+    best, _ = MaxPool()(corpus.labels.like(features))
+    return features - np.maximum(best, 0)[corpus.owners]
+
+
+def _nearest_cosines(
+    groups: Iterable[tuple[Indices, Ragged]], words: list[str], spec: DataSpec
+) -> Array:
+    """A group is a text, and the sentences in which its words are matched: (sentences, 2)."""
+    vectors = [spec.vectors.vector(word) for word in words]
     units, _ = Normalize()(np.reshape(vectors, (-1, spec.vectors.width)))
-    weights = word_weights(corpus.words, spec.vocabulary)[:, 2:]
-    found = np.zeros((len(corpus.candidates), LIKENESS_WIDTH))
-    rows = corpus.labels.like(np.arange(len(found)))
-    for context, pairs in zip(map(np.unique, corpus.contexts), rows):
-        sentences = corpus.candidates.take(pairs)
-        words, places = np.unique(sentences.values, return_inverse=True)
-        nearest, _ = MaxPool()(sentences.like((units[words] @ units[context].T)[places]))
-        means = nearest @ weights[context] / np.maximum(weights[context].sum(axis=0), 1e-9)
-        found[pairs] = np.hstack([means, means - means.max(axis=0, initial=0)])
-    return found
+    weights = word_weights(words, spec.vocabulary)[:, 2:]
+    means = [np.zeros((0, LIKENESS_WIDTH))]
+    for text, sentences in groups:
+        sought = np.unique(text)
+        offered, places = np.unique(sentences.values, return_inverse=True)
+        nearest, _ = MaxPool()(sentences.like((units[offered] @ units[sought].T)[places]))
+        means.append(nearest @ weights[sought] / np.maximum(weights[sought].sum(axis=0), 1e-9))
+    return np.vstack(means)

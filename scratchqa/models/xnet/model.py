@@ -10,7 +10,7 @@ from scratchqa.data import Example
 from scratchqa.layer import Case
 from scratchqa.models.corpus import Corpus
 from scratchqa.models.features.cues import CUE_WIDTH, cues
-from scratchqa.models.features.likeness import LIKENESS_WIDTH, likeness
+from scratchqa.models.features.likeness import LIKENESS_WIDTH, behind_the_best, likeness
 from scratchqa.models.features.overlap import (
     CENTRALITY_WIDTH,
     OVERLAP_WIDTH,
@@ -34,7 +34,7 @@ class XNet(Model):
 
     def __init__(self, s: XNetSettings, spec: DataSpec, rng: Generator) -> None:
         super().__init__(s, spec, rng)
-        of_side = s.overlap * (2 * OVERLAP_WIDTH + LIKENESS_WIDTH) + s.cues * CUE_WIDTH
+        of_side = s.overlap * 2 * (OVERLAP_WIDTH + LIKENESS_WIDTH) + s.cues * CUE_WIDTH
         features = s.overlap * CENTRALITY_WIDTH + s.side * of_side
         vectors = [len(kind.mean) for kind in spec.vector_kinds.values() if s.side]
         self.network = Network(s, spec.vectors.table, features, vectors, rng)
@@ -46,8 +46,8 @@ class XNet(Model):
         if s.overlap:
             columns.append(centrality(corpus, vocabulary))
         if s.overlap and s.side:
-            columns.append(mutual_overlap(corpus, vocabulary))
-            columns.append(likeness(corpus, self.spec))
+            alike = likeness(corpus, self.spec)
+            columns += [mutual_overlap(corpus, vocabulary), alike, behind_the_best(alike, corpus)]
         if s.cues and s.side:
             columns.append(cues(corpus))
         return np.hstack(columns)
