@@ -308,8 +308,8 @@ comparison
 # %% [markdown]
 # A is the whole model, and B the network alone. On the sample the interval is over 0.1 wide, so
 # only a very large lead could show. On WikiQA the counts add little to the network. On TrecQA, the
-# 17 counts with no network at all do as well as the whole model. A fair report gives all three
-# figures: the counts alone, the network alone, and both.
+# 39 counts with no network at all do nearly as well as the whole model. A fair report gives all
+# three figures: the counts alone, the network alone, and both.
 
 # %% [markdown]
 # ## Why that score?
