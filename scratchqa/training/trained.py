@@ -8,7 +8,7 @@ from scratchqa.data import Example
 from scratchqa.errors import InputError
 from scratchqa.models import Model
 
-_CHARACTERS_AT_ONCE = 3_000_000
+_CHARACTERS_AT_ONCE = 500_000
 
 
 class Epoch(NamedTuple):
