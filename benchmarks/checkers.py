@@ -8,9 +8,10 @@ import numpy as np
 import torch
 from scipy.optimize import check_grad
 
-from scratchqa import check_gradients, nests
+from scratchqa import check_gradients
 from scratchqa.gradcheck.adapt.forms import adapted
 from scratchqa.gradcheck.adapt.subject import Scope, Subject
+from scratchqa.utils import nests
 
 SCIPY_TOLERANCE = 1e-4  # of the gradient's norm. `check_grad` gives an error, and no verdict.
 

@@ -6,10 +6,9 @@ import numpy as np
 
 import logistic
 from runs import Run, test_set
-from scratchqa import load_data
-from scratchqa.models.corpus import Corpus
-from scratchqa.training import metrics
-from scratchqa.training.evaluation_set import Gauge
+from scratchqa import load_data, metrics
+from scratchqa.data.corpus import Corpus
+from scratchqa.evaluation.evaluation_set import Gauge
 from scratchqa.training.loop import dev_score
 
 PENALTIES = [1e-5, 1e-3, 1e-2, 1e-1]

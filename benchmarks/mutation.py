@@ -17,11 +17,11 @@ import numpy as np
 
 from checkers import CHECKERS, by_scratchqa
 from mutants import mutants_of
-from scratchqa import nests
 from scratchqa.gradcheck.adapt.subject import Subject
 from scratchqa.gradcheck.examples import build_example
 from scratchqa.layers.library import library_layers
 from scratchqa.models import MODELS, Model
+from scratchqa.utils import nests
 from tables import publish
 
 CLASSES = {model.__name__: model for model in MODELS.values()} | library_layers()

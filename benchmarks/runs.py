@@ -14,8 +14,8 @@ import numpy as np
 import psutil
 
 from scratchqa.cli.options import load
-from scratchqa.training.evaluation_set import EvaluationSet, Gauge
-from scratchqa.training.trained import Trained
+from scratchqa.evaluation.evaluation_set import EvaluationSet, Gauge
+from scratchqa.models.trained import Trained
 
 FOLDER = Path(__file__).parents[1] / "runs" / "benchmarks"
 COMMAND = [sys.executable, "-m", "scratchqa"]

@@ -15,13 +15,13 @@ import numpy as np
 
 from runs import COMMAND
 from scratchqa import Example
+from scratchqa.data.corpus import Corpus
 from scratchqa.models import MODELS
-from scratchqa.models.corpus import Corpus
 from scratchqa.models.spec import DataSpec
+from scratchqa.models.trained import Trained
 from scratchqa.text.vectors import RandomVectors
 from scratchqa.training.loop import fit
-from scratchqa.training.progress import Progress
-from scratchqa.training.trained import Trained
+from scratchqa.utils.progress import Progress
 from tables import publish
 from workloads import REAL
 

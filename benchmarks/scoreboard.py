@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from runs import Run, test_set, train_all
-from scratchqa.training.bootstrap import mean_over, paired_intervals
-from scratchqa.training.evaluation_set import Gauge
+from scratchqa.evaluation.bootstrap import mean_over, paired_intervals
+from scratchqa.evaluation.evaluation_set import Gauge
 from tables import publish
 
 SHOWN = {"R@1": ["R@1", "R@2", "MRR"]}  # with one right reply, MAP is MRR and P@1 is R@1

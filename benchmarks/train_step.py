@@ -18,9 +18,9 @@ import torch
 
 from meters import Work, interleaved, peak_megabytes, product_seconds
 from scratchqa import InputError
-from scratchqa.nests import moved
-from scratchqa.threads import _blas
 from scratchqa.training.loop import optimizer_for, step
+from scratchqa.utils.nests import moved
+from scratchqa.utils.threads import _blas
 from tables import publish
 from twins import PLAIN, TUNED, Forms
 from workloads import Workload

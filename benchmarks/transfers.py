@@ -6,8 +6,8 @@ python benchmarks/transfers.py
 import sys
 from pathlib import Path
 
-from scratchqa.nests import moved
 from scratchqa.training.loop import step
+from scratchqa.utils.nests import moved
 from tables import publish
 from workloads import REAL, Workload
 

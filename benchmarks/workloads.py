@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from scratchqa import Example, load_data
+from scratchqa.data.corpus import Corpus
 from scratchqa.models import MODELS
-from scratchqa.models.corpus import Corpus
 from scratchqa.models.spec import DataSpec
 from scratchqa.text.tokens import split_words
 from scratchqa.text.vector_sources import load_vectors

@@ -4,10 +4,10 @@ import importlib.util
 from typing import TYPE_CHECKING
 
 from scratchqa.backend import array_module
-from scratchqa.errors import ContractError, InputError
 from scratchqa.gradcheck import assert_gradients, check_gradients
 from scratchqa.layer import Layer, Parameter
 from scratchqa.ragged import Ragged
+from scratchqa.utils.errors import ContractError, InputError
 
 __all__ = [
     "ContractError",
@@ -34,22 +34,22 @@ __all__ = [
 # that need only the layers.
 if TYPE_CHECKING:
     from scratchqa.data import Dataset, Example, load_data
-    from scratchqa.faq import Faq
-    from scratchqa.summary import summarize
-    from scratchqa.training.comparison import compare
-    from scratchqa.training.evaluation import evaluate
-    from scratchqa.training.exporting import export
+    from scratchqa.evaluation.comparison import compare
+    from scratchqa.evaluation.report import evaluate
+    from scratchqa.pipelines.faq import Faq
+    from scratchqa.pipelines.summary import summarize
+    from scratchqa.pretrained.export import export
+    from scratchqa.storage.saved_model import load
     from scratchqa.training.run import train
-    from scratchqa.training.saved import load
 else:
     _MODULES = dict.fromkeys(["Dataset", "Example", "load_data"], ".data") | {
-        "Faq": ".faq",
-        "summarize": ".summary",
-        "compare": ".training.comparison",
-        "evaluate": ".training.evaluation",
-        "export": ".training.exporting",
+        "Faq": ".pipelines.faq",
+        "summarize": ".pipelines.summary",
+        "compare": ".evaluation.comparison",
+        "evaluate": ".evaluation.report",
+        "export": ".pretrained.export",
         "train": ".training.run",
-        "load": ".training.saved",
+        "load": ".storage.saved_model",
     }
 
     def __getattr__(name: str) -> object:

@@ -8,13 +8,13 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from scratchqa.backend import device_of, to_device
-from scratchqa.errors import ContractError, InputError
-from scratchqa.files import replacing, write_arrays
-from scratchqa.hints import note_on
-from scratchqa.nests import children, in_floats, walk
 from scratchqa.parameter import Parameter as Parameter
 from scratchqa.parameter import mismatch
 from scratchqa.ragged import Ragged, values_of
+from scratchqa.utils.error_hints import note_on
+from scratchqa.utils.errors import ContractError, InputError
+from scratchqa.utils.files import replacing, write_arrays
+from scratchqa.utils.nests import children, in_floats, walk
 
 Backward: TypeAlias = Callable[[Any], Any]
 """A layer's `backward`, bound to what one call saved: output gradient in, input gradient out."""

@@ -6,10 +6,11 @@ Their backward pass takes `d_loss` like any other. It is 1 when the loss is all 
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, scatter_sum, sigmoid
-from scratchqa.labels import check_binary, check_classes, check_rows, check_scores
+from scratchqa.backend import Array, array_module
+from scratchqa.functions import scatter_sum, sigmoid
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.ragged import Ragged
+from scratchqa.utils.loss_inputs import check_binary, check_classes, check_rows, check_scores
 
 
 class Hinge(Layer):

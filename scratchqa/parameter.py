@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from scratchqa.backend import Array, add_at, array_module, device_of, is_array
-from scratchqa.errors import ContractError
+from scratchqa.backend import Array, array_module, device_of, is_array
+from scratchqa.functions import add_at
+from scratchqa.utils.errors import ContractError
 
 
 class Parameter:

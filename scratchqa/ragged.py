@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scratchqa.backend import Array, Indices, array_module, is_array, scatter_sum, uploaded
+from scratchqa.backend import Array, Indices, array_module, is_array, uploaded
+from scratchqa.functions import scatter_sum
 
 
 def _on_values(function: Callable[..., Array]) -> Callable[..., "Ragged"]:

@@ -9,14 +9,15 @@ import pytest
 import scratchqa
 from benchmarks.workloads import SAMPLE, Workload
 from scratchqa import InputError, Parameter, Ragged
-from scratchqa.backend import scatter_sum, to_device
+from scratchqa.backend import to_device
+from scratchqa.functions import scatter_sum
 from scratchqa.gradcheck import check_class
 from scratchqa.layers import Dropout
 from scratchqa.layers.library import library_layers
 from scratchqa.models import MODELS
-from scratchqa.nests import arrays, moved
 from scratchqa.optim import Adam
 from scratchqa.training.loop import optimizer_for, step
+from scratchqa.utils.nests import arrays, moved
 from tests import stand_in as imitation
 from tests.small import SMALL
 

@@ -4,8 +4,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from scratchqa.downloads import fetch
-from scratchqa.errors import InputError
+from scratchqa.utils.downloads import fetch
+from scratchqa.utils.errors import InputError
 
 BODY = b"context,candidate\n" * 100
 SHA256 = f"sha256:{hashlib.sha256(BODY).hexdigest()}"

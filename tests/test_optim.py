@@ -6,7 +6,7 @@ import pytest
 from scratchqa import Parameter
 from scratchqa.layers.fused.adam import FusedAdam
 from scratchqa.optim import SGD, Adam, AdamW, warm_up_and_decay
-from scratchqa.threads import two_threads
+from scratchqa.utils.threads import two_threads
 
 
 @pytest.mark.parametrize("clip", [None, 0.5])

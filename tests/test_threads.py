@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from scratchqa.layers.fused.products import product, times
-from scratchqa.threads import halves, is_splitting, side_by_side, together, two_threads
+from scratchqa.utils.threads import halves, is_splitting, side_by_side, together, two_threads
 
 threadpoolctl = pytest.importorskip("threadpoolctl")
 

@@ -23,8 +23,8 @@ except ModuleNotFoundError:
 import numpy as np
 
 from scratchqa import Ragged, check_gradients, layers, losses, optim, plots
-from scratchqa.backend import sigmoid
 from scratchqa.course import figures, my_layers, show_source, your_turn
+from scratchqa.functions import sigmoid
 from scratchqa.layers.recurrent.lstm import back_through_time
 from scratchqa.text import load_vectors, tokenize
 

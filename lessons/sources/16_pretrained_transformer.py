@@ -28,7 +28,7 @@ import numpy as np
 
 from scratchqa import layers, optim, plots
 from scratchqa.course import my_layers, your_turn
-from scratchqa.normal import normal_cdf
+from scratchqa.functions import normal_cdf
 
 # %% [markdown]
 # ## GELU

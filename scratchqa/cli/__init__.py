@@ -19,7 +19,7 @@ from scratchqa.cli.export import export
 from scratchqa.cli.predict import predict
 from scratchqa.cli.summarize import summarize
 from scratchqa.cli.train import train
-from scratchqa.errors import ContractError, InputError
+from scratchqa.utils.errors import ContractError, InputError
 
 app = typer.Typer(
     help="Learn neural question answering by building it.",

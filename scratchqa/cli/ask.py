@@ -14,8 +14,8 @@ from scratchqa.cli.data import Columns, Encoding
 from scratchqa.cli.options import Device, Folder, Json, Layers, load
 from scratchqa.cli.printing import show, warn
 from scratchqa.data.readers.lines import NOT_TEXT
-from scratchqa.errors import InputError
-from scratchqa.faq import Reply
+from scratchqa.pipelines.faq import Reply
+from scratchqa.utils.errors import InputError
 
 _NEAREST_SHOWN = 3
 

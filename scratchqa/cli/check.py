@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from scratchqa.errors import unknown_name
 from scratchqa.gradcheck import check_class
 from scratchqa.gradcheck.examples import check_cases
 from scratchqa.layer import Layer
@@ -15,6 +14,7 @@ from scratchqa.layers.library import library_layers
 from scratchqa.layers.user_files import load_layers
 from scratchqa.models import MODELS
 from scratchqa.models.own.model import is_model, model_example
+from scratchqa.utils.errors import unknown_name
 
 
 def check(

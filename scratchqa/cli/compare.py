@@ -11,8 +11,8 @@ import typer
 from scratchqa.cli.data import Columns, Encoding, read_and_warn
 from scratchqa.cli.options import Data, Device, Json, Layers, Sentences, Split, load
 from scratchqa.data import is_named
-from scratchqa.training.comparison import compared
-from scratchqa.training.evaluation_set import EvaluationSet
+from scratchqa.evaluation.comparison import compared
+from scratchqa.evaluation.evaluation_set import EvaluationSet
 
 _RUN = "A folder that 'train' wrote, or one that holds such a folder for each seed."
 

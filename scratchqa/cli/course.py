@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from scratchqa.cli.printing import show, warn
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 course = typer.Typer(
     help="Assignments: start, check, hand in and mark.", no_args_is_help=True, rich_markup_mode=None

@@ -10,7 +10,7 @@ from scratchqa.data import Dataset, Example, is_named, load_data
 from scratchqa.data.named import SPLITS
 from scratchqa.data.readers.jsonl import as_json
 from scratchqa.data.sharing import fill_data_folder
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 Columns = Annotated[
     str | None,

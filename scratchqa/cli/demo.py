@@ -8,7 +8,7 @@ from scratchqa.data import load_data
 from scratchqa.gradcheck import check_class
 from scratchqa.layers.library import library_layers
 from scratchqa.models import MODELS
-from scratchqa.training.trained import Trained
+from scratchqa.models.trained import Trained
 
 # A model, its data and any second domain, and settings that suit so few examples.
 _COURSES: list[tuple[str, str, str | None, dict[str, object]]] = [

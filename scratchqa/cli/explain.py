@@ -9,8 +9,8 @@ import typer
 from scratchqa.cli.data import Columns, Encoding, read_and_warn
 from scratchqa.cli.options import Data, Folder, Layers, Split, load
 from scratchqa.cli.printing import show, warn
-from scratchqa.errors import InputError
-from scratchqa.files import replacing
+from scratchqa.utils.errors import InputError
+from scratchqa.utils.files import replacing
 
 
 def explain(

@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 
 from scratchqa.data import Example
-from scratchqa.errors import InputError
 from scratchqa.layer import Layer
 from scratchqa.layers.library import library_layers
 from scratchqa.layers.user_files import load_layers
+from scratchqa.models.trained import Trained
 from scratchqa.models.transformer.model import Transformer
-from scratchqa.training import saved
-from scratchqa.training.trained import Trained
+from scratchqa.storage import saved_model as saved
+from scratchqa.utils.errors import InputError
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that 'train' wrote.")]
 Data = Annotated[str, typer.Option("--data", metavar="DATA", help="A data set's name, or a file.")]

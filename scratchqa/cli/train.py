@@ -9,8 +9,8 @@ import scratchqa
 from scratchqa.cli.data import Columns, Encoding
 from scratchqa.cli.options import Data, Device, Layers, own_layers
 from scratchqa.data import Dataset, is_named, load_data
-from scratchqa.errors import InputError
 from scratchqa.models import MODELS
+from scratchqa.utils.errors import InputError
 
 
 def train(

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa import nests
 from scratchqa.course.marks import Answers, in_words
 from scratchqa.course.trial import Trial
 from scratchqa.gradcheck.adapt.subject import Scope
@@ -19,6 +18,7 @@ from scratchqa.gradcheck.check import check
 from scratchqa.gradcheck.report import Report
 from scratchqa.layer import Layer
 from scratchqa.layers.library import library_layers
+from scratchqa.utils import nests
 
 BORROWED = "It calls the library's own version of this layer, which earns nothing."
 _NUDGE, _ROUGH = 2**-50, 1e-13  # a change of the inputs, and more than that can move a gradient

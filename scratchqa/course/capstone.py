@@ -41,7 +41,7 @@ class Design(Exercise):
         return {f"{self.name}.py": _STARTER}
 
     def mark(self, ask: Ask, seed: int) -> list[Mark]:
-        from scratchqa.training.metrics import average_precision
+        from scratchqa.metrics import average_precision
 
         dev = timetable(400, 2).examples
         pairs = [[e.context[0], *e.candidates] for e in dev]

@@ -10,9 +10,9 @@ from functools import partial
 from types import CodeType, ModuleType
 from typing import Any
 
-from scratchqa.errors import InputError
 from scratchqa.layer import Layer
 from scratchqa.layers.library import library_layers
+from scratchqa.utils.errors import InputError
 
 
 def stray_variables(cls: type) -> list[str]:

@@ -19,7 +19,7 @@ from scratchqa.course import plain_data
 from scratchqa.course.attempt import attempt, checked, code_of, verdicts
 from scratchqa.course.hunts import class_in
 from scratchqa.course.marks import Answers, in_words
-from scratchqa.errors import ContractError
+from scratchqa.utils.errors import ContractError
 
 
 def work(file: str, kind: str, **job: Any) -> Answers:

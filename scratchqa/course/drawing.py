@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa import nests
 from scratchqa.backend import Array, is_array
 from scratchqa.course.trial import LARGE, Trial
 from scratchqa.gradcheck.adapt.adapter import input_names
@@ -24,6 +23,7 @@ from scratchqa.gradcheck.examples import build_example
 from scratchqa.layer import Layer
 from scratchqa.layers import SelfAttention
 from scratchqa.ragged import Ragged, values_of
+from scratchqa.utils import nests
 
 ORDINARY, PRIVATE = 7, 3  # trials of those kinds; each edge that the example draws gets two
 EMPTY, ZERO = "an empty sequence", "a zero vector"

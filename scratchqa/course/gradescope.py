@@ -11,8 +11,8 @@ from scratchqa.course.marks import Result
 from scratchqa.course.plan import FILE, Plan
 from scratchqa.course.sandbox import PACKAGE, OtherUser, best_sandbox
 from scratchqa.course.submissions import Submission
-from scratchqa.errors import InputError
-from scratchqa.files import replacing, write_text
+from scratchqa.utils.errors import InputError
+from scratchqa.utils.files import replacing, write_text
 
 SECONDS = 540  # for all exercises together, of the 600 after which Gradescope scores zero
 RESERVED = 5  # seconds that are kept for each exercise still to come

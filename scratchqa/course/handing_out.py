@@ -19,8 +19,8 @@ from scratchqa.course.exercises import number_from
 from scratchqa.course.own import GIVEN
 from scratchqa.course.plan import FILE, Plan
 from scratchqa.course.starters import imports_of
-from scratchqa.errors import InputError
-from scratchqa.files import write_text
+from scratchqa.utils.errors import InputError
+from scratchqa.utils.files import write_text
 
 _HANDOUTS = Path(__file__).parent / "handouts"
 _RECORD = f"{GIVEN}/handed-out.json"

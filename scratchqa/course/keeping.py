@@ -7,12 +7,12 @@ from scratchqa.course.catalogue import EXERCISES, assignment_of
 from scratchqa.course.cells import standalone
 from scratchqa.course.exercises import Rewrite
 from scratchqa.course.learner import root_of
-from scratchqa.errors import InputError
-from scratchqa.files import write_text
 from scratchqa.layer import Layer
 from scratchqa.layers.user_files import load_layers
-from scratchqa.models.choosing import model_kind
+from scratchqa.models.registry import model_kind
 from scratchqa.training.usage import Run, usage
+from scratchqa.utils.errors import InputError
+from scratchqa.utils.files import write_text
 
 FOLDER = Path("my_layers")  # beside the notebook
 

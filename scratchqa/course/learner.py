@@ -13,8 +13,8 @@ from scratchqa.course.marks import Result
 from scratchqa.course.own import HiddenTests
 from scratchqa.course.plan import FILE, Plan
 from scratchqa.course.submissions import MOST_BYTES, PICTURES, Submission, is_clutter
-from scratchqa.errors import InputError, unknown_name
-from scratchqa.files import replacing
+from scratchqa.utils.errors import InputError, unknown_name
+from scratchqa.utils.files import replacing
 
 LINK = re.compile(r"""\]\(\s*(?:<([^>]+)>|([^)"]+?))\s*(?:"[^"]*")?\)|src=["']([^"']+)""")
 

@@ -16,9 +16,9 @@ from scratchqa.course.judging import Judge, judge_for
 from scratchqa.course.marks import UNFINISHED, Mark
 from scratchqa.course.starters import imports_of, starter
 from scratchqa.course.trial import Trial
-from scratchqa.errors import InputError
 from scratchqa.layers.library import layers_defined_in
 from scratchqa.layers.user_files import run_file
+from scratchqa.utils.errors import InputError
 
 GIVEN = ".given"  # beside a plan that is handed out, the hidden folder of its own exercises
 _CASES = 8  # of a function: so many public ones, and as many private

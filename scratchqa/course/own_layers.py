@@ -8,9 +8,9 @@ from scratchqa.course.judging import judge_for
 from scratchqa.course.learner import root_of
 from scratchqa.course.marks import UNFINISHED
 from scratchqa.course.plan import FILE, Plan
-from scratchqa.errors import InputError
 from scratchqa.layer import Layer
 from scratchqa.layers.user_files import load_layers
+from scratchqa.utils.errors import InputError
 
 
 def written_layers(path: Path) -> tuple[list[type[Layer]], list[str]]:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa.errors import InputError
 from scratchqa.ragged import Ragged
+from scratchqa.utils.errors import InputError
 
 
 def dumps(value: Any) -> str:

@@ -16,7 +16,7 @@ from scratchqa.course.marks import Answers, Result, in_words
 from scratchqa.course.own import GIVEN, Own, own_exercise
 from scratchqa.course.parent import Limits, ask
 from scratchqa.course.submissions import Submission
-from scratchqa.errors import InputError, unknown_name
+from scratchqa.utils.errors import InputError, unknown_name
 
 FORMAT = 2
 FILE = "course.toml"

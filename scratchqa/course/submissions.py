@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
 from scratchqa.course.starters import imports_of
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 MOST_BYTES = 50_000_000  # of one zip, packed or unpacked, and of all that is read of a submission
 MOST_FILES = 2_000

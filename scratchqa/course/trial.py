@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa import nests
 from scratchqa.backend import Array
 from scratchqa.course.marks import Answers, in_words
-from scratchqa.errors import ContractError
 from scratchqa.gradcheck.adapt import returns
 from scratchqa.gradcheck.report import Broken
 from scratchqa.layer import Backward, Layer
 from scratchqa.ragged import values_of
+from scratchqa.utils import nests
+from scratchqa.utils.errors import ContractError
 
 LARGE = "large inputs"
 

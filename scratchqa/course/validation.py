@@ -6,8 +6,8 @@ from scratchqa.course.exercises import Exercise
 from scratchqa.course.own import Own, OwnLayer
 from scratchqa.course.plan import Plan
 from scratchqa.course.submissions import Submission
-from scratchqa.errors import InputError
 from scratchqa.gradcheck import check_class
+from scratchqa.utils.errors import InputError
 
 
 def validated(plan: Plan, exercise: Exercise) -> str:

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa import nests
 from scratchqa.course.attempt import checked
 from scratchqa.course.cells import stray_variables
 from scratchqa.course.drills import DRILLS, LESSON_LAYERS
@@ -18,10 +17,11 @@ from scratchqa.course.judging import judge_for
 from scratchqa.course.keeping import keep
 from scratchqa.course.marks import Mark
 from scratchqa.course.trial import Trial
-from scratchqa.errors import unknown_name
 from scratchqa.gradcheck import report
 from scratchqa.layer import Layer
 from scratchqa.layers.library import library_layers
+from scratchqa.utils import nests
+from scratchqa.utils.errors import unknown_name
 
 _STRAY = (
     "It reads a variable that an earlier cell left in the notebook: {}. A method sees only its\n"

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from scratchqa.data.example import Example
-from scratchqa.errors import InputError
 from scratchqa.text.rouge import greedy_choice
+from scratchqa.utils.errors import InputError
 
 MOST_LABELLED = 10  # sentences of one document, when labels come from references
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 MAX_CANDIDATES = 10_000
 MAX_CHARACTERS = 100_000  # in one text

@@ -7,7 +7,7 @@ from random import Random
 
 from scratchqa.data.dataset import Dataset
 from scratchqa.data.example import Example
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 
 def hold_out(dataset: Dataset, share: float = 0.1) -> tuple[Dataset, Dataset]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from scratchqa.data.dataset import Dataset
 from scratchqa.data.named import NAMED_SETS, SPLITS
 from scratchqa.data.readers import read_file
-from scratchqa.errors import unknown_name
+from scratchqa.utils.errors import unknown_name
 
 
 def is_named(data: str | Path) -> bool:

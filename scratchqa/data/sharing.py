@@ -6,8 +6,8 @@ from pathlib import Path
 
 from scratchqa.data.named import NAMED_SETS
 from scratchqa.data.named.sources import listed_sources, source
-from scratchqa.files import replacing
 from scratchqa.text.vector_sources import vector_files
+from scratchqa.utils.files import replacing
 
 
 def fill_data_folder(folder: Path, vectors: Sequence[str] = ()) -> Iterator[Path]:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from scratchqa.errors import InputError
 from scratchqa.gradcheck.adapt.forms import adapted
 from scratchqa.gradcheck.adapt.functions import WithBackward, WithCache
 from scratchqa.gradcheck.adapt.quiet import undisturbed
@@ -14,6 +13,7 @@ from scratchqa.gradcheck.explain.explain import explain
 from scratchqa.gradcheck.measure.examine import Examination, examine
 from scratchqa.gradcheck.report import Finding, Report
 from scratchqa.layer import Layer
+from scratchqa.utils.errors import InputError
 
 
 def check_gradients(

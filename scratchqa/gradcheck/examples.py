@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from scratchqa.backend import to_device
-from scratchqa.errors import ContractError
 from scratchqa.gradcheck.adapt.adapter import input_names
 from scratchqa.gradcheck.adapt.quiet import undisturbed
 from scratchqa.gradcheck.adapt.subject import Scope
@@ -14,7 +13,8 @@ from scratchqa.gradcheck.check import check
 from scratchqa.gradcheck.measure.examine import FLAT
 from scratchqa.gradcheck.report import Finding, Report, finding_for
 from scratchqa.layer import Case, Layer
-from scratchqa.nests import describe, flattened, moved
+from scratchqa.utils.errors import ContractError
+from scratchqa.utils.nests import describe, flattened, moved
 
 
 def build_example(cls: type[Layer], rng: np.random.Generator) -> Case:

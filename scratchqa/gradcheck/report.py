@@ -12,8 +12,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from scratchqa.errors import ContractError
-from scratchqa.hints import hint_for
+from scratchqa.utils.error_hints import hint_for
+from scratchqa.utils.errors import ContractError
 
 Floats: TypeAlias = NDArray[np.float64]
 Entry: TypeAlias = tuple[int, ...]

@@ -6,9 +6,9 @@ import traceback
 from pathlib import Path
 from types import ModuleType
 
-from scratchqa.errors import InputError
 from scratchqa.layer import Layer
 from scratchqa.layers.library import layers_defined_in
+from scratchqa.utils.errors import InputError
 
 
 def load_layers(path: str | Path) -> list[type[Layer]]:

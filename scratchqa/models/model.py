@@ -6,19 +6,20 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, device_of, keep_freed_memory, to_device
+from scratchqa.backend import Array, device_of, to_device
 from scratchqa.data import Example
-from scratchqa.errors import ContractError, InputError, unknown_name
+from scratchqa.data.corpus import Corpus, ragged_ids
 from scratchqa.layer import Case, Layer, Parameter
 from scratchqa.layers.fused.adam import FusedAdam
 from scratchqa.models import speeding, swapping
-from scratchqa.models.corpus import Corpus, ragged_ids
 from scratchqa.models.settings import Settings
 from scratchqa.models.spec import DataSpec, Prepared
 from scratchqa.models.toy_data import toy_data
-from scratchqa.nests import moved
 from scratchqa.optim import Adam, Optimizer
 from scratchqa.ragged import Ragged
+from scratchqa.utils.allocator import keep_freed_memory
+from scratchqa.utils.errors import ContractError, InputError, unknown_name
+from scratchqa.utils.nests import moved
 
 
 class Model(Layer):

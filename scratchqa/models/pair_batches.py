@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array, Indices
-from scratchqa.models.corpus import renumber
-from scratchqa.models.runs import SCORING_WORDS, runs, shuffled_runs
+from scratchqa.data.corpus import renumber
+from scratchqa.models.batching import SCORING_WORDS, runs, shuffled_runs
 from scratchqa.models.settings import PairwiseSettings
 from scratchqa.models.spec import Prepared
 from scratchqa.ragged import Ragged

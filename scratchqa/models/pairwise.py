@@ -3,9 +3,9 @@
 from numpy.random import Generator
 
 from scratchqa.models import pair_batches
+from scratchqa.models.batching import shuffled_runs
 from scratchqa.models.model import Model
 from scratchqa.models.pair_batches import PairBatch
-from scratchqa.models.runs import shuffled_runs
 from scratchqa.models.settings import PairwiseSettings
 from scratchqa.models.spec import Prepared
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, Self, TypeAlias, TypeVar, get_args, get_origin, get_type_hints
 
-from scratchqa.errors import InputError, unknown_name
+from scratchqa.utils.errors import InputError, unknown_name
 
 T = TypeVar("T")
 Sampling: TypeAlias = Literal["random", "hardest", "mixed"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from scratchqa.backend import Array, Indices
-from scratchqa.models.corpus import Corpus
+from scratchqa.data.corpus import Corpus
 from scratchqa.models.features.side_vectors import VectorKind, vector_kinds
 from scratchqa.ragged import Ragged
 from scratchqa.text.vectors import WordVectors

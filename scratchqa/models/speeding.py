@@ -14,8 +14,8 @@ from scratchqa.layers import LSTM, Linear, MultiPerspective
 from scratchqa.layers.fused.linear import ThreadedLinear
 from scratchqa.layers.fused.lstm import FusedLSTM
 from scratchqa.layers.fused.multi_perspective import FusedMultiPerspective
-from scratchqa.nests import arrays
-from scratchqa.threads import two_threads
+from scratchqa.utils.nests import arrays
+from scratchqa.utils.threads import two_threads
 
 FASTER: dict[type, Callable[[Any], Layer]] = {
     LSTM: FusedLSTM,

@@ -7,7 +7,6 @@ from functools import cache, wraps
 from inspect import signature
 from typing import Any
 
-from scratchqa.errors import InputError, unknown_name
 from scratchqa.layer import Layer
 from scratchqa.layers import SentenceEncoder
 from scratchqa.layers.fused.encoder import FusedEncoder
@@ -19,6 +18,7 @@ from scratchqa.layers.old_names import LIBRARY
 from scratchqa.models.ap_mpcnn.network import PairEncoder
 from scratchqa.models.mt_hcnn.network import WordGrid
 from scratchqa.models.transformer.network import Encoder
+from scratchqa.utils.errors import InputError, unknown_name
 
 # For each plain layer that has a fused equal: that class, and the parts to make it from.
 FUSED: dict[type, Any] = {

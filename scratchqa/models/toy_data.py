@@ -3,7 +3,7 @@
 from numpy.random import Generator
 
 from scratchqa.data import Example
-from scratchqa.models.corpus import Corpus
+from scratchqa.data.corpus import Corpus
 from scratchqa.models.spec import DataSpec, Task
 from scratchqa.text.vectors import RandomVectors
 

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from scratchqa.data import Example
-from scratchqa.errors import InputError
 from scratchqa.layers import CosineAttention, Join, MaxAttention, SequenceSoftmax
 from scratchqa.models.mt_hcnn.network import WordGrid
 from scratchqa.models.own.model import OwnModel
+from scratchqa.models.trained import Trained
 from scratchqa.plots import sentences, transformer, word_matrices
 from scratchqa.plots.picture import Picture, brief
 from scratchqa.plots.word_matrices import Sentence
 from scratchqa.ragged import Ragged
 from scratchqa.text import tokenize
-from scratchqa.training.trained import Trained
-from scratchqa.watch import Call, watching
+from scratchqa.utils.errors import InputError
+from scratchqa.utils.hooks import Call, watching
 
 
 def explain(trained: Trained, example: Example, candidate: int | None = None) -> Picture:

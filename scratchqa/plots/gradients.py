@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from scratchqa.backend import Array
-from scratchqa.errors import InputError
 from scratchqa.gradcheck import Report
 from scratchqa.plots.learning import draw_lines
 from scratchqa.plots.picture import SIGNED, Picture
+from scratchqa.utils.errors import InputError
 
 
 def step_sizes(steps: Array, errors: Mapping[str, Array]) -> Picture:

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scratchqa.errors import InputError
 from scratchqa.layer import Layer
 from scratchqa.layers import MultiPerspective
-from scratchqa.models.choosing import model_kind
 from scratchqa.models.own.model import OwnModel
-from scratchqa.nests import arrays
+from scratchqa.models.registry import model_kind
+from scratchqa.models.trained import Trained
 from scratchqa.plots.tracing import trace
 from scratchqa.ragged import Ragged
-from scratchqa.training.trained import Trained
+from scratchqa.utils.errors import InputError
+from scratchqa.utils.nests import arrays
 
 _WIDTH = 384  # of the default word vectors
 _SIZES = {101: "m", 103: "n"}  # the words of the traced sentences: sizes that a model seldom has

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from scratchqa.backend import Array
+from scratchqa.models.trained import Trained
 from scratchqa.plots.picture import BLUE, GREEN, ORANGE, PINK, Picture, line_styles, plain
-from scratchqa.training.trained import Trained
 
 
 def curves(

@@ -8,13 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from scratchqa.backend import Array
-from scratchqa.errors import InputError
 from scratchqa.layer import Layer
 from scratchqa.layers import LSTM, BiLSTM, ConvBlock, HolisticConv, Scan, ZeroPad
 from scratchqa.layers.convolution.zero_pad import Padding, pad_widths
 from scratchqa.plots.picture import BLUE, CELL, UNSIGNED, Canvas, Picture, brief, heat_map, plain
 from scratchqa.plots.word_matrices import MOST_WORDS, Sentence, checked
 from scratchqa.ragged import Ragged
+from scratchqa.utils.errors import InputError
 
 MOST_SENTENCES, MOST_WINNERS = 40, 10
 

@@ -7,8 +7,8 @@ import numpy as np
 from scratchqa.layer import Layer
 from scratchqa.layers import Chain, Residual
 from scratchqa.layers.library import library_layers
-from scratchqa.nests import flattened, mapped
-from scratchqa.watch import Call, watching
+from scratchqa.utils.hooks import Call, watching
+from scratchqa.utils.nests import flattened, mapped
 
 
 class Node(NamedTuple):

@@ -6,14 +6,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import softmax
 
-from scratchqa.backend import Array, transposed
+from scratchqa.backend import Array
 from scratchqa.data import Example
+from scratchqa.functions import transposed
 from scratchqa.models.transformer.batches import TokenBatch
 from scratchqa.plots import sentences
 from scratchqa.plots.picture import CELL, ORANGE, UNSIGNED, Canvas, Picture, heat_map
 from scratchqa.plots.word_matrices import MOST_WORDS, Sentence
 from scratchqa.ragged import Ragged
-from scratchqa.watch import Call, watching
+from scratchqa.utils.hooks import Call, watching
 
 _PIXELS = 64  # along one side of a head's small picture, at most
 

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import softmax
 
 from scratchqa.backend import Array, is_array
-from scratchqa.errors import InputError
 from scratchqa.layers import Normalize
 from scratchqa.plots.picture import (
     BLUE,
@@ -19,6 +18,7 @@ from scratchqa.plots.picture import (
     heat_map,
     plain,
 )
+from scratchqa.utils.errors import InputError
 
 Sentence: TypeAlias = tuple[Sequence[str], Array]
 """Some words, and a vector for each."""

@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from scratchqa.backend import sparse_rows
+from scratchqa.layers.fused.sparse_rows import sparse_rows
 from scratchqa.ragged import Ragged
 
 Bags: TypeAlias = Any

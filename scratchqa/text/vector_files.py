@@ -19,8 +19,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from scratchqa.errors import InputError
 from scratchqa.text.vectors import Table
+from scratchqa.utils.errors import InputError
 
 _Stream: TypeAlias = BufferedReader | gzip.GzipFile
 _Record: TypeAlias = tuple[str, bytes, NDArray[np.float32]]

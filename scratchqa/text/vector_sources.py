@@ -4,9 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from scratchqa.downloads import fetch
-from scratchqa.errors import InputError, unknown_name
-from scratchqa.hub import HUB_FOLDER, hub_file, read_tensors
 from scratchqa.text.vector_files import read_vector_file
 from scratchqa.text.vectors import (
     RandomVectors,
@@ -16,6 +13,9 @@ from scratchqa.text.vectors import (
     WordVectors,
     rescale,
 )
+from scratchqa.utils.downloads import fetch
+from scratchqa.utils.errors import InputError, unknown_name
+from scratchqa.utils.hub import HUB_FOLDER, hub_file, read_tensors
 
 _MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _TOKEN_TABLE = "embeddings.word_embeddings.weight"  # after a prefix such as "bert.", or none

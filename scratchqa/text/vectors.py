@@ -16,8 +16,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from scratchqa.errors import unknown_name
 from scratchqa.text.word_pieces import tokenizer_from, word_piece
+from scratchqa.utils.errors import unknown_name
 
 Table: TypeAlias = NDArray[np.float32]
 """Shape (rows, width), on the host."""

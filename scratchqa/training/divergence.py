@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from scratchqa.models import Model
-from scratchqa.nests import flattened
-from scratchqa.watch import Call, watching
+from scratchqa.utils.hooks import Call, watching
+from scratchqa.utils.nests import flattened
 
 _LARGE = 1e6  # inputs beyond this show that training has diverged, whichever layer then overflows
 _DIVERGED = "Lower learning_rate."

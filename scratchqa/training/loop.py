@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.errors import InputError
+from scratchqa import metrics
 from scratchqa.models import Model
 from scratchqa.models.spec import Prepared
 from scratchqa.models.speeding import sped_up
-from scratchqa.nests import moved
+from scratchqa.models.trained import Epoch, Trained
 from scratchqa.optim import Optimizer
 from scratchqa.ragged import Ragged
-from scratchqa.training import metrics
 from scratchqa.training.averaging import WeightAverage
 from scratchqa.training.divergence import first_culprit
-from scratchqa.training.progress import Progress
 from scratchqa.training.state import Checkpoint, TrainingState
-from scratchqa.training.trained import Epoch, Trained
+from scratchqa.utils.errors import InputError
+from scratchqa.utils.nests import moved
+from scratchqa.utils.progress import Progress
 
 
 def optimizer_for(model: Model) -> Optimizer:

@@ -12,9 +12,9 @@ from scratchqa.layers.library import library_layers
 from scratchqa.models import MODELS, Model
 from scratchqa.models.own.model import OwnModel, model_example
 from scratchqa.models.swapping import replaced_by, replacements
-from scratchqa.nests import flattened
-from scratchqa.training.progress import Progress
 from scratchqa.training.usage import Run, Usage, usage
+from scratchqa.utils.nests import flattened
+from scratchqa.utils.progress import Progress
 
 _EXAMPLES = 3  # for each gradient check
 

@@ -10,21 +10,21 @@ import numpy as np
 
 from scratchqa.backend import to_device
 from scratchqa.data import Dataset, hold_out, is_named, load_data
-from scratchqa.data.readers.doubts import doubts
-from scratchqa.errors import InputError
+from scratchqa.data.corpus import Corpus
+from scratchqa.data.readers.data_warnings import doubts
 from scratchqa.layer import Layer
-from scratchqa.models.choosing import model_kind
-from scratchqa.models.corpus import Corpus
+from scratchqa.models.registry import model_kind
 from scratchqa.models.spec import DataSpec
 from scratchqa.models.swapping import as_classes, replacements
+from scratchqa.models.trained import Trained
 from scratchqa.models.transformer.model import Transformer
-from scratchqa.training import starting
-from scratchqa.training.folder import ModelFolder
+from scratchqa.storage.model_folder import ModelFolder
+from scratchqa.storage.recipe import recipe_of
+from scratchqa.training import initialization as starting
 from scratchqa.training.loop import fit
 from scratchqa.training.own_code import review
-from scratchqa.training.progress import Progress
-from scratchqa.training.recipe import recipe_of
-from scratchqa.training.trained import Trained
+from scratchqa.utils.errors import InputError
+from scratchqa.utils.progress import Progress
 
 
 class Interrupted(KeyboardInterrupt):

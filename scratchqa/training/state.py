@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from numpy.random import Generator
 
 from scratchqa.backend import Array, to_device
+from scratchqa.models.trained import Trained
 from scratchqa.optim import Optimizer
 from scratchqa.training.averaging import WeightAverage
-from scratchqa.training.trained import Trained
 
 
 class Checkpoint(NamedTuple):

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from scratchqa.errors import InputError
 from scratchqa.gradcheck.adapt.adapter import input_names
 from scratchqa.layer import Layer
 from scratchqa.models import Model
 from scratchqa.models.settings import Settings
 from scratchqa.models.spec import Task
 from scratchqa.models.toy_data import toy_data
-from scratchqa.nests import flattened, is_data, mapped
-from scratchqa.watch import Call, watching
+from scratchqa.utils.errors import InputError
+from scratchqa.utils.hooks import Call, watching
+from scratchqa.utils.nests import flattened, is_data, mapped
 
 Usage: TypeAlias = dict[str, list[str]]
 """For each of the user's layers that runs, the inputs whose gradient changes no weight."""

@@ -3,9 +3,9 @@ import typer
 from typer.testing import CliRunner
 
 from scratchqa.cli.check import check
-from scratchqa.errors import InputError
 from scratchqa.layers import Tanh
 from scratchqa.losses import Hinge
+from scratchqa.utils.errors import InputError
 
 SQUARE = """
 from scratchqa import Layer

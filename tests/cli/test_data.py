@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from scratchqa.cli.data import data
 from scratchqa.data import load_data
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 
 def run(*arguments):

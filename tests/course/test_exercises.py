@@ -11,8 +11,8 @@ from scratchqa.course.capstone import timetable
 from scratchqa.course.catalogue import EXERCISES
 from scratchqa.course.exercises import Derive, Hunt
 from scratchqa.course.hunts import class_in, versions
+from scratchqa.evaluation.evaluation_set import EvaluationSet
 from scratchqa.gradcheck import check_class
-from scratchqa.training.evaluation_set import EvaluationSet
 from tests.course.corpus import CORPUS
 from tests.course.solutions import DESIGN, ROOT, filled, solution
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from scratchqa import nests
 from scratchqa.course.catalogue import ASSIGNMENTS, MODEL_FILES
 from scratchqa.course.exercises import Derive
 from scratchqa.course.own_layers import written_layers
+from scratchqa.utils import nests
 from tests.course.solutions import solution, write
 from tests.small import SMALL
 

@@ -1,7 +1,7 @@
 import pytest
 
 from scratchqa.data import Dataset, Example
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 
 def dataset(*labels, clean=False):

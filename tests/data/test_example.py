@@ -5,7 +5,7 @@ import pytest
 
 from scratchqa.data import Example
 from scratchqa.data.example import MAX_CANDIDATES, MAX_CHARACTERS
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 
 def test_one_string_is_a_context_of_one_item_and_lists_become_tuples():

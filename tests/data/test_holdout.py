@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scratchqa.data import Dataset, Example, hold_out
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 
 def pairs(rows):

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from scratchqa.data import is_named, load_data
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 
 def test_a_path_is_a_file_even_if_a_set_has_that_name():

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from scratchqa import Layer, Parameter, Ragged
-from scratchqa.errors import InputError
 from scratchqa.gradcheck import assert_gradients, check_gradients
+from scratchqa.utils.errors import InputError
 
 
 class Noisy(Layer):

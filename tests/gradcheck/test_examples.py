@@ -9,9 +9,9 @@ from hypothesis import find, given
 from hypothesis import strategies as st
 
 from scratchqa import Layer
-from scratchqa.errors import InputError
 from scratchqa.gradcheck import assert_gradients, check_class, check_gradients
 from scratchqa.gradcheck.strategies import arrays, examples, generators, raggeds
+from scratchqa.utils.errors import InputError
 
 
 class Product(Layer):

@@ -5,10 +5,11 @@ from copy import deepcopy
 import numpy as np
 import pytest
 
-from scratchqa import ContractError, InputError, Ragged, assert_gradients, layers, losses, nests
+from scratchqa import ContractError, InputError, Ragged, assert_gradients, layers, losses
 from scratchqa.layers import BiLSTM, Chain, Linear, MeanPool, Residual, Tanh
 from scratchqa.layers.library import library_layers
 from scratchqa.optim import Adam
+from scratchqa.utils import nests
 
 ROW_WISE = [name for name, cls in library_layers().items() if cls.row_wise]
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from scratchqa import Ragged
-from scratchqa.backend import max_and_argmax, segment_argmax
+from scratchqa.functions import max_and_argmax, segment_argmax
 from scratchqa.layers import (
     BatchNorm,
     Chain,

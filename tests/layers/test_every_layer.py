@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import scratchqa
-from scratchqa import InputError, Ragged, assert_gradients, nests
+from scratchqa import InputError, Ragged, assert_gradients
 from scratchqa.backend import device_of
 from scratchqa.gradcheck import check_class
 from scratchqa.gradcheck.strategies import examples
@@ -18,7 +18,8 @@ from scratchqa.layers import Dropout
 from scratchqa.layers.library import layers_defined_in, library_layers
 from scratchqa.models import MODELS
 from scratchqa.models.transformer.network import Encoder
-from scratchqa.nests import flattened, is_data, is_float, mapped, moved
+from scratchqa.utils import nests
+from scratchqa.utils.nests import flattened, is_data, is_float, mapped, moved
 from tests.layers.equations import EQUATIONS
 from tests.layers.mistakes import with_mistake
 

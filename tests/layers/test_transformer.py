@@ -5,9 +5,9 @@ import pytest
 from scipy.special import ndtr
 
 from scratchqa import Ragged, assert_gradients
+from scratchqa.functions import normal_cdf
 from scratchqa.layers import GELU, LayerNorm, PositionEmbedding, SelfAttention, TransformerBlock
 from scratchqa.models.transformer.network import Encoder
-from scratchqa.normal import normal_cdf
 from tests.layers.equations import EQUATIONS
 
 

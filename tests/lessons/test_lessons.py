@@ -12,7 +12,7 @@ from scratchqa.course.drawing import public_trials
 from scratchqa.layers import old_names
 from scratchqa.layers.library import library_layers
 from scratchqa.models.settings import OLD_NAMES
-from scratchqa.nests import arrays, moved
+from scratchqa.utils.nests import arrays, moved
 from tests.course.solutions import STORED
 from tests.lessons import claims
 from tests.lessons.notebooks import FOLDER, LESSONS, answers, code_cells, run

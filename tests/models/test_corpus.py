@@ -1,7 +1,7 @@
 import pytest
 
 from scratchqa import Example, InputError
-from scratchqa.models.corpus import Corpus
+from scratchqa.data.corpus import Corpus
 from scratchqa.models.xnet.grades import grades
 
 CORPUS = Corpus([Example(["A b", "c"], ["b", "d D"], [0, 1]), Example([], ["b"], [1])])

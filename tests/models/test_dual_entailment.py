@@ -3,7 +3,7 @@ import pytest
 
 import scratchqa
 from scratchqa import Dataset, Example, InputError
-from scratchqa.watch import watching
+from scratchqa.utils.hooks import watching
 from tests.small import train_small
 
 PAIRS = scratchqa.load_data("sample-pairs", "test").examples[:9]

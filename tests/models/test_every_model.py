@@ -15,7 +15,7 @@ from scratchqa.gradcheck.strategies import examples
 from scratchqa.layers import Dropout
 from scratchqa.layers.library import library_layers
 from scratchqa.models import MODELS
-from scratchqa.nests import moved
+from scratchqa.utils.nests import moved
 from tests.small import SAMPLES, SMALL, train_small
 
 every_model = pytest.mark.parametrize("name", MODELS)

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from scratchqa import Example
-from scratchqa.models.corpus import Corpus
+from scratchqa.data.corpus import Corpus
 from scratchqa.models.features.cues import cues
-from scratchqa.models.features.likeness import likeness, reverse_likeness
+from scratchqa.models.features.ngram_overlap import wording
 from scratchqa.models.features.overlap import centrality, overlap
-from scratchqa.models.features.wording import wording
+from scratchqa.models.features.soft_overlap import likeness, reverse_likeness
 from scratchqa.models.spec import DataSpec
 from scratchqa.text.vectors import WholeWordVectors
 from scratchqa.text.vocabulary import Vocabulary

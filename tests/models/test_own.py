@@ -10,7 +10,7 @@ from scratchqa import ContractError, InputError, Layer, Parameter, assert_gradie
 from scratchqa.layers import Chain, Dropout, Embedding, Linear, MeanPool, Tanh
 from scratchqa.models.own.model import OwnModel
 from scratchqa.plots.layouts import boxes_of
-from scratchqa.training.progress import Progress
+from scratchqa.utils.progress import Progress
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "own_model.py"
 TEST = scratchqa.load_data("sample", "test").examples[:4]

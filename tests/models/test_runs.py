@@ -1,6 +1,6 @@
 import numpy as np
 
-from scratchqa.models.runs import runs, shuffled_runs
+from scratchqa.models.batching import runs, shuffled_runs
 
 
 def test_runs_cover_everything_once(rng):

@@ -11,9 +11,9 @@ from benchmarks.workloads import SAMPLE, Workload
 from scratchqa import Example
 from scratchqa.layers import Chain, Linear
 from scratchqa.models import MODELS, speeding
-from scratchqa.nests import flattened, mapped, promoted
 from scratchqa.training.loop import optimizer_for, step
-from scratchqa.watch import watching
+from scratchqa.utils.hooks import watching
+from scratchqa.utils.nests import flattened, mapped, promoted
 from tests.small import SMALL
 
 workload = cache(lambda name: Workload.load(name, sample=True))

@@ -7,8 +7,8 @@ import pytest
 
 from benchmarks.workloads import Workload
 from scratchqa.models import MODELS
-from scratchqa.nests import mapped, promoted
 from scratchqa.training.loop import optimizer_for, step
+from scratchqa.utils.nests import mapped, promoted
 from tests.small import SMALL
 
 TWINNED = [name for name in MODELS if name != "transformer"]  # which `transformers` stands beside

@@ -3,8 +3,8 @@ import pytest
 
 import scratchqa
 from scratchqa import Dataset, Example, InputError
-from scratchqa.models.corpus import Corpus
-from scratchqa.models.features.likeness import behind_the_best, likeness
+from scratchqa.data.corpus import Corpus
+from scratchqa.models.features.soft_overlap import behind_the_best, likeness
 from scratchqa.models.spec import DataSpec
 from scratchqa.text.vectors import WholeWordVectors
 from tests.small import train_small

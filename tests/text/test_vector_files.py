@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scratchqa.errors import InputError
 from scratchqa.text import load_vectors
 from scratchqa.text.vector_files import read_vector_file
+from scratchqa.utils.errors import InputError
 
 TEXT = "cat 0.5 -1\ncafé 2 2.5e-1\n".encode()
 CAT = b"cat " + struct.pack("<2f", 0.5, -1)

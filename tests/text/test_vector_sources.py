@@ -13,9 +13,9 @@ import pytest
 from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 from safetensors.numpy import save_file
 
-from scratchqa.errors import InputError
 from scratchqa.text import vector_sources
 from scratchqa.text.vector_sources import load_vectors
+from scratchqa.utils.errors import InputError
 
 TENSOR = "embeddings.word_embeddings.weight"
 TOKENS = ["[UNK]", "\u2028", "cafe", "##s"]

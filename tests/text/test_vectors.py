@@ -3,7 +3,6 @@ import json
 import numpy as np
 import pytest
 
-from scratchqa.errors import InputError
 from scratchqa.text.vectors import (
     RandomVectors,
     WholeWordVectors,
@@ -11,6 +10,7 @@ from scratchqa.text.vectors import (
     rescale,
     restore_vectors,
 )
+from scratchqa.utils.errors import InputError
 
 PIECES = ["un", "u", "##love", "##lo", "##d", "cafe", ".", "s", "Paris"]
 TABLE = np.arange(2 * len(PIECES), dtype=np.float32).reshape(-1, 2)

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import scratchqa
-from scratchqa.training.saved import FORMAT
+from scratchqa.storage.saved_model import FORMAT
 from tests.small import SMALL
 
 STORED = Path(__file__).parent / "stored"
@@ -38,7 +38,7 @@ def store(model):
 
     folder = STORED / f"interrupted-{FORMAT}" / model
     folder.mkdir(parents=True)
-    say = "scratchqa.training.progress.Progress.say"
+    say = "scratchqa.utils.progress.Progress.say"
     with patch(say, stop_after_two_epochs), suppress(KeyboardInterrupt):
         resume(model, folder)
     with TemporaryDirectory() as scratch:

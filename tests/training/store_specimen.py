@@ -16,8 +16,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import scratchqa
-from scratchqa.models.corpus import Corpus
-from scratchqa.training.saved import FORMAT
+from scratchqa.data.corpus import Corpus
+from scratchqa.storage.saved_model import FORMAT
 from tests.small import SMALL
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from scratchqa import InputError, compare, evaluate
-from scratchqa.training import bootstrap
+from scratchqa.evaluation import bootstrap
 from tests.small import train_small
 
 

@@ -4,8 +4,8 @@ from math import isfinite
 import pytest
 
 from scratchqa import Dataset, Example, evaluate, load_data
-from scratchqa.training import baselines
-from scratchqa.training.evaluation_set import EvaluationSet
+from scratchqa.evaluation import baselines
+from scratchqa.evaluation.evaluation_set import EvaluationSet
 from tests.small import SMALL, train_small
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scratchqa.training import metrics
+from scratchqa import metrics
 
 RANKING = {
     "map": metrics.average_precision,

@@ -10,7 +10,7 @@ import pytest
 import scratchqa
 from scratchqa import InputError
 from scratchqa.models import MODELS
-from scratchqa.training.folder import ModelFolder
+from scratchqa.storage.model_folder import ModelFolder
 from tests.small import SMALL
 from tests.training.store_interrupted import STORED, resume
 

@@ -6,7 +6,7 @@ import pytest
 
 import scratchqa
 from scratchqa import InputError
-from scratchqa.training.folder import ModelFolder
+from scratchqa.storage.model_folder import ModelFolder
 from tests.small import SMALL, train_small
 
 STORED = sorted((Path(__file__).parent / "stored").glob("format-*/*/"))

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from scratchqa.backend import Array
 from scratchqa.layer import Case, Layer
-from scratchqa.layers.draw import glorot, some_sequences
+from scratchqa.layers.random_arrays import glorot, some_sequences
 from scratchqa.ragged import Ragged
 
 

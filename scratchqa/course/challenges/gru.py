@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import sigmoid
+from scratchqa.functions import sigmoid
 from scratchqa.layer import Case, Layer
-from scratchqa.layers.draw import glorot, some_sequences, zeros
+from scratchqa.layers.random_arrays import glorot, some_sequences, zeros
 from scratchqa.ragged import Ragged
 
 

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, sigmoid
+from scratchqa.backend import Array
+from scratchqa.functions import sigmoid
 from scratchqa.layer import Case, Layer
-from scratchqa.layers.draw import glorot, zeros
+from scratchqa.layers.random_arrays import glorot, zeros
 
 
 class Highway(Layer):

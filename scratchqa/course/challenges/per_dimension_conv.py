@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.layer import Case, Layer
-from scratchqa.layers.draw import glorot, some_lengths, zeros
+from scratchqa.layers.random_arrays import glorot, some_lengths, zeros
 from scratchqa.ragged import Ragged
 
 

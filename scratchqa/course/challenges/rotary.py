@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.layer import Case, Layer, Parameter
-from scratchqa.layers.draw import some_sequences
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.ragged import Ragged
 
 

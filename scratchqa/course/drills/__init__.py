@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from scratchqa import metrics
 from scratchqa.course.drills import checking, tape, training
 from scratchqa.course.drills.lesson_layers import Encoder, LSTMCell, Siamese
 from scratchqa.course.drills.networks import backward_fault
@@ -14,7 +15,6 @@ from scratchqa.models.ap_mpcnn import network as ap_mpcnn
 from scratchqa.models.dual_entailment import network as dual_entailment
 from scratchqa.models.mt_hcnn import network as mt_hcnn
 from scratchqa.models.xnet import network as xnet
-from scratchqa.training import metrics
 
 
 class Drill(NamedTuple):

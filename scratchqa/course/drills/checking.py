@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from scratchqa import metrics
 from scratchqa.backend import Array
 from scratchqa.gradcheck import assert_gradients
 from scratchqa.layers import Linear
-from scratchqa.training import metrics
 
 
 def numeric_gradient(f: Callable[[Array], float], x: Array, h: float = 1e-5) -> Array:

@@ -5,10 +5,11 @@ from types import SimpleNamespace
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, sigmoid
+from scratchqa.backend import Array
+from scratchqa.functions import sigmoid
 from scratchqa.layer import Case, Layer
 from scratchqa.layers import Chain, Join, Linear, MaxPool, MeanPool, Tanh
-from scratchqa.layers.draw import some_sequences
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.ragged import Ragged
 
 

@@ -8,7 +8,7 @@ from scratchqa.course.term.records import Record, Records
 from scratchqa.course.term.roster import Student, labels
 from scratchqa.course.term.scores import Score
 from scratchqa.course.term.tables import Row, number, read_table
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 MARKS = "marks.csv"
 Table = tuple[list[str], list[Row]]

@@ -17,8 +17,8 @@ from scratchqa.course.term.records import Record, Records
 from scratchqa.course.term.roster import Student, labels
 from scratchqa.course.term.scores import SHEET, Score, score
 from scratchqa.course.term.tables import Row, read_table, write_table
-from scratchqa.errors import InputError, unknown_name
-from scratchqa.files import replacing, write_text
+from scratchqa.utils.errors import InputError, unknown_name
+from scratchqa.utils.files import replacing, write_text
 
 BEFORE = "marks-before.csv"  # a copy of marks that came with no records
 OUTPUTS = "gradebook.csv", "canvas.csv", "moodle.csv", "summary.html", "answers.html"

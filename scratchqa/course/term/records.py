@@ -9,8 +9,8 @@ from typing import Any
 from scratchqa.course.marks import Mark, Result
 from scratchqa.course.term.roster import Student
 from scratchqa.course.term.tables import Row
-from scratchqa.errors import InputError
-from scratchqa.files import write_text
+from scratchqa.utils.errors import InputError
+from scratchqa.utils.files import write_text
 
 FORMAT = 1
 RECORDS = "records.json"

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from scratchqa.course.term.tables import read_table
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 _MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_(file|onlinetext)_?(?P<file>.*)")
 _CANVAS = re.compile(

@@ -10,7 +10,7 @@ from scratchqa.course.term.questions import Question
 from scratchqa.course.term.records import Record
 from scratchqa.course.term.roster import Student, time_of
 from scratchqa.course.term.tables import Row, number
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 SHEET = "sheet.csv"
 

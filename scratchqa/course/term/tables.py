@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from scratchqa.errors import InputError
-from scratchqa.files import write_text
+from scratchqa.utils.errors import InputError
+from scratchqa.utils.files import write_text
 
 Row = dict[str, str]
 

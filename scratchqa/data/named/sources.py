@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from scratchqa.downloads import fetch
+from scratchqa.utils.downloads import fetch
 
 
 def source(name: str) -> Path:

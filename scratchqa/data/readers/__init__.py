@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from scratchqa.data.dataset import Dataset
-from scratchqa.data.readers.doubts import doubts
+from scratchqa.data.readers.data_warnings import doubts
 from scratchqa.data.readers.jsonl import JSON_EXTENSIONS, read_jsonl
 from scratchqa.data.readers.lines import extension
 from scratchqa.data.readers.table import read_table
 from scratchqa.data.readers.trec_xml import read_trec_xml
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 _READERS = dict.fromkeys(JSON_EXTENSIONS, read_jsonl) | {".xml": read_trec_xml}
 

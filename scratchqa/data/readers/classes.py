@@ -7,7 +7,7 @@ from pathlib import Path
 from reprlib import repr as brief
 
 from scratchqa.data.example import as_label, known_label
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 
 def label_classes(path: Path, cells: Mapping[int, str]) -> tuple[dict[int, int], list[str]]:

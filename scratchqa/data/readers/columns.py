@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from scratchqa.errors import InputError, unknown_name
+from scratchqa.utils.errors import InputError, unknown_name
 
 PAIR_HEADERS = {
     "context": ["context", "question", "query", "qtext"],

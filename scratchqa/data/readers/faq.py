@@ -9,7 +9,7 @@ from scratchqa.data.readers.columns import Columns
 from scratchqa.data.readers.jsonl import JSON_EXTENSIONS, parse_record
 from scratchqa.data.readers.lines import at, extension, read_lines
 from scratchqa.data.readers.pairs import read_pairs
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 _KEYS = ("question", "answer")
 _REMEDY = 'Write one entry a line, with nothing around it: {"question": "...", "answer": "..."}.'

@@ -10,7 +10,7 @@ from typing import Any
 from scratchqa.data.dataset import Dataset
 from scratchqa.data.example import Example
 from scratchqa.data.readers.lines import at, read_lines
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 JSON_EXTENSIONS = (".jsonl", ".ndjson", ".json")
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 MAX_LINE = 10_000_000  # characters
 

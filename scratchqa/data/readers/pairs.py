@@ -10,7 +10,7 @@ from scratchqa.data.readers.columns import Columns, plain
 from scratchqa.data.readers.lines import at, read_lines
 from scratchqa.data.readers.rows import Row, find_header, is_blank, read_rows
 from scratchqa.data.readers.workbook import WORKBOOKS, read_workbook
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 
 class Pair(NamedTuple):

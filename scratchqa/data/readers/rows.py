@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scratchqa.data.readers.columns import Columns
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 DELIMITERS = "\t,;|"
 HEADER_WITHIN = 50  # lines

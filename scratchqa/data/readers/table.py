@@ -12,7 +12,7 @@ from scratchqa.data.readers.columns import Columns
 from scratchqa.data.readers.lines import at
 from scratchqa.data.readers.pairs import Pair, read_pairs
 from scratchqa.data.readers.rows import Row
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 
 def read_table(path: Path, option: str | None, encoding: str) -> Dataset:

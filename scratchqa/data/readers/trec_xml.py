@@ -17,7 +17,7 @@ from typing import NamedTuple
 from scratchqa.data.dataset import Dataset
 from scratchqa.data.example import Example
 from scratchqa.data.readers.lines import at, read_lines
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 _TAG = re.compile(r"<(/?)(qapairs|question|positive|negative)(\s[^<>]*?)?(/?)>", re.IGNORECASE)
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)

@@ -5,7 +5,7 @@ import io
 import zipfile
 from pathlib import Path
 
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 WORKBOOKS = ".xlsx", ".xlsm", ".xls", ".ods"
 MOST_BYTES = 1_000_000_000  # unpacked

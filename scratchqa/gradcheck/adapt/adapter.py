@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa import nests
 from scratchqa.backend import Array
 from scratchqa.gradcheck.adapt.returns import has_gradient
 from scratchqa.layer import Layer
 from scratchqa.ragged import values_of
+from scratchqa.utils import nests
 
 
 class Adapter(Layer):

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa import nests
-from scratchqa.errors import InputError
 from scratchqa.gradcheck.adapt import functions
 from scratchqa.gradcheck.adapt.frameworks import Jax, Torch, framework_of, to_numpy
 from scratchqa.gradcheck.adapt.objects import Stateful
 from scratchqa.layer import Layer
+from scratchqa.utils import nests
+from scratchqa.utils.errors import InputError
 
 
 def adapted(

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa import nests
-from scratchqa.errors import ContractError
 from scratchqa.gradcheck.adapt.adapter import Adapter
 from scratchqa.gradcheck.adapt.returns import has_gradient
+from scratchqa.utils import nests
+from scratchqa.utils.errors import ContractError
 
 
 def framework_of(x: Any) -> str | None:

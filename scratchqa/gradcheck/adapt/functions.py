@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from scratchqa.errors import ContractError
 from scratchqa.gradcheck.adapt.adapter import Adapter, required_arguments
 from scratchqa.gradcheck.adapt.returns import without_metrics
-from scratchqa.nests import describe, flattened
+from scratchqa.utils.errors import ContractError
+from scratchqa.utils.nests import describe, flattened
 
 
 class WithBackward(Adapter):

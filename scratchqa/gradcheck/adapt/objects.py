@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa import nests
 from scratchqa.backend import is_array
-from scratchqa.errors import ContractError, InputError
 from scratchqa.gradcheck.adapt import returns
 from scratchqa.gradcheck.adapt.adapter import Adapter, keyed, required_arguments
 from scratchqa.gradcheck.adapt.state import attributes
 from scratchqa.layer import Parameter
+from scratchqa.utils import nests
+from scratchqa.utils.errors import ContractError, InputError
 
 
 class Stateful(Adapter):

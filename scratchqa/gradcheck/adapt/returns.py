@@ -7,8 +7,16 @@ import numpy as np
 
 from scratchqa.backend import Array, array_module
 from scratchqa.gradcheck.report import Broken, Floats, entry_at
-from scratchqa.nests import arrays, children, describe, is_float, is_numeric, on_host, subscript
 from scratchqa.ragged import Ragged
+from scratchqa.utils.nests import (
+    arrays,
+    children,
+    describe,
+    is_float,
+    is_numeric,
+    on_host,
+    subscript,
+)
 
 FLOAT32_REMEDY = (
     "Finite differences need float64, so the checker passes that in. Take the dtype from the "

@@ -13,8 +13,8 @@ import numpy as np
 
 from scratchqa.backend import array_module, is_array
 from scratchqa.layer import Layer, Parameter
-from scratchqa.nests import children, walk
 from scratchqa.ragged import Ragged
+from scratchqa.utils.nests import children, walk
 
 
 class Randomness(NamedTuple):

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scratchqa import nests
 from scratchqa.backend import Array, array_module
-from scratchqa.errors import ContractError, InputError, unknown_name
 from scratchqa.gradcheck.adapt import returns
 from scratchqa.gradcheck.adapt.adapter import Adapter, input_names
 from scratchqa.gradcheck.adapt.state import changed, outside_generators, remember
 from scratchqa.gradcheck.report import Floats
 from scratchqa.layer import Backward, Layer, Parameter
+from scratchqa.utils import nests
+from scratchqa.utils.errors import ContractError, InputError, unknown_name
 
 
 class Scope(NamedTuple):

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa import nests
 from scratchqa.backend import is_array
 from scratchqa.gradcheck.adapt.subject import STREAM, Subject
 from scratchqa.gradcheck.measure.differences import Meter
 from scratchqa.gradcheck.measure.survey import Survey
 from scratchqa.ragged import Ragged, values_of
+from scratchqa.utils import nests
 
 MOST_NUMBERS = 100  # in the inputs and weights of a case that is printed
 

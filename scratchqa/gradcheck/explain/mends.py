@@ -9,14 +9,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from scratchqa import nests
 from scratchqa.gradcheck.adapt.state import remember
 from scratchqa.gradcheck.adapt.subject import STREAM
 from scratchqa.gradcheck.explain.edits import Edit, shape_of, value_of
 from scratchqa.gradcheck.explain.goal import Goal
 from scratchqa.gradcheck.explain.source import Statement
-from scratchqa.gradcheck.measure import elsewhere
+from scratchqa.gradcheck.measure import other_points
 from scratchqa.gradcheck.measure.differences import Meter
+from scratchqa.utils import nests
 
 Round: TypeAlias = tuple[Callable[..., Iterator[Edit]], Sequence[Statement]]
 """A family of edits, and the statements to try them on."""
@@ -55,7 +55,7 @@ def _tried(statement: Statement, edit: Edit, meter: Meter, goal: Goal) -> str | 
         if met and nests.close(nests.flattened(subject.last_output), meter.output):
             rng, upstream = np.random.default_rng(STREAM), subject.upstream
             subject.draw_upstream(rng)
-            fresh = elsewhere.surveys_at(subject, elsewhere.nearby(subject, rng), rng)
+            fresh = other_points.surveys_at(subject, other_points.nearby(subject, rng), rng)
             subject.upstream = upstream
             if fresh and not any(s.wrong.any() for s in fresh if s.name in goal.names):
                 return _as_written(node)

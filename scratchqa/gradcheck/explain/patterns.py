@@ -15,7 +15,7 @@ from scratchqa.backend import array_module
 from scratchqa.gradcheck.explain.causes import explain
 from scratchqa.gradcheck.measure.survey import Survey
 from scratchqa.gradcheck.report import Finding, Floats, entry_at
-from scratchqa.nests import arrays, close, mapped, on_host
+from scratchqa.utils.nests import arrays, close, mapped, on_host
 
 Causes: TypeAlias = Iterator[tuple[str, object]]
 """The kind of each cause that fits, and a detail for its explanation."""

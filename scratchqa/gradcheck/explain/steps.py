@@ -13,12 +13,12 @@ from functools import cache
 
 import numpy as np
 
-from scratchqa import nests
 from scratchqa.gradcheck.adapt.subject import STREAM
 from scratchqa.gradcheck.explain.goal import Goal
 from scratchqa.gradcheck.explain.values import Hooks, Site, cut_like, flat, targets_of
 from scratchqa.gradcheck.measure.survey import Survey
 from scratchqa.gradcheck.report import Floats
+from scratchqa.utils import nests
 
 _STEP = 1e-6
 _MOST_ENTRIES = 300  # of a forward value whose whole gradient is measured

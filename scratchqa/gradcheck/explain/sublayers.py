@@ -7,7 +7,7 @@ from typing import Any
 from scratchqa.gradcheck.adapt.subject import Scope, Subject
 from scratchqa.gradcheck.measure.examine import Examination, examine
 from scratchqa.layer import Layer
-from scratchqa.watch import Call, watching
+from scratchqa.utils.hooks import Call, watching
 
 _MOST_CALLS = 3  # of one layer, in a loop
 

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from scratchqa import nests
 from scratchqa.backend import array_module
 from scratchqa.gradcheck.adapt.frameworks import framework_of, to_numpy
 from scratchqa.gradcheck.adapt.subject import Subject
 from scratchqa.gradcheck.explain.source import Statement
 from scratchqa.gradcheck.report import Floats
 from scratchqa.ragged import Ragged, values_of
+from scratchqa.utils import nests
 
 _HOOK = "_scratchqa_hook"
 

@@ -18,7 +18,7 @@ from scratchqa.backend import Array, Indices, array_module
 from scratchqa.gradcheck.adapt.subject import Subject
 from scratchqa.gradcheck.report import Floats
 from scratchqa.layer import Layer
-from scratchqa.nests import flattened
+from scratchqa.utils.nests import flattened
 
 STEP = 1e-5  # times the size of the entries moved, where that is over 1
 RELATIVE = 1e-6  # two slopes agree to this fraction,

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa import nests
 from scratchqa.backend import is_array
-from scratchqa.errors import InputError
 from scratchqa.gradcheck.adapt import returns
 from scratchqa.gradcheck.adapt.adapter import Adapter
 from scratchqa.gradcheck.adapt.objects import Stateful
 from scratchqa.gradcheck.adapt.subject import Scope, Subject
-from scratchqa.gradcheck.measure import conduct, elsewhere, verdict
+from scratchqa.gradcheck.measure import other_points, side_effects, verdict
 from scratchqa.gradcheck.measure.differences import Meter
 from scratchqa.gradcheck.measure.stability import overflow
 from scratchqa.gradcheck.measure.survey import DIRECTIONS, EXHAUSTIVE, Survey
 from scratchqa.gradcheck.report import Broken, Floats, Report, entry_at, finding_for
 from scratchqa.layer import Layer
+from scratchqa.utils import nests
+from scratchqa.utils.errors import InputError
 
 
 @dataclass
@@ -77,9 +77,9 @@ def _subject(layer: Layer, inputs: Sequence[Any], training: bool, scope: Scope) 
 def _first_passes(subject: Subject, rng: Generator, report: Report) -> dict[str, Floats]:
     """The claimed gradients, once the code is known to return the right things and to behave."""
     returns.check_output(subject.first_output, exact=not subject.outside)
-    conduct.check_forward(subject)
+    side_effects.check_forward(subject)
     subject.draw_upstream(rng)
-    gradients = conduct.checked_backward(subject)
+    gradients = side_effects.checked_backward(subject)
     if unchecked := [*_unchecked(subject, gradients)]:
         remedy = " If a gradient was taken for another input's, name its own in wrt=."
         remedy *= subject.outside and bool(subject.wrt) and subject.wrt[0] in gradients
@@ -93,8 +93,8 @@ def _first_passes(subject: Subject, rng: Generator, report: Report) -> dict[str,
         subject.coarse = np.float32 in dtypes or _has_float32_digits(gradients)
         layer.eval()
     else:
-        report.findings += conduct.overwritten(subject, gradients)
-        report.findings += conduct.remembered(subject, gradients)
+        report.findings += side_effects.overwritten(subject, gradients)
+        report.findings += side_effects.remembered(subject, gradients)
     return gradients
 
 
@@ -155,13 +155,13 @@ def _look_elsewhere(found: Examination, subject: Subject, rng: Generator) -> Non
     flat = verdict.largest_slope(found.surveys) < verdict.FLOOR
     if not (flat or subject.scope.elsewhere):
         return
-    moved = elsewhere.nearby(subject, rng)
+    moved = other_points.nearby(subject, rng)
     free = {s.name: moved[s.name] for s in found.surveys if _is_free(s, subject)}
     points = [(f"{', '.join(free)} moved a little", free, True)] if free else []
     points += [("every value moved a little", moved, flat)] * (len(free) < len(moved))
-    points += [(change, values, flat) for change, values in elsewhere.distant(subject)]
+    points += [(change, values, flat) for change, values in other_points.distant(subject)]
     for change, values, is_fair in points:
-        surveys = elsewhere.surveys_at(subject, values, rng)
+        surveys = other_points.surveys_at(subject, values, rng)
         if not (wrong := ", ".join(survey.name for survey in surveys if survey.wrong.any())):
             continue
         if is_fair:

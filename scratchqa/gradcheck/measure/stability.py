@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa import nests
 from scratchqa.backend import Array
 from scratchqa.gradcheck.adapt.adapter import Adapter
 from scratchqa.gradcheck.adapt.subject import Subject
 from scratchqa.gradcheck.report import Floats
+from scratchqa.utils import nests
 
 LARGE = 200
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from scratchqa.gradcheck.measure.survey import Survey
 from scratchqa.gradcheck.report import Finding
-from scratchqa.nests import flattened, on_host
+from scratchqa.utils.nests import flattened, on_host
 
 FLOOR = 1e-8  # slopes under this are too near the tolerance for their agreement to mean much
 

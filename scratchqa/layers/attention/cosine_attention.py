@@ -7,7 +7,7 @@ from numpy.random import Generator
 from scratchqa.backend import Array, array_module
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.attention.softmax import SequenceSoftmax
-from scratchqa.layers.draw import some_sequences
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.layers.similarity.normalize import Normalize
 from scratchqa.ragged import Ragged
 

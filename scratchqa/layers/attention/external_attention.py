@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, scatter_sum
+from scratchqa.backend import Array, array_module
+from scratchqa.functions import scatter_sum
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.attention.softmax import SequenceSoftmax
-from scratchqa.layers.draw import some_sequences
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.ragged import Ragged
 
 

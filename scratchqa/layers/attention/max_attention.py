@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, transposed
+from scratchqa.backend import Array, array_module
+from scratchqa.functions import transposed
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.attention.padding import padded_pairs
 from scratchqa.layers.basic.gather import Gather
-from scratchqa.layers.draw import some_sequences
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.layers.similarity.cosine import Cosine
 from scratchqa.layers.similarity.normalize import Normalize
 from scratchqa.ragged import Ragged

@@ -3,8 +3,8 @@
 from numpy.random import Generator
 
 from scratchqa.layer import Backward, Case, Layer
-from scratchqa.layers.draw import some_sequences
 from scratchqa.layers.pooling.mean_pool import MeanPool
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.ragged import Ragged
 
 

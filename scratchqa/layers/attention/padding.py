@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from scratchqa.backend import Array, Indices, array_module, device_of
-from scratchqa.nests import sent
 from scratchqa.ragged import Ragged
+from scratchqa.utils.nests import sent
 
 _SHORT = {"cpu": 16, "cuda": 64}  # sequences up to this length are padded together
 _STEP = 8  # of self-attention's groups: no sequence is padded by as many rows as this

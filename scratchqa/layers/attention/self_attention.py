@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, transposed
+from scratchqa.backend import Array, array_module
+from scratchqa.functions import transposed
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.attention.padding import Padded, padded_groups
 from scratchqa.layers.basic.dropout import Dropout
 from scratchqa.layers.basic.linear import Linear
-from scratchqa.layers.draw import some_sequences
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.ragged import Ragged
 
 

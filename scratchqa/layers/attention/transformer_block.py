@@ -11,7 +11,7 @@ from scratchqa.layers.basic.chain import Chain
 from scratchqa.layers.basic.dropout import Dropout
 from scratchqa.layers.basic.layer_norm import LayerNorm
 from scratchqa.layers.basic.linear import Linear
-from scratchqa.layers.draw import some_sequences
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.ragged import Ragged
 
 

@@ -4,9 +4,9 @@ import math
 
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, sigmoid
+from scratchqa.backend import Array, array_module
+from scratchqa.functions import normal_cdf, sigmoid
 from scratchqa.layer import Case, Layer
-from scratchqa.normal import normal_cdf
 
 
 class Tanh(Layer):

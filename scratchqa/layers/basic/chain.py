@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.errors import ContractError
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.basic.activations import Tanh
 from scratchqa.layers.basic.linear import Linear
+from scratchqa.utils.errors import ContractError
 
 
 class Chain(Layer):

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, uniform
+from scratchqa.backend import Array, array_module
+from scratchqa.functions import uniform
 from scratchqa.layer import Case, Layer
-from scratchqa.layers.draw import generator
+from scratchqa.layers.random_arrays import generator
 
 
 class Dropout(Layer):

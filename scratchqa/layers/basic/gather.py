@@ -2,7 +2,8 @@
 
 from numpy.random import Generator
 
-from scratchqa.backend import Array, scatter_sum
+from scratchqa.backend import Array
+from scratchqa.functions import scatter_sum
 from scratchqa.layer import Case, Layer
 
 

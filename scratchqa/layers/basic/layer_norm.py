@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from scratchqa.backend import Array, array_module
 from scratchqa.layer import Case, Layer, Parameter
-from scratchqa.layers.draw import zeros
+from scratchqa.layers.random_arrays import zeros
 
 
 class LayerNorm(Layer):

@@ -4,7 +4,7 @@ from numpy.random import Generator
 
 from scratchqa.backend import Array
 from scratchqa.layer import Case, Layer
-from scratchqa.layers.draw import glorot, zeros
+from scratchqa.layers.random_arrays import glorot, zeros
 
 
 class Linear(Layer):

@@ -4,12 +4,12 @@ from typing import Any
 
 from numpy.random import Generator
 
-from scratchqa.errors import ContractError
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.basic.activations import Tanh
 from scratchqa.layers.basic.chain import Chain
 from scratchqa.layers.basic.linear import Linear
 from scratchqa.ragged import values_of
+from scratchqa.utils.errors import ContractError
 
 
 class Residual(Layer):

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, scatter_sum
+from scratchqa.backend import Array, array_module
+from scratchqa.functions import scatter_sum
 from scratchqa.layer import Case, Layer
-from scratchqa.layers.draw import glorot, zeros
+from scratchqa.layers.random_arrays import glorot, zeros
 
 
 class Saved(NamedTuple):

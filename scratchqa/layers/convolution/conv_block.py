@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from numpy.random import Generator
 
 from scratchqa.backend import Array, array_module
-from scratchqa.errors import ContractError
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.convolution.holistic_conv import HolisticConv
 from scratchqa.layers.convolution.zero_pad import Padding, ZeroPad, pad_widths
-from scratchqa.layers.draw import some_sequences
 from scratchqa.layers.pooling.max_pool import MaxPool
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.ragged import Ragged
+from scratchqa.utils.errors import ContractError
 
 
 class ConvBlock(Layer):

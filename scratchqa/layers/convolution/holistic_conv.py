@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from scratchqa.backend import Array, array_module
 from scratchqa.layer import Case, Layer
-from scratchqa.layers.draw import glorot, some_lengths, zeros
+from scratchqa.layers.random_arrays import glorot, some_lengths, zeros
 from scratchqa.ragged import Ragged
 
 

@@ -7,8 +7,8 @@ from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.basic.dropout import Dropout
 from scratchqa.layers.basic.gather import Gather
 from scratchqa.layers.convolution.conv_block import ConvBlock
-from scratchqa.layers.draw import some_ids, some_words
 from scratchqa.layers.embeddings.word_embedding import WordEmbedding
+from scratchqa.layers.random_arrays import some_ids, some_words
 from scratchqa.ragged import Ragged
 
 Saved = tuple[Backward, Backward, Backward, Backward, tuple[int, ...]]

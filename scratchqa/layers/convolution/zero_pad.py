@@ -6,10 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array, Indices, array_module
-from scratchqa.errors import unknown_name
 from scratchqa.layer import Case, Layer
-from scratchqa.layers.draw import some_sequences
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.ragged import Ragged
+from scratchqa.utils.errors import unknown_name
 
 Padding: TypeAlias = Literal["same", "wide"]
 

@@ -6,9 +6,9 @@ from numpy.random import Generator
 from scratchqa.backend import Array
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.basic.linear import Linear
-from scratchqa.layers.draw import some_ids
 from scratchqa.layers.embeddings.embedding import Embedding
 from scratchqa.layers.embeddings.word_embedding import WordEmbedding
+from scratchqa.layers.random_arrays import some_ids
 from scratchqa.ragged import Ragged
 
 

@@ -5,8 +5,8 @@ from numpy.random import Generator
 
 from scratchqa.backend import Array, array_module
 from scratchqa.layer import Backward, Case, Layer
-from scratchqa.layers.draw import some_sequences
 from scratchqa.layers.embeddings.embedding import Embedding
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.ragged import Ragged
 
 

@@ -7,9 +7,9 @@ from numpy.random import Generator
 
 from scratchqa.backend import Array
 from scratchqa.layer import Backward, Case, Layer
-from scratchqa.layers.draw import some_ids
 from scratchqa.layers.embeddings.embedding import Embedding
 from scratchqa.layers.pooling.mean_pool import MeanPool
+from scratchqa.layers.random_arrays import some_ids
 from scratchqa.ragged import Ragged
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scratchqa.backend import Array, array_module
 from scratchqa.optim import Adam, Parameters
 from scratchqa.parameter import Parameter
-from scratchqa.threads import side_by_side
+from scratchqa.utils.threads import side_by_side
 
 _BLOCK = 1 << 17  # floats of each array that the CPU takes through all of Adam, in its cache
 _ALIGNMENT = 64  # floats

@@ -6,17 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, Indices, array_module, device_of, max_and_argmax, sparse_rows
+from scratchqa.backend import Array, Indices, array_module, device_of
+from scratchqa.functions import max_and_argmax
 from scratchqa.layer import Case, Layer
 from scratchqa.layers.convolution.conv_block import ConvBlock
 from scratchqa.layers.convolution.holistic_conv import HolisticConv
 from scratchqa.layers.convolution.zero_pad import Padding, ZeroPad
-from scratchqa.layers.draw import some_ids
+from scratchqa.layers.fused.sparse_rows import sparse_rows
 from scratchqa.layers.fused.windows import Windows, windows_of
 from scratchqa.layers.pooling.max_pool import MaxPool
-from scratchqa.nests import sent
+from scratchqa.layers.random_arrays import some_ids
 from scratchqa.ragged import Ragged
-from scratchqa.threads import halves, side_by_side
+from scratchqa.utils.nests import sent
+from scratchqa.utils.threads import halves, side_by_side
 
 
 class ScaledWords(NamedTuple):

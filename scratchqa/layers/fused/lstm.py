@@ -10,7 +10,7 @@ from scratchqa.layers.fused.products import product, times
 from scratchqa.layers.recurrent.lstm import LSTM
 from scratchqa.layers.recurrent.schedule import Schedule
 from scratchqa.ragged import Ragged
-from scratchqa.threads import halves, side_by_side
+from scratchqa.utils.threads import halves, side_by_side
 
 
 class Saved(NamedTuple):

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, transposed
+from scratchqa.backend import Array, array_module
+from scratchqa.functions import transposed
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.basic.join import Join
 from scratchqa.layers.similarity.cosine import Cosine

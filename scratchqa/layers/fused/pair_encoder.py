@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, device_of, transposed
+from scratchqa.backend import Array, array_module, device_of
+from scratchqa.functions import transposed
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.attention.cosine_attention import CosineAttention
 from scratchqa.layers.attention.max_attention import MaxAttention
@@ -15,14 +16,14 @@ from scratchqa.layers.attention.softmax import SequenceSoftmax
 from scratchqa.layers.basic.gather import Gather
 from scratchqa.layers.basic.join import Join
 from scratchqa.layers.convolution.conv_block import ConvBlock
-from scratchqa.layers.draw import some_ids, some_words
 from scratchqa.layers.embeddings.word_embedding import WordEmbedding
 from scratchqa.layers.fused.conv_block import FusedConvBlock, ScaledWords
+from scratchqa.layers.random_arrays import some_ids, some_words
 from scratchqa.layers.similarity.cosine import Cosine
 from scratchqa.layers.similarity.normalize import Normalize
-from scratchqa.nests import sent
 from scratchqa.ragged import Ragged
-from scratchqa.threads import together
+from scratchqa.utils.nests import sent
+from scratchqa.utils.threads import together
 
 
 class FusedPairEncoder(Layer):

@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from scratchqa.backend import Array, array_module, transposed
-from scratchqa.threads import halves, is_splitting, side_by_side
+from scratchqa.backend import Array, array_module
+from scratchqa.functions import transposed
+from scratchqa.utils.threads import halves, is_splitting, side_by_side
 
 _WORTH_SPLITTING = 1 << 23  # multiplications; fewer take less time than waking a thread
 _FEW_ROWS, _MANY_WEIGHTS = 32, 1 << 19

@@ -8,12 +8,12 @@ from scratchqa.layers.basic.dropout import Dropout
 from scratchqa.layers.basic.gather import Gather
 from scratchqa.layers.convolution.conv_block import ConvBlock
 from scratchqa.layers.convolution.sentence_encoder import SentenceEncoder
-from scratchqa.layers.draw import some_ids, some_words
 from scratchqa.layers.embeddings.word_embedding import WordEmbedding
 from scratchqa.layers.fused.conv_block import FusedConvBlock, ScaledWords
-from scratchqa.nests import sent
+from scratchqa.layers.random_arrays import some_ids, some_words
 from scratchqa.ragged import Ragged
-from scratchqa.threads import together
+from scratchqa.utils.nests import sent
+from scratchqa.utils.threads import together
 
 Saved = tuple[Backward, tuple[int, ...]]
 

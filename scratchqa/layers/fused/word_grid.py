@@ -5,19 +5,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, device_of, max_and_argmax
+from scratchqa.backend import Array, array_module, device_of
+from scratchqa.functions import max_and_argmax
 from scratchqa.layer import Case, Layer
 from scratchqa.layers.basic.gather import Gather
 from scratchqa.layers.convolution.conv2d import Conv2D
 from scratchqa.layers.convolution.zero_pad import pad_widths
-from scratchqa.layers.draw import some_ids, some_words
 from scratchqa.layers.embeddings.word_embedding import WordEmbedding
 from scratchqa.layers.fused.products import product
 from scratchqa.layers.pooling.max_pool2d import MaxPool2D
+from scratchqa.layers.random_arrays import some_ids, some_words
 from scratchqa.layers.similarity.interaction import Interaction
-from scratchqa.nests import sent
 from scratchqa.ragged import Ragged
-from scratchqa.threads import halves, side_by_side
+from scratchqa.utils.nests import sent
+from scratchqa.utils.threads import halves, side_by_side
 
 
 class Tiles(NamedTuple):

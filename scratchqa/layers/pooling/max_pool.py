@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, segment_argmax
+from scratchqa.backend import Array, array_module
+from scratchqa.functions import segment_argmax
 from scratchqa.layer import Case, Layer
-from scratchqa.layers.draw import some_sequences
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.ragged import Ragged
 
 

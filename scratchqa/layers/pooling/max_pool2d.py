@@ -2,7 +2,8 @@
 
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, max_and_argmax
+from scratchqa.backend import Array, array_module
+from scratchqa.functions import max_and_argmax
 from scratchqa.layer import Case, Layer
 
 

@@ -5,9 +5,10 @@ from typing import NamedTuple, TypeAlias
 
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, sigmoid, transposed
+from scratchqa.backend import Array, array_module
+from scratchqa.functions import sigmoid, transposed
 from scratchqa.layer import Case, Layer
-from scratchqa.layers.draw import glorot, some_sequences, zeros
+from scratchqa.layers.random_arrays import glorot, some_sequences, zeros
 from scratchqa.layers.recurrent.schedule import Schedule, Step
 from scratchqa.ragged import Ragged
 

@@ -4,7 +4,7 @@ from numpy.random import Generator
 
 from scratchqa.backend import Array, array_module
 from scratchqa.layer import Backward, Case, Layer
-from scratchqa.layers.draw import some_sequences
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.layers.recurrent.lstm import LSTM
 from scratchqa.ragged import Ragged
 

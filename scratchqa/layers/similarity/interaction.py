@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, transposed, uploaded
+from scratchqa.backend import Array, array_module, uploaded
+from scratchqa.functions import transposed
 from scratchqa.layer import Case, Layer
-from scratchqa.layers.draw import some_sequences
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.ragged import Ragged
 
 

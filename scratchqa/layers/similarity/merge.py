@@ -6,7 +6,7 @@ from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.basic.activations import ReLU
 from scratchqa.layers.basic.chain import Chain
 from scratchqa.layers.basic.linear import Linear
-from scratchqa.layers.draw import some_sequences
+from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.layers.similarity.compare import Compare
 from scratchqa.ragged import Ragged
 

@@ -4,14 +4,14 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array
+from scratchqa.data.corpus import Corpus
 from scratchqa.layer import Case
 from scratchqa.models.ap_mpcnn.network import Network
 from scratchqa.models.ap_mpcnn.settings import PRESETS, APMPCNNSettings
-from scratchqa.models.corpus import Corpus
 from scratchqa.models.features.cues import CUE_WIDTH, cues
-from scratchqa.models.features.likeness import LIKENESS_WIDTH, likeness
+from scratchqa.models.features.ngram_overlap import WORDING_WIDTH, wording
 from scratchqa.models.features.overlap import OVERLAP_WIDTH, overlap
-from scratchqa.models.features.wording import WORDING_WIDTH, wording
+from scratchqa.models.features.soft_overlap import LIKENESS_WIDTH, likeness
 from scratchqa.models.pairwise import PairwiseModel
 from scratchqa.models.spec import DataSpec
 

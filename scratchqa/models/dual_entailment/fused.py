@@ -16,7 +16,7 @@ from scratchqa.layers import Chain
 from scratchqa.models.dual_entailment.network import Network, _swapped
 from scratchqa.models.pair_batches import PairBatch
 from scratchqa.ragged import Ragged
-from scratchqa.threads import is_splitting, side_by_side, together
+from scratchqa.utils.threads import is_splitting, side_by_side, together
 
 _SHORT_SHARE = 0.55  # of the words; the longer pairs take more steps in time
 

@@ -9,19 +9,19 @@ from numpy.random import Generator
 
 from scratchqa.backend import Array, Indices
 from scratchqa.data import Example
+from scratchqa.data.corpus import Corpus
 from scratchqa.layer import Case
-from scratchqa.models.corpus import Corpus
+from scratchqa.models.batching import SCORING_WORDS, runs
 from scratchqa.models.dual_entailment.fused import sharded
 from scratchqa.models.dual_entailment.network import Network
 from scratchqa.models.dual_entailment.settings import PRESETS, DualEntailmentSettings
-from scratchqa.models.features.likeness import LIKENESS_WIDTH, likeness, reverse_likeness
-from scratchqa.models.features.wording import WORDING_WIDTH, wording
+from scratchqa.models.features.ngram_overlap import WORDING_WIDTH, wording
+from scratchqa.models.features.soft_overlap import LIKENESS_WIDTH, likeness, reverse_likeness
 from scratchqa.models.model import Model
 from scratchqa.models.pair_batches import PairBatch, pair_batch, pairs_in_order, shuffled_pairs
-from scratchqa.models.runs import SCORING_WORDS, runs
 from scratchqa.models.spec import DataSpec, Prepared
-from scratchqa.nests import moved
 from scratchqa.ragged import Ragged
+from scratchqa.utils.nests import moved
 
 _USUAL_WORDING, _USUAL_LIKENESS = 0.5, 0.75  # taken off, to give inputs around zero
 _LIKENESS_GAIN = 3  # it varies less than the counts do

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from scratchqa.errors import InputError
 from scratchqa.models.settings import Settings, at_least, share
+from scratchqa.utils.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ for English: in another language, every question is of the kind "other".
 import numpy as np
 
 from scratchqa.backend import Array
-from scratchqa.models.corpus import Corpus
+from scratchqa.data.corpus import Corpus
 from scratchqa.models.features.overlap import content_words
 from scratchqa.ragged import Ragged
 from scratchqa.text.bags import word_sets

@@ -3,8 +3,9 @@ from little data: that two words are the very same, and that a word is rare."""
 
 import numpy as np
 
-from scratchqa.backend import Array, scatter_sum
-from scratchqa.models.corpus import Corpus
+from scratchqa.backend import Array
+from scratchqa.data.corpus import Corpus
+from scratchqa.functions import scatter_sum
 from scratchqa.text.bags import Bags
 from scratchqa.text.vocabulary import Vocabulary
 

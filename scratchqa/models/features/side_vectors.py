@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from scratchqa.data import Example
-from scratchqa.errors import InputError
 from scratchqa.ragged import Ragged
+from scratchqa.utils.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array, Indices
-from scratchqa.models.corpus import Corpus, renumber
+from scratchqa.data.corpus import Corpus, renumber
+from scratchqa.models.batching import runs
 from scratchqa.models.features.overlap import covered, word_weights
-from scratchqa.models.runs import runs
 from scratchqa.models.spec import Prepared
 from scratchqa.ragged import Ragged
 from scratchqa.text.bags import word_sets

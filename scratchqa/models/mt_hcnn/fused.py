@@ -13,9 +13,9 @@ from scratchqa.layers.fused.windows import Windows
 from scratchqa.layers.fused.word_grid import FusedWordGrid, Patches
 from scratchqa.models.mt_hcnn.batches import TurnBatch, TurnPairs
 from scratchqa.models.mt_hcnn.network import Network
-from scratchqa.nests import sent
 from scratchqa.ragged import Ragged
-from scratchqa.threads import side_by_side
+from scratchqa.utils.nests import sent
+from scratchqa.utils.threads import side_by_side
 
 
 class Inputs(NamedTuple):

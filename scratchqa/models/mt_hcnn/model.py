@@ -6,8 +6,8 @@ from typing import Any
 from numpy.random import Generator
 
 from scratchqa.backend import Array
+from scratchqa.data.corpus import Corpus
 from scratchqa.layer import Backward, Case
-from scratchqa.models.corpus import Corpus
 from scratchqa.models.features.overlap import OVERLAP_WIDTH
 from scratchqa.models.model import Model
 from scratchqa.models.mt_hcnn.batches import (

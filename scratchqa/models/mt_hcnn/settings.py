@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from scratchqa.errors import InputError
 from scratchqa.models.settings import Settings, at_least, share
+from scratchqa.utils.errors import InputError
 
 
 @dataclass(frozen=True)

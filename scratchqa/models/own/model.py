@@ -5,13 +5,13 @@ from typing import Any, ClassVar
 
 from numpy.random import Generator
 
-from scratchqa.errors import ContractError
 from scratchqa.layer import Case, Layer, Parameter
 from scratchqa.models.own.network import Network
 from scratchqa.models.pairwise import PairwiseModel
 from scratchqa.models.settings import PairwiseSettings
 from scratchqa.models.spec import DataSpec
 from scratchqa.ragged import Ragged
+from scratchqa.utils.errors import ContractError
 
 
 class OwnModel(PairwiseModel):

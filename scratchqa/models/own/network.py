@@ -8,14 +8,14 @@ candidate ─ vectors ─┘
 from types import SimpleNamespace
 
 from scratchqa.backend import Array, is_array
-from scratchqa.errors import ContractError
 from scratchqa.layer import Layer
 from scratchqa.layers import Gather, WordEmbedding
 from scratchqa.losses import BinaryCrossEntropy, TripletLoss
 from scratchqa.models.pair_batches import PairBatch
 from scratchqa.models.settings import PairwiseSettings
-from scratchqa.nests import describe
 from scratchqa.ragged import Ragged
+from scratchqa.utils.errors import ContractError
+from scratchqa.utils.nests import describe
 
 
 class Network(Layer):

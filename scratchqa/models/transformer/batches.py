@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array, Indices
+from scratchqa.models.batching import runs, shuffled_runs
 from scratchqa.models.pair_batches import sample_negatives
-from scratchqa.models.runs import runs, shuffled_runs
 from scratchqa.models.settings import PairwiseSettings
 from scratchqa.models.spec import Prepared
 from scratchqa.models.transformer.settings import TransformerSettings

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.data import Example
+from scratchqa.data.corpus import Corpus
 from scratchqa.layer import Case
-from scratchqa.models.corpus import Corpus
 from scratchqa.models.model import Model
 from scratchqa.models.spec import DataSpec, Prepared
 from scratchqa.models.transformer import batches

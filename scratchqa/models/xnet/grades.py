@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from scratchqa.backend import Array
-from scratchqa.models.corpus import Corpus
+from scratchqa.data.corpus import Corpus
 from scratchqa.text.tokens import tokenize
 
 

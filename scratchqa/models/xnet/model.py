@@ -7,10 +7,9 @@ from numpy.random import Generator
 
 from scratchqa.backend import Array
 from scratchqa.data import Example
+from scratchqa.data.corpus import Corpus
 from scratchqa.layer import Case
-from scratchqa.models.corpus import Corpus
 from scratchqa.models.features.cues import CUE_WIDTH, cues
-from scratchqa.models.features.likeness import LIKENESS_WIDTH, behind_the_best, likeness
 from scratchqa.models.features.overlap import (
     CENTRALITY_WIDTH,
     OVERLAP_WIDTH,
@@ -18,6 +17,7 @@ from scratchqa.models.features.overlap import (
     mutual_overlap,
 )
 from scratchqa.models.features.side_vectors import standardized
+from scratchqa.models.features.soft_overlap import LIKENESS_WIDTH, behind_the_best, likeness
 from scratchqa.models.model import Model
 from scratchqa.models.spec import DataSpec, Prepared
 from scratchqa.models.xnet.batches import DocumentBatch, documents_in_order, shuffled_documents

@@ -1,6 +1,6 @@
 import pytest
 
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 
 def table(*names):

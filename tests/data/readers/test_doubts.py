@@ -1,7 +1,7 @@
 import pytest
 
 from scratchqa.data import Dataset, Example
-from scratchqa.data.readers.doubts import doubts
+from scratchqa.data.readers.data_warnings import doubts
 
 
 def ranked(*labels):

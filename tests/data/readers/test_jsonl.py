@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from scratchqa.data import Example
 from scratchqa.data.readers.jsonl import as_json
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 LINE = '{"context": "q", "candidates": ["a", "b"], "labels": [1, 0]}\n'
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scratchqa.data.readers.lines import MAX_LINE
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 TABLE = "question,answer\nq,a\nq,café\n"
 FILES = {

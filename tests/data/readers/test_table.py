@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scratchqa.data import Example
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 CLEAN = "context,candidate,label\nCafé?,是的 🙂,1\nCafé?,No.,0\nWhen?,Now.,1\n"
 EXPECTED = [

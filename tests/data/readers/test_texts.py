@@ -5,7 +5,7 @@ import pytest
 from scratchqa.data import Example, hold_out
 from scratchqa.data.readers.faq import read_faq
 from scratchqa.data.readers.jsonl import as_json
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 ROWS = '"Win, now",1\nAt noon?,0\n'
 EXPECTED = [Example([], ["Win, now"], [1], "1"), Example([], ["At noon?"], [0], "2")]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scratchqa.data import Example
-from scratchqa.errors import InputError
+from scratchqa.utils.errors import InputError
 
 TAGS = "NN\tNN\nSUB\tROOT\n2\t0\n-\t-\n"
 TREC = (

@@ -6,7 +6,7 @@ from scipy.special import logit
 
 import scratchqa
 from scratchqa import Dataset, Example
-from scratchqa.models.transformer.names import other_layout, their_name
+from scratchqa.pretrained.bert import other_layout, their_name
 
 EXAMPLES = [
     Example("Who wrote Emma?", ["Jane Austen wrote it.", "It's a café, naïvely.", ""], [1, 0, 0]),

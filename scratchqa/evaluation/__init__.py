@@ -1,0 +1,1 @@
+"""A model beside its baselines or beside another model, with intervals."""

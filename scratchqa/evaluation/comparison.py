@@ -1,0 +1,118 @@
+"""Is one model better than another, or was it luckier?"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from scratchqa.data import Dataset
+from scratchqa.evaluation import bootstrap
+from scratchqa.evaluation.evaluation_set import EvaluationSet, Gauge
+from scratchqa.evaluation.report import html_table
+from scratchqa.models.trained import Trained
+from scratchqa.storage.saved_model import MANIFEST, load
+from scratchqa.utils.errors import InputError
+
+Runs: TypeAlias = Trained | str | Path | Iterable[Trained | str | Path]
+"""One side of a comparison: the same model, trained with one seed or with several."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`a["MAP"]` and `b["MAP"]` are means over each side's seeds, and `lead["MAP"]` is a less b.
+
+    `intervals["MAP"]` holds the lead for 95% of examples and seeds drawn again from these.
+    """
+
+    data: str
+    examples: int
+    seeds: tuple[int, int]
+    a: dict[str, float]
+    b: dict[str, float]
+    lead: dict[str, float]
+    intervals: dict[str, tuple[float, float]]
+
+    def __str__(self) -> str:
+        lines = ["{:10}{:>7}{:>7}{:>8}  {}  {}".format(*row).rstrip() for row in self._rows()]
+        if min(self.seeds) < 3:
+            lines.append("With under three seeds a side, the interval misses much of their luck.")
+        return "\n".join([self._title, *lines])
+
+    def _repr_html_(self) -> str:
+        distinct = {tuple(row[1:]): row for row in self._rows()[::-1]}  # the first name of each
+        return html_table(self._title, [row for row in self._rows() if row in distinct.values()])
+
+    @property
+    def _title(self) -> str:
+        seeds = "seeds: {} of A, {} of B".format(*self.seeds)
+        return f"{self.data}: {self.examples:,} examples; {seeds}"
+
+    def _rows(self) -> list[list[str]]:
+        rows = [["", "A", "B", "A - B", "95% interval", ""]]
+        for metric, (low, high) in self.intervals.items():
+            verdict = "A is better" if low > 0 else "B is better" if high < 0 else "could be luck"
+            figures = f"{self.a[metric]:.3f}", f"{self.b[metric]:.3f}", f"{self.lead[metric]:+.3f}"
+            rows.append([metric, *figures, f"{low:+.3f} to {high:+.3f}", verdict])
+        return rows
+
+
+def compare(
+    a: Runs,
+    b: Runs,
+    data: str | Path | Dataset,
+    split: str = "test",
+    *,
+    sentences: int = 1,
+) -> Comparison:
+    """Judge the lead of `a` over `b`, by a paired bootstrap over examples and training seeds.
+
+    Each side is a model, a saved one, a folder of saved ones, or a list of those.
+    """
+    return compared(a, b, EvaluationSet(data, split, sentences), load)
+
+
+def compared(a: Runs, b: Runs, test: EvaluationSet, load: Callable[[Path], Trained]) -> Comparison:
+    """`compare`, given the way to load a saved model. One is in memory at a time."""
+
+    def gauges(side: list[Trained | Path]) -> Iterator[Gauge]:
+        kinds = set()
+        for run in side:
+            trained = load(run) if isinstance(run, Path) else run
+            kinds.add((trained.model.name, trained.model.settings))
+            if len(kinds) > 1:
+                raise InputError(
+                    f"{run if isinstance(run, Path) else 'A run'} has another model or other "
+                    "settings than the rest of its side. Those may differ in their seed alone."
+                )
+            yield test.gauge(test.scores(trained), trained.threshold)
+
+    sides = [_seeds(a), _seeds(b)]  # a wrong name should fail now, not after the other's scoring
+    of_a, of_b = (list(gauges(side)) for side in sides)
+    first, second = (bootstrap.mean_over(side, test.everything) for side in (of_a, of_b))
+    return Comparison(
+        test.name,
+        len(test.everything),
+        (len(of_a), len(of_b)),
+        first,
+        second,
+        {metric: first[metric] - second[metric] for metric in first},
+        bootstrap.paired_intervals(of_a, of_b, len(test.everything)),
+    )
+
+
+def _seeds(runs: Runs) -> list[Trained | Path]:
+    if isinstance(runs, Trained):
+        return [runs]
+    found: list[Trained | Path]
+    if isinstance(runs, str | os.PathLike):
+        manifests = [*Path(runs).glob(MANIFEST)] or sorted(Path(runs).glob(f"*/{MANIFEST}"))
+        found = [manifest.parent for manifest in manifests]
+    else:
+        found = [run for some in runs for run in _seeds(some)]
+    if not found:
+        raise InputError(
+            f"{runs} holds no saved model. Name a folder that was given to 'scratchqa train "
+            "--out', or one that holds such a folder for each seed."
+        )
+    return found

@@ -1,0 +1,71 @@
+"""A trained model, as a user holds it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from scratchqa.data import Example
+from scratchqa.models import Model
+from scratchqa.utils.errors import InputError
+
+_CHARACTERS_AT_ONCE = 500_000
+
+
+class Epoch(NamedTuple):
+    """One pass over the training data. `dev` is MAP for a ranking task, and AUC for pairs."""
+
+    number: int
+    loss: float | None  # None for epoch 0, which is a pretrained model as it came
+    dev: float
+
+
+@dataclass
+class Trained:
+    """A model with the weights of its best epoch.
+
+    `threshold` is the score from which to say yes: the one that was right most often on dev data.
+    """
+
+    model: Model
+    threshold: float
+    history: list[Epoch] = field(default_factory=list)
+
+    @property
+    def best(self) -> Epoch:
+        """The first epoch with the highest dev score."""
+        return max(self.history, key=lambda epoch: epoch.dev)
+
+    def score(
+        self,
+        context: str | Sequence[str],
+        candidates: Sequence[str],
+        *,
+        vectors: Mapping[str, Sequence[float]] | None = None,
+    ) -> list[float]:
+        """One score for each candidate. Higher is better."""
+        return next(self.predict([Example(context, candidates, vectors=vectors or {})]))
+
+    def predict(self, examples: Iterable[Example]) -> Iterator[list[float]]:
+        """The scores of each example in turn: much faster than a call of `score` for each."""
+        for some in _portions(examples):
+            for scores in self.model.scores(self.model.prepare(some)):
+                yield scores.tolist()
+
+
+def _portions(examples: Iterable[Example]) -> Iterator[list[Example]]:
+    """Runs of examples that take a bounded amount of memory to prepare."""
+    portion, characters = [], 0
+    for example in examples:
+        if isinstance(example, str | tuple | list | dict):
+            raise InputError(
+                "predict takes Examples, as in [Example(context, candidates)] or "
+                f"load_data(name).examples, and not a {type(example).__name__}."
+            )
+        portion.append(example)
+        context = sum(map(len, example.context)) + 1
+        characters += sum(context + len(candidate) for candidate in example.candidates)
+        if characters >= _CHARACTERS_AT_ONCE:
+            yield portion
+            portion, characters = [], 0
+    if portion:
+        yield portion

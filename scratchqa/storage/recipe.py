@@ -1,0 +1,38 @@
+"""What decides the outcome of a training run. A run can be resumed only with the same."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, TypeAlias
+
+from scratchqa.data.corpus import Corpus
+from scratchqa.data.readers.jsonl import as_json
+from scratchqa.models import Model
+from scratchqa.utils.errors import InputError
+
+Recipe: TypeAlias = dict[str, Any]
+
+
+def recipe_of(
+    model: Model, seed: int, layers: Sequence[type], data: Mapping[str, Corpus | None]
+) -> Recipe:
+    """The choices themselves, and checksums of the data and the vectors."""
+    checksums = {"word vectors": hashlib.sha256(model.spec.vectors.table.ravel().data)}
+    if model.spec.tokenizer:
+        checksums["tokenizer"] = hashlib.sha256(model.spec.tokenizer.encode())
+    for role, corpus in data.items():
+        checksums[role] = hashlib.sha256()
+        for example in corpus.examples if corpus else ():
+            checksums[role].update(as_json(example).encode())
+    choices = {"model": model.name, "seed": int(seed), "layers": sorted(c.__name__ for c in layers)}
+    sums = {role: checksum.hexdigest()[:12] for role, checksum in checksums.items()}
+    return choices | asdict(model.settings) | sums
+
+
+def refuse_changes(before: Recipe, now: Recipe) -> None:
+    for key, value in now.items():
+        if before.get(key) != value:
+            raise InputError(
+                f"It cannot be resumed with other {key} ({value}, where it had {before.get(key)}). "
+                "Repeat the first command, or start again with --overwrite in place of --resume."
+            )

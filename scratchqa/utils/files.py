@@ -1,0 +1,65 @@
+"""Writing a file so that it is whole or absent, whatever goes wrong."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+
+from scratchqa.backend import Array, to_device
+from scratchqa.utils.errors import InputError
+
+_SALT = secrets.token_bytes(8)
+
+
+def draft_of(path: Path) -> Path:
+    """Where this process writes a file before it gets its name."""
+    return path.with_name(
+        f".{hashlib.sha256(_SALT + os.fsencode(path.name)).hexdigest()[:16]}{path.suffix}"
+    )
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A new file to write to, which takes the place of `path` once this block has ended well."""
+    path = path.resolve() if path.is_symlink() else path
+    draft = draft_of(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding, errors="replace", newline="")
+
+
+def write_arrays(draft: Path, arrays: Mapping[str, Array], **metadata: str) -> None:
+    """Write a safetensors file, inside `replacing`."""
+    from safetensors import SafetensorError
+    from safetensors.numpy import save_file
+
+    draft.touch()
+    mode = draft.stat().st_mode
+    tensors = {name: np.require(to_device(x, "cpu"), None, "C") for name, x in arrays.items()}
+    try:
+        save_file(tensors, draft, **({"metadata": metadata} if metadata else {}))
+    except SafetensorError as error:
+        raise OSError(str(error)) from error
+    draft.chmod(mode)  # safetensors makes its files private, but models get shared
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
