@@ -1,6 +1,5 @@
 """The layers, in families, one to a file. Each reads from top to bottom as its derivation does."""
 
-from scratchqa.layers import old_names
 from scratchqa.layers.attention.cosine_attention import CosineAttention
 from scratchqa.layers.attention.external_attention import ExternalAttention
 from scratchqa.layers.attention.max_attention import MaxAttention
@@ -91,5 +90,3 @@ __all__ = [
     "WordEmbedding",
     "ZeroPad",
 ]
-
-old_names.keep()

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
-from inspect import signature
 from typing import Any
 
 from scratchqa.layer import Layer
@@ -14,7 +13,6 @@ from scratchqa.layers.fused.pair_encoder import FusedPairEncoder
 from scratchqa.layers.fused.sentence_encoder import FusedSentenceEncoder
 from scratchqa.layers.fused.word_grid import FusedWordGrid
 from scratchqa.layers.library import library_layers
-from scratchqa.layers.old_names import LIBRARY
 from scratchqa.models.ap_mpcnn.network import PairEncoder
 from scratchqa.models.mt_hcnn.network import WordGrid
 from scratchqa.models.transformer.network import Encoder
@@ -81,8 +79,6 @@ def _make_replaceable(plain: Any) -> None:
             build(layer, *arguments, **options)
             return
         layer.__class__, layer.row_wise = own, plain.row_wise
-        if "layers" in signature(own.__init__).parameters:  # as older starters have
-            options["layers"] = LIBRARY
         with replaced_by(others.values()):  # so that the user's Linear may hold the library's
             own.__init__(layer, *arguments, **options)
 
