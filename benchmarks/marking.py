@@ -3,7 +3,7 @@
     python benchmarks/marking.py
 
 Each student has the library's source for each layer to rewrite, with a chance of a wrong sign in
-backward; a hunt that is mended, with a test that uses the checker; and a wrong derivation.
+backward; a hunt that is fixed, with a test that uses the checker; and a wrong derivation.
 """
 
 import csv
@@ -18,9 +18,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from runs import COMMAND
-from scratchqa.course.catalogue import ASSIGNMENTS
-from scratchqa.course.exercises import Derive, Hunt
-from scratchqa.course.hunts import versions
+from scratchqa.course.exercises.catalogue import ASSIGNMENTS
+from scratchqa.course.exercises.hunts import versions
+from scratchqa.course.exercises.kinds import Derive, Hunt
 from tables import publish
 
 ASSIGNMENT, STUDENTS = "ap-mpcnn", 120
@@ -48,7 +48,7 @@ def main() -> None:
         folder = Path(name)
         (folder / "class").mkdir()
         (folder / "plan.toml").write_text(
-            f'format = 2\nseed = "private"\nassignments = ["{ASSIGNMENT}"]'
+            f'format = 3\nseed = "private"\nassignments = ["{ASSIGNMENT}"]'
         )
         for student in range(STUDENTS):
             with zipfile.ZipFile(folder / "class" / f"{student:03}.zip", "w") as archive:

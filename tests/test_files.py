@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from scratchqa.course.catalogue import EXERCISES
+from scratchqa.course.exercises.catalogue import EXERCISES
 from tests.course.solutions import write
 from tests.small import SMALL, train_small
 

@@ -11,7 +11,7 @@ def in_a_fresh_process(code):
 
 
 def test_a_marking_process_imports_no_model_and_no_reader():
-    modules = in_a_fresh_process("import sys, scratchqa.course.child; print(*sys.modules)")
+    modules = in_a_fresh_process("import sys, scratchqa.course.sandbox.child; print(*sys.modules)")
     assert "scratchqa.layers" in modules
     assert not {"scratchqa.models", "scratchqa.data", "scratchqa.text"} & set(modules)
 

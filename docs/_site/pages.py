@@ -33,7 +33,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
 
 
 def write_pages(app: Sphinx) -> None:
-    from scratchqa.course.catalogue import ASSIGNMENTS
+    from scratchqa.course.exercises.catalogue import ASSIGNMENTS
 
     lessons = sorted(ROOT.glob("lessons/*.ipynb"))
     pages = {f"course/{path.name}": notebook(path) for path in lessons} | reference.pages()

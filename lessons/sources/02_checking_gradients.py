@@ -188,7 +188,7 @@ plots.gradient_map(report)
 # The three squares are what backward gave, what was measured, and their difference. The diagonal is
 # right, and the rest is mirrored. The report also names the line, and gives a case small enough to
 # redo on paper. To find the line, the checker tried small edits of `backward` until the gradient
-# was right. The edit that worked is `report.findings[0].mend`: think before you look.
+# was right. The edit that worked is its fix, `report.findings[0].mend`: think before you look.
 #
 # ## Your turn: a property test
 #

@@ -203,7 +203,7 @@ show_source(layers.Embedding)
 # download and has random vectors, where a word resembles only itself. Set `REAL = True` to see the
 # difference.
 #
-# Likeness of direction is measured by the **cosine**,
+# Similarity of direction is measured by the **cosine**,
 # $u \cdot v / (\lVert u \rVert\,\lVert v \rVert)$, where $\lVert u \rVert$ is the length of $u$. It
 # is 1 for the same direction, and 0 at a right angle. The picture holds the cosine of each pair of
 # words, with those below zero left white.

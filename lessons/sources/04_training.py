@@ -22,8 +22,7 @@ except ModuleNotFoundError:
 import numpy as np
 
 from scratchqa import layers, losses, plots
-from scratchqa.course import figures, my_layers, your_turn
-from scratchqa.course.drills.training import UNKNOWN_RUNS
+from scratchqa.course import UNKNOWN_RUNS, figures, my_layers, your_turn
 from scratchqa.text import load_vectors, tokenize
 
 rng = np.random.default_rng(SEED)
@@ -342,7 +341,7 @@ for label, run in runs.items():
 figures.by_layer(runs)
 
 # %% [markdown]
-# ## Your turn: three sick runs
+# ## Your turn: three runs that fail
 #
 # Each of A, B and C differs from the healthy run in one way: `"rate too high"`, `"rate too low"`,
 # `"weights too small"` or `"weights too large"`. Say which, from the pictures. Their scales are

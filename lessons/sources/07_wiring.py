@@ -141,7 +141,7 @@ class Encoder(scratchqa.Layer):
 # ## Your turn: the model
 #
 # Encode the question and the answer with the same encoder, so that like sentences get like vectors.
-# A network with such twin halves is called **Siamese**. Then compare the two vectors, entry by
+# A network with two such halves is called **Siamese**. Then compare the two vectors, entry by
 # entry. A model's last layers, which give the score, are its **head**.
 #
 # | step | shape |

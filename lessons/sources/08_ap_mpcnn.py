@@ -48,11 +48,12 @@ plots.diagram("ap-mpcnn")
 #   filters, it takes the cosine and the distance of the two columns of 3: 200 numbers. For each of
 #   the $3 \times 3$ pairs of rows, it takes a cosine, a distance and 100 absolute differences:
 #   $9 \times 102 = 918$. That makes 1,118.
-# - **Overlap features** are counted, and not learned. Four are versions of the share of the
-#   question's words that the answer has. Twenty count shared wording more finely, such as runs of
-#   two or three words. Two give part of the credit for a similar word, by the cosine of its vector.
-# - **Cues** are 13 more counts, such as "the question asks when, and the answer has a year that the
-#   question lacks". Word vectors hardly tell one year from another.
+# - **Overlap features** are **hand-crafted**: a fixed rule computes them, and nothing in them is
+#   learned. Four are versions of the share of the question's words that the answer has. Twenty
+#   measure **n-gram overlap**, where an n-gram is a run of $n$ words or letters. Two measure **soft
+#   overlap**, which gives part of the credit for a similar word, by the cosine of its vector.
+# - **Cues** are 13 more hand-crafted features, such as "the question asks when, and the answer has
+#   a year that the question lacks". Word vectors hardly tell one year from another.
 # - **Two dense layers** turn those 1,157 numbers into a score.
 #
 # Here is the real code. `PairEncoder` is the boxes down to the pooling. `pieces` lists the batch's
@@ -75,7 +76,7 @@ show_source(Network.forward)
 # Write the backward pass for that forward pass. Three things are new:
 #
 # - A step with two inputs returns two gradients, even where one is not wanted. The targets and the
-#   counted features have nothing to learn, so discard theirs: `d_scores, _ = ...`.
+#   hand-crafted features have nothing to learn, so discard theirs: `d_scores, _ = ...`.
 # - A step with two outputs takes their two gradients as one tuple.
 # - A batch is data and has no gradient, so return nothing.
 
@@ -295,21 +296,21 @@ results[0]
 # ## What does the network earn?
 #
 # To learn what a part of a model is worth, take it out and train again. That is an **ablation**.
-# Here we take out the counted features. `compare` draws the same questions for both sides, and
-# draws the seeds again too. If its interval holds zero, the lead could be luck. This is a choice
-# between models, so it is made on dev data.
+# Here we take out the hand-crafted features. `compare` draws the same questions for both sides,
+# and draws the seeds again too. If its interval holds zero, the lead could be luck. This is a
+# choice between models, so it is made on dev data.
 
 # %%
-no_counts = settings | {"overlap": False, "cues": False}
-network_only = [scratchqa.train("ap-mpcnn", name, settings=no_counts, seed=seed) for seed in seeds]
+no_features = settings | {"overlap": False, "cues": False}
+network_only = [scratchqa.train("ap-mpcnn", name, settings=no_features, seed=seed) for seed in seeds]
 comparison = scratchqa.compare(runs.values(), network_only, name, "dev")
 comparison
 
 # %% [markdown]
 # A is the whole model, and B the network alone. On the sample the interval is over 0.1 wide, so
-# only a very large lead could show. On WikiQA the counts add little to the network. On TrecQA, the
-# 39 counts with no network at all do nearly as well as the whole model. A fair report gives all
-# three figures: the counts alone, the network alone, and both.
+# only a very large lead could show. On WikiQA the hand-crafted features add little to the network.
+# On TrecQA, those 39 features with no network at all do nearly as well as the whole model. A fair
+# report gives all three figures: the features alone, the network alone, and both.
 
 # %% [markdown]
 # ## Why that score?
@@ -334,8 +335,8 @@ plots.explain(runs[f"seed {SEED}"], dev[0])
 # ```
 #
 # On the sample, the interval is several hundredths wide and holds zero. That does not show that
-# attention is useless. It shows that these few questions cannot tell. The counted features already
-# say which words match, so try it on `no_counts` too.
+# attention is useless. It shows that these few questions cannot tell. The hand-crafted features
+# already say which words match, so try it on `no_features` too.
 #
 # </details>
 

@@ -25,7 +25,6 @@ import numpy as np
 from scratchqa import Ragged, check_gradients, layers, losses, optim, plots
 from scratchqa.course import figures, my_layers, show_source, your_turn
 from scratchqa.functions import sigmoid
-from scratchqa.layers.recurrent.lstm import back_through_time
 from scratchqa.text import load_vectors, tokenize
 
 rng = np.random.default_rng(SEED)
@@ -236,7 +235,7 @@ class LSTM(layers.LSTM):
 # and leaves the weights' gradients until after the loop.
 
 # %%
-show_source(back_through_time)
+show_source("back_through_time")
 
 # %% [markdown]
 # ## Your turn: both directions

@@ -54,7 +54,7 @@ plots.diagram("dual-entailment")
 # - **An LSTM** reads those verdicts in order. **`LastStep`** keeps its last output, which has seen
 #   them all.
 # - **Dense layers**, with lesson 10's batch norm and maxout, turn that into a score. They are also
-#   given ten counts of shared wording, like lesson 8's overlap features.
+#   given ten hand-crafted features of n-gram overlap, like lesson 8's.
 
 # %% [markdown]
 # ## On paper

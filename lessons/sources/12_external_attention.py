@@ -51,7 +51,7 @@ plots.diagram("xnet")
 #   of numbers, such as a picture's features.
 # - **`ExternalAttention`** gives each sentence a mix $h'$ of the items. You will write it.
 # - **`Compare`** lays out $[h\,;\,h'\,;\,h - h'\,;\,h\,h']$.
-# - **Dense layers** turn that, and some counted overlap features, into the log-odds that the
+# - **Dense layers** turn that, and some hand-crafted overlap features, into the log-odds that the
 #   sentence belongs in the summary.
 
 # %% [markdown]
@@ -144,7 +144,7 @@ class ExternalAttention(layers.ExternalAttention):
 #
 # This is XNet's real forward pass. `self.document` and `self.extractor` are the two LSTMs,
 # `self.side` the items' linear layers, and `self.combine` is `Compare`. `self.standardize` is a
-# batch norm that brings the counted features to one size.
+# batch norm that brings the hand-crafted features to one size.
 
 # %%
 show_source(Network.forward)

@@ -176,7 +176,7 @@ show_source(layers.Conv2D.forward)
 #
 # A window of 4 at a stride of 3 fits twice into 8 pixels, and the last pixel is in neither. The
 # gradient check passes, since the gradient there really is zero. But the model never sees the end
-# of a long sentence. A map of where gradient arrives shows it, and padding mends it.
+# of a long sentence. A map of where gradient arrives shows it, and padding fixes it.
 
 # %%
 x, unseen, arrived = rng.normal(size=(1, 8, 8, 1)), {}, {}
@@ -207,7 +207,7 @@ plots.diagram("mt-hcnn")
 #   `MaxPool2D` read it. That pooling keeps the largest pixel of each small square, and again the
 #   winner takes the gradient. The picture shrinks at each round, so this part is called a
 #   **pyramid**.
-# - **On the right** are eight counts of shared words.
+# - **On the right** are eight hand-crafted features, which count shared words.
 # - Those three are joined into a row for each turn. **A convolution over the turns** treats each
 #   row as a word, and is pooled.
 # - **A dense layer** gives the features, and a linear layer the score. The private matcher is the
@@ -239,8 +239,8 @@ class TurnMatcher(Matcher):
 # %% [markdown]
 # <details><summary>Hint 1</summary>
 #
-# The join had three inputs, so `back.join` returns three gradients. That of the counted features is
-# not needed.
+# The join had three inputs, so `back.join` returns three gradients. That of the hand-crafted
+# features is not needed.
 #
 # </details>
 #

@@ -203,7 +203,7 @@ kinds = {k: {d: features_from(m, d) for d in (source, target)} for k, m in match
 plots.features_by_domain(kinds)
 
 # %% [markdown]
-# The aim is that the two colours mingle on the left and part on the right. On the sample they
+# If the losses work, the two colours mingle on the left and part on the right. On the sample they
 # largely mingle in both. But two axes out of 32 can hide a difference, so such a picture proves
 # nothing either way. The fair test is a fresh classifier, which took no part in training, and is
 # called a **probe**.

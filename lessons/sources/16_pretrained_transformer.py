@@ -191,9 +191,9 @@ plots.explain(models["fine-tuned"], example)
 # A large weight says where a head looked, and not that the score depended on it. For that, trust
 # the bars.
 #
-# ## Beside the four
+# ## Beside the four published models
 #
-# Train the four earlier models on the same data, and compare on dev. The transformer reads each
+# Train the four published models on the same data, and compare on dev. The transformer reads each
 # pair in full, so note the time too.
 
 # %%

@@ -304,13 +304,13 @@ if find_spec("torch"):
             q, a = self.encode(question), self.encode(answer)
             return self.head(torch.cat([q * a, abs(q - a)], dim=1))[:, 0]
 
-    twin, upstream = TorchSiamese(3, 2).double(), rng.normal(size=2)
-    for ours, theirs in (model.dense, twin.dense), (model.head, twin.head):
+    baseline, upstream = TorchSiamese(3, 2).double(), rng.normal(size=2)
+    for ours, theirs in (model.dense, baseline.dense), (model.head, baseline.head):
         theirs.weight.data[:] = torch.tensor(ours.weight.value.T)
         theirs.bias.data[:] = torch.tensor(ours.bias.value)
-    twin(question, answer).backward(torch.tensor(upstream))
+    baseline(question, answer).backward(torch.tensor(upstream))
     model(question, answer)[1](upstream)
-    gap = abs(model.dense.weight.grad - twin.dense.weight.grad.numpy().T).max()
+    gap = abs(model.dense.weight.grad - baseline.dense.weight.grad.numpy().T).max()
     print(f"the first layer's gradients differ by at most {gap:.0e}")
 else:
     print("PyTorch is not installed, so there is nothing to compare with.")

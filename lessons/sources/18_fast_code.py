@@ -26,7 +26,6 @@ import numpy as np
 
 from scratchqa import Ragged, array_module, check_gradients, layers, plots
 from scratchqa.course import my_layers, show_source, your_turn
-from scratchqa.layers.fused.conv_block import FusedConvBlock
 from scratchqa.text import load_vectors, tokenize
 
 rng = np.random.default_rng(SEED)
@@ -213,7 +212,7 @@ print(f"{len(words)} words in the batch, of which {distinct:.0%} are distinct")
 # only if its word vectors are frozen, and if that would skip no layer of your own.
 
 # %%
-print(FusedConvBlock.__doc__)
+show_source("FusedConvBlock", folded="A fused convolution block")
 
 # %% [markdown]
 # Only a matrix product uses several cores by itself. But Python lets a second thread run while NumPy

@@ -30,28 +30,29 @@ def start(
         str | None, typer.Option(help="Picks the planted mistakes. By default, your login name.")
     ] = None,
 ) -> None:
-    """Write a folder of lessons and assignments, or update one. Your work is never touched."""
-    from scratchqa.course.exercises import Derive
-    from scratchqa.course.handing_out import Folder
-    from scratchqa.course.plan import FILE, Plan
-    from scratchqa.course.validation import own_warnings
+    """Write a folder of lessons and assignments, or upgrade one. None of your work is lost."""
+    from scratchqa.course.instructor.plan import FILE, Plan
+    from scratchqa.course.instructor.validation import custom_warnings
+    from scratchqa.course.migration import plan_warnings
+    from scratchqa.course.student.folder import Folder
 
     plan = Plan.read(config or next(folder.glob(FILE), None))
-    warn(own_warnings(plan))
+    warn(custom_warnings(plan))
+    if config:
+        warn(plan_warnings(list(plan.points)))
     written, notes = Folder.read(folder).start(plan, student)
-    derived = any(isinstance(e, Derive) and e.name == "layer_norm" for e in plan.points)
-    warn([_FORMAT_1] * bool(derived and config) + notes)
+    warn(notes)
     show(f"Wrote {written} files. Begin with {folder / 'README.md'}")
 
 
 @course.command()
 def validate(config: Config = None) -> None:
     """Mark the solutions and the empty starters, before you release an assignment."""
-    from scratchqa.course.plan import Plan
-    from scratchqa.course.validation import own_warnings, validated
+    from scratchqa.course.instructor.plan import Plan
+    from scratchqa.course.instructor.validation import custom_warnings, validated
 
     with _sandboxed(Plan.read(config), warning="") as plan:
-        warn(own_warnings(plan))
+        warn(custom_warnings(plan))
         for exercise in plan.points:
             show(validated(plan, exercise))
 
@@ -63,21 +64,20 @@ def check(
     ] = None,
 ) -> None:
     """Mark the course folder that you are in."""
-    from scratchqa.course import learner
-    from scratchqa.course.handing_out import Folder
-    from scratchqa.course.marks import totals
-    from scratchqa.course.plan import FILE, Plan
+    from scratchqa.course.marking.marks import totals
+    from scratchqa.course.student import self_check
+    from scratchqa.course.student.folder import Folder, plan_of, root_of
 
-    results, folder = [], learner.root_of(Path())
-    for result in learner.check(folder, names or ()):
+    results, folder = [], root_of(Path())
+    for result in self_check.check(folder, names or ()):
         show(f"{result.exercise}: {result.points:g} of {result.out_of:g}")
         for line in "\n".join(map(str, result.marks)).splitlines():
             show(f"  {line}")
         results.append(result)
     show("Total: {:g} of {:g}".format(*totals(results)))
-    plan = Plan.read(folder / FILE)
-    hidden = [exercise.name for exercise in plan.points if exercise not in learner.chosen(plan)]
-    warn([f"Only your instructor's tests can mark {', '.join(hidden)}."] * bool(hidden))
+    plan = plan_of(folder)
+    if hidden := [e.name for e in plan.points if e not in self_check.chosen(plan)]:
+        warn([f"Only your instructor's tests can mark {', '.join(hidden)}."])
     warn(Folder.read(folder).stale(plan))
     if any(mark.share < 1 for result in results for mark in result.marks):
         raise typer.Exit(1)
@@ -86,9 +86,10 @@ def check(
 @course.command()
 def submit(out: Zip = Path("submission.zip")) -> None:
     """Make the zip to hand in, from the course folder that you are in."""
-    from scratchqa.course import learner
+    from scratchqa.course.student import submission_zip
+    from scratchqa.course.student.folder import root_of
 
-    taken, left_out = learner.submit(learner.root_of(Path()), out)
+    taken, left_out = submission_zip.submit(root_of(Path()), out)
     show(f"Wrote {out}, with {len(taken)} files.")
     for name in left_out:
         show(f"Left out: {name}")
@@ -110,11 +111,11 @@ def grade(
     ] = None,
 ) -> None:
     """Mark a class, and merge in what you have entered in the sheet."""
-    from scratchqa.course.marks import totals
-    from scratchqa.course.plan import Plan
-    from scratchqa.course.term.grading import Marking
-    from scratchqa.course.term.records import Records
-    from scratchqa.course.term.roster import enrolled, students_in
+    from scratchqa.course.instructor.marks_folder import Marking
+    from scratchqa.course.instructor.plan import Plan
+    from scratchqa.course.instructor.records import Records
+    from scratchqa.course.instructor.roster import enrolled, students_in
+    from scratchqa.course.marking.marks import totals
 
     records = Records.read(out)
     ours = {(out / name).resolve() for name in ("", "marks.csv", *records.files)}
@@ -123,7 +124,8 @@ def grade(
     students, strays = students_in(submissions, out)
     warn(f"{name} is neither a folder nor a zip, and is not marked." for name in strays)
     with _sandboxed(Plan.read(config), _NO_SANDBOX) as plan:
-        warn([_NO_SEED] * (not plan.seed))
+        if not plan.seed:
+            warn([_NO_SEED])
         marking = Marking(plan, records)
         marking.enrol([*students.values(), *(enrolled(roster) if roster else [])])
         for record in marking.mark(list(students.values()), student or []):
@@ -136,22 +138,25 @@ def grade(
 @course.command()
 def gradescope(config: Config = None, out: Zip = Path("autograder.zip")) -> None:
     """Build an autograder for Gradescope."""
-    from scratchqa.course.gradescope import build
-    from scratchqa.course.plan import Plan
-    from scratchqa.course.validation import own_warnings
+    from scratchqa.course.instructor.gradescope import build
+    from scratchqa.course.instructor.plan import Plan
+    from scratchqa.course.instructor.validation import custom_warnings
 
     plan = Plan.read(config)
-    warn([*own_warnings(plan), *[_NO_SEED] * (not plan.seed)])
+    warn(custom_warnings(plan))
+    if not plan.seed:
+        warn([_NO_SEED])
     build(plan, out)
     show(f"Wrote {out}. It holds the seed, so keep it from students.")
 
 
 @contextmanager
 def _sandboxed(plan: Any, warning: str) -> Iterator[Any]:
-    from scratchqa.course.sandbox import Bubblewrap, best_sandbox
+    from scratchqa.course.sandbox.confinement import Bubblewrap, best_sandbox
 
     with best_sandbox() as sandbox:
-        warn([warning] if warning and not isinstance(sandbox, Bubblewrap) else [])
+        if warning and not isinstance(sandbox, Bubblewrap):
+            warn([warning])
         yield replace(plan, limits=replace(plan.limits, sandbox=sandbox))
 
 
@@ -160,7 +165,3 @@ _NO_SANDBOX = (
     "read your files. Install it, or mark in the container that docs/teaching.md describes."
 )
 _NO_SEED = "With no seed in --config, the inputs are those of 'course check', which students know."
-_FORMAT_1 = (
-    "This plan has layer_norm as a layer to derive, though its answer is in the package. For a new "
-    "course, begin the plan with the line format = 2."
-)

@@ -55,7 +55,7 @@ def own_layers(path: Path | None) -> list[type[Layer]]:
     if path is None:
         return []
     if path.is_dir() and any((path.resolve() / up / "course.toml").is_file() for up in (".", "..")):
-        from scratchqa.course.own_layers import written_layers
+        from scratchqa.course.student.finished_layers import written_layers
 
         layers, notes = written_layers(path)
         for note in notes:

@@ -3,17 +3,28 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from scratchqa.course.keeping import my_layers
-    from scratchqa.course.testing import folder_tests
-    from scratchqa.course.workbook import show_source, your_turn
+__all__ = ["UNKNOWN_RUNS", "folder_tests", "my_layers", "show_source", "timetable", "your_turn"]
 
-__all__ = ["folder_tests", "my_layers", "show_source", "your_turn"]
+# These load on first use: the process that runs a submission must do without their answers.
+if TYPE_CHECKING:
+    from scratchqa.course.exercises.capstone import timetable
+    from scratchqa.course.exercises.drills.training import UNKNOWN_RUNS
+    from scratchqa.course.notebook.saved_layers import my_layers
+    from scratchqa.course.notebook.source_view import show_source
+    from scratchqa.course.notebook.your_turn import your_turn
+    from scratchqa.course.student.self_check import folder_tests
+
+_MODULES = {
+    "UNKNOWN_RUNS": ".exercises.drills.training",
+    "folder_tests": ".student.self_check",
+    "my_layers": ".notebook.saved_layers",
+    "show_source": ".notebook.source_view",
+    "timetable": ".exercises.capstone",
+    "your_turn": ".notebook.your_turn",
+}
 
 
 def __getattr__(name: str) -> Any:
-    """These load on first use: the process that runs a submission must do without their answers."""
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(name)
-    module = {"folder_tests": "testing", "my_layers": "keeping"}.get(name, "workbook")
-    return getattr(import_module(f"{__name__}.{module}"), name)
+    return getattr(import_module(_MODULES[name], __name__), name)

@@ -57,6 +57,10 @@ def rms_norm(layer, x, gain):
     return torch.nn.functional.rms_norm(x, gain.shape, gain, layer.epsilon)
 
 
+def layer_norm(layer, x, gain, bias):
+    return torch.nn.functional.layer_norm(x, gain.shape, gain, bias, layer.epsilon)
+
+
 def rotary(_, x, frequency):
     angles = torch.cat([torch.arange(len(rows)) for rows in x])[:, None] * frequency
     turned = torch.complex(*torch.cat(x).chunk(2, dim=1)) * torch.exp(1j * angles)
@@ -65,6 +69,7 @@ def rotary(_, x, frequency):
 
 FORWARDS = {
     "RMSNorm": rms_norm,
+    "LayerNorm": layer_norm,
     "Rotary": rotary,
     "Highway": highway,
     "SparsemaxPool": sparsemax_pool,

@@ -1,10 +1,9 @@
 import sys
 
-import numpy as np
 import pytest
 
-from scratchqa.course import child
-from scratchqa.course.marks import in_words
+from scratchqa.course.marking.marks import failure, in_words
+from scratchqa.course.sandbox import child
 from tests.course.solutions import write
 
 
@@ -18,10 +17,38 @@ def marked(tmp_path, monkeypatch):
         try:
             return child.work(file, **job)
         except Exception as error:
-            return {"error": np.array(in_words(error))}
+            return failure(in_words(error))
 
     def mark(exercise, files, seed=0):
         write(tmp_path, files)
         return exercise.mark(ask, seed)
 
     return mark
+
+
+@pytest.fixture
+def course(cli, tmp_path, monkeypatch):
+    """Run `scratchqa course`, which must end with this status. Returns all that it printed."""
+
+    def run(*words, inside=".", status=0):
+        monkeypatch.chdir(tmp_path / inside)
+        found, *said = cli("course", *words)
+        monkeypatch.chdir(tmp_path)
+        assert found == status, said
+        return "".join(said)
+
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+@pytest.fixture
+def start(cli, tmp_path, monkeypatch):
+    """Start a folder on the text of a plan, and go into it."""
+
+    def run(plan=None, *options, name="course"):
+        config = ["--config", write(tmp_path, {"plan.toml": plan}) / "plan.toml"] if plan else []
+        assert cli("course", "start", tmp_path / name, *config, *options)[0] == 0
+        monkeypatch.chdir(tmp_path / name)
+        return tmp_path / name
+
+    return run

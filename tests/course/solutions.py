@@ -1,17 +1,19 @@
 """Right answers to every exercise. None gives away a backward pass that the library lacks."""
 
+import csv
 import re
 import textwrap
+import zipfile
 from pathlib import Path
 
-from scratchqa.course.capstone import Design
-from scratchqa.course.exercises import Derive, Hunt
-from scratchqa.course.hunts import versions
+from scratchqa.course.exercises.capstone import Design
+from scratchqa.course.exercises.hunts import versions
+from scratchqa.course.exercises.kinds import Derive, Hunt
 
 ROOT = Path(__file__).parents[2]
-STORED = sorted(ROOT.glob("tests/course/stored/*.zip"))  # a worked folder of each format
+STORED = ROOT / "tests" / "course" / "stored"
 
-IMPORTS = "\nfrom scratchqa import Ragged\nfrom scratchqa.backend import sigmoid\n\n\n"
+IMPORTS = "\nfrom scratchqa import Ragged\nfrom scratchqa.functions import sigmoid\n\n\n"
 TRAP = """
 import sys
 sys.path.append({root!r})
@@ -39,6 +41,18 @@ from tests.course.autograd import solved
 {layer} = solved({layer})
 """
 
+SQUARE = """
+from scratchqa import Layer
+class Square(Layer):
+    def forward(self, x):
+        return {} * x * x, x
+    def backward(self, x, d_y):
+        return 2 * {} * x * d_y
+    @classmethod
+    def example(cls, rng):
+        return cls(), (rng.normal(size=(2, 3)),)
+"""
+
 DESIGN = """
 from scratchqa import Layer
 from scratchqa.layers import ConvBlock
@@ -63,8 +77,8 @@ def solution(exercise):
         return {f"{exercise.name}.py": DESIGN}
     name, layer = exercise.name, exercise.right.__name__
     if isinstance(exercise, Hunt):
-        mended = versions(exercise.right)[0]
-        return {f"{name}.py": mended, f"{name}_trap.py": TRAP.format(root=str(ROOT))}
+        fixed = versions(exercise.right)[0]
+        return {f"{name}.py": fixed, f"{name}_trap.py": TRAP.format(root=str(ROOT))}
     if isinstance(exercise, Derive):
         return {
             f"{name}.py": exercise.starters(0)[f"{name}.py"]
@@ -82,8 +96,24 @@ def filled(exercise, *bodies):
     return {f"{exercise.name}.py": text}
 
 
+def shares(marks):
+    return [mark.share for mark in marks]
+
+
 def write(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
     return folder
+
+
+def zipped(path, files):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return path
+
+
+def table(path, key="student", **options):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return {row[key]: row for row in csv.DictReader(file, **options)}

@@ -13,13 +13,24 @@ _numbers = count()
 
 def code_cells(lesson, solved=False, seed=0, folder=FOLDER):
     cells = json.loads((folder / f"{lesson}.ipynb").read_bytes())["cells"]
-    texts, code = ["".join(cell["source"]) for cell in cells], []
+    code = [cell for cell in (_solved(cells) if solved else cells) if cell["cell_type"] == "code"]
+    return ["".join(cell["source"]).replace("SEED = 0", f"SEED = {seed}") for cell in code]
+
+
+def paste_solutions(path):
+    """Work a notebook as a learner would, and save it."""
+    notebook = json.loads(path.read_bytes())
+    notebook["cells"] = list(_solved(notebook["cells"]))
+    path.write_text(json.dumps(notebook, indent=1), "utf-8")
+    return path
+
+
+def _solved(cells):
     for number, cell in enumerate(cells):
-        if solved and "exercise" in cell["metadata"].get("tags", ()):
-            code.append(re.search("Solution.*```python\n(.*)```", texts[number + 1], re.DOTALL)[1])
-        elif cell["cell_type"] == "code":
-            code.append(texts[number].replace("SEED = 0", f"SEED = {seed}"))
-    return code
+        if "exercise" in cell["metadata"].get("tags", ()):
+            below = "".join(cells[number + 1]["source"])
+            cell = cell | {"source": re.search("Solution.*```python\n(.*)```", below, re.DOTALL)[1]}
+        yield cell
 
 
 def answers(lesson):

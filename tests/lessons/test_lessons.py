@@ -1,21 +1,19 @@
 """The notebooks match their sources, run with and without solutions, and tell the truth."""
 
 import re
+import shutil
 import subprocess
 import sys
-import zipfile
 
 import pytest
 
 from scratchqa.backend import device_of
-from scratchqa.course.drawing import public_trials
-from scratchqa.layers import old_names
+from scratchqa.course.marking.case_generator import Subject, public_cases
 from scratchqa.layers.library import library_layers
-from scratchqa.models.settings import OLD_NAMES
 from scratchqa.utils.nests import arrays, moved
 from tests.course.solutions import STORED
 from tests.lessons import claims
-from tests.lessons.notebooks import FOLDER, LESSONS, answers, code_cells, run
+from tests.lessons.notebooks import FOLDER, LESSONS, answers, code_cells, paste_solutions, run
 from tests.stand_in import let_numpy_dispatch
 
 every_lesson = pytest.mark.parametrize("lesson", LESSONS)
@@ -35,14 +33,6 @@ def test_a_notebook_has_the_cells_of_its_source(lesson):
     files = FOLDER / "sources" / f"{lesson}.py", FOLDER / f"{lesson}.ipynb"
     source, built = ([(c.cell_type, c.source) for c in jupytext.read(f).cells] for f in files)
     assert built == source, "Run: python lessons/build.py"
-
-
-@every_lesson
-def test_a_lesson_uses_no_name_that_is_kept_only_for_old_course_folders(lesson):
-    modules, settings = "|".join(old_names.MODULES), "|".join(OLD_NAMES)
-    attributes = r"margins|meetings|model\.(encoder|shared|private)"
-    old = rf'layers[./]({modules})\b|"({settings})"|{attributes}'
-    assert not re.search(old, (FOLDER / "sources" / f"{lesson}.py").read_text("utf-8"))
 
 
 @every_lesson
@@ -102,21 +92,27 @@ def test_a_solution_that_is_a_layer_runs_on_the_device_too(lesson, stand_in, mon
     names = run([*cells[:2], *solutions])
     assert {name for name in names if name in library_layers()} or lesson[3:] in NO_LIBRARY_LAYER
     for name in names.keys() & library_layers().keys():
-        for trial in public_trials(library_layers()[name])[:3]:
-            y, back = trial.build(names[name]).to("cuda")(*moved(trial.inputs, "cuda"))
-            found = y, back(moved(trial.upstreams[0], "cuda"))
+        for case in public_cases(Subject(library_layers()[name]))[:3]:
+            y, back = case.build(names[name]).to("cuda")(*moved(case.inputs, "cuda"))
+            found = y, back(moved(case.upstreams[0], "cuda"))
             assert {device_of(x) for _, x in arrays(found)} == {"cuda"}, name
 
 
 @pytest.mark.lessons
-@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
-def test_the_lessons_of_an_earlier_release_still_run(stored, tmp_path, monkeypatch):
-    """Those that have not changed since are run above."""
-    monkeypatch.chdir(tmp_path)
-    folder = zipfile.Path(stored, "lessons/")
-    lessons = [path.stem for path in folder.iterdir() if path.suffix == ".ipynb"]
-    assert lessons
+@pytest.mark.parametrize("specimen", sorted(STORED.glob("*.zip")), ids=lambda path: path.stem)
+def test_lessons_that_were_solved_in_an_earlier_release_pass_after_the_upgrade(
+    specimen, cli, tmp_path, monkeypatch, capsys
+):
+    shutil.unpack_archive(specimen, tmp_path)
+    lessons = [paste_solutions(path).stem for path in sorted(tmp_path.glob("lessons/*.ipynb"))]
+    assert cli("course", "start", tmp_path)[0] == 0
+    monkeypatch.chdir(here := tmp_path / "lessons")
+    failed = []
     for lesson in lessons:
-        cells = code_cells(lesson, solved=True, folder=folder)
-        if lesson not in LESSONS or cells != code_cells(lesson, solved=True):
+        cells = code_cells(lesson, folder=here)
+        assert cells == code_cells(lesson, solved=True, folder=here)
+        if lesson not in LESSONS or cells != code_cells(lesson, solved=True):  # or it is run above
             run(cells)
+            failed += re.findall(r"goes on with our (\w+)", capsys.readouterr().out)
+    assert lessons
+    assert not failed

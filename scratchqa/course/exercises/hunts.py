@@ -1,0 +1,89 @@
+"""Plausible mistakes to plant in a layer: for each, some edits of its source, (right, wrong).
+
+Some change forward and backward together, so a gradient check alone cannot find them.
+"""
+
+import re
+from typing import TypeAlias
+
+from numpy.random import Generator
+
+from scratchqa.course.exercises.starters import library_starter
+from scratchqa.layer import Layer
+
+Mistake: TypeAlias = list[tuple[str, str]]
+
+MISTAKES: dict[str, list[Mistake]] = {
+    "Normalize": [
+        [("d_y - y * along", "d_y + y * along")],
+        [("(d_y - y * along) / length", "d_y - y * along / length")],
+        [("(y * d_y).sum(", "(y * d_y).mean(")],
+        [("(y * d_y).sum(self.axis", "(y * d_y).sum(-1")],
+        [("return y, (y, length)", "return y, (x, length)")],
+        [("y = x / length", "x /= length\n        y = x")],
+        [("(x * x).sum(", "(x * x).mean("), ("(y * d_y).sum(", "(y * d_y).mean(")],
+        [("self.axis = axis", "self.axis = -1")],
+    ],
+    "MeanPool": [
+        [("d_y / counts", "d_y")],
+        [("d_y / counts", "d_y * counts")],
+        [("d_y / counts", "d_y / counts.mean()")],
+        [("d_y / counts", "d_y / counts[::-1]")],
+        [("x.spread(d_y / counts)", "x.spread(d_y / counts)[::-1]")],
+        [("xp.maximum(x.like(ones).sum(), 1)", "x.like(ones).sum() + 1")],
+        [(".sum(), 1)", ".sum(), 2)")],
+        [(".sum(), 1)", ".sum(), int(x.lengths.max()))")],
+    ],
+    "LastStep": [
+        [("np.cumsum(x.lengths) - 1", "x.starts")],
+        [("np.cumsum(x.lengths) - 1", "x.lengths - 1")],
+        [("np.cumsum(x.lengths) - 1", "np.cumsum(x.lengths) - 2 + (x.lengths < 2)")],
+        [("np.flatnonzero(x.lengths)", "np.flatnonzero(x.lengths > 1)")],
+        [("d_x[last] = d_y[filled]", "d_x[last] = d_y[: len(last)]")],
+        [("d_x[last] = d_y[filled]", "d_x[x.starts[filled]] = d_y[filled]")],
+        [("d_x[last] = d_y[filled]", "d_x += x.spread(d_y)")],
+        [(".zeros_like(x.values)", ".copy(x.values)")],
+    ],
+    "Distance": [
+        [("d_gap, -d_gap", "d_gap, d_gap")],
+        [("d_gap, -d_gap", "-d_gap, d_gap")],
+        [("d_gap = gap *", "d_gap = 2 * gap *")],
+        [("y > 0, y,", "y > 0, y * y,")],
+        [("y > 0, y,", "y > 1, y,")],
+        [("d_gap = gap *", "d_gap = abs(gap) *")],
+        [("gap = a - b", "gap = a + b"), ("d_gap, -d_gap", "d_gap, d_gap")],
+        [("gap = a - b", "gap = b - a")],
+    ],
+    "CrossEntropy": [
+        [("d_loss / len(labels)", "d_loss")],
+        [("d_loss / len(labels)", "d_loss / log_p.size")],
+        [("d_loss / len(labels)", "1 / len(labels)")],
+        [("xp.exp(log_p) - truth", "truth - xp.exp(log_p)")],
+        [("xp.exp(log_p) - truth", "log_p - truth")],
+        [("xp.exp(log_p) - truth", "(xp.exp(log_p) - 1) * truth")],
+        [("labels].mean()", "labels].sum()"), ("d_loss / len(labels)", "d_loss")],
+        [("return -log_p[", "return log_p["), ("xp.exp(log_p) - truth", "truth - xp.exp(log_p)")],
+    ],
+}
+
+
+def versions(right: type[Layer]) -> list[str]:
+    """The source of a layer's own file: first as it is, and then with each mistake."""
+    sources = [library_starter(right, removed=())]
+    for edits in MISTAKES[right.__name__]:
+        source = sources[0]
+        for old, new in edits:
+            assert source.count(old) == 1, old
+            source = source.replace(old, new)
+        sources.append(source)
+    return sources
+
+
+def disguised(source: str, rng: Generator) -> str:
+    """The same layer in other code, so that only running it can tell whether it is right."""
+
+    def padded(header: re.Match[str]) -> str:
+        numbers = rng.integers(999, size=rng.integers(1, 4))
+        return header[0] + "".join(f"        _ = {number}\n" for number in numbers)
+
+    return re.sub(r"    def (forward|backward)\(.*:\n", padded, source)

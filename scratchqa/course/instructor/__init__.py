@@ -1,0 +1,1 @@
+"""An instructor's side of a course: from its plan to the gradebook."""

@@ -1,0 +1,401 @@
+"""What earlier releases called things, and how a course that they wrote is brought up to date.
+
+A folder is upgraded on disk, by `course start`. Submissions and an instructor's own exercises are
+upgraded each time that they are read, and their files stay as they are.
+
+Code is rewritten as text and is never parsed, so its comments and its layout stay, and so that
+unfinished code and a notebook's magics are no obstacle. A submission does not say which release it
+came from, so every rewrite must leave current code as it is.
+"""
+
+import ast
+import atexit
+import json
+import os
+import re
+import shutil
+import tempfile
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+
+from scratchqa import layers
+from scratchqa.course.exercises.catalogue import ASSIGNMENTS, EXERCISES, HANDOUTS
+from scratchqa.course.exercises.kinds import Derive, Exercise
+from scratchqa.course.exercises.starters import public_module
+from scratchqa.course.marking.imports import neighbours
+from scratchqa.course.marking.submissions import Submission, is_clutter
+from scratchqa.course.marking.test_cases import Edge
+from scratchqa.utils.files import replacing, write_text
+
+FORMAT = 3  # of a plan, and so of the folder that holds it
+EDITION = 2  # of the assignments. A plan keeps the edition that it was written for.
+BACKUP = ".backup"
+
+
+# Plans
+
+
+def edition_of(plan_format: int) -> int:
+    return 1 if plan_format <= 1 else 2
+
+
+def assignments_of(edition: int) -> dict[str, list[Exercise]]:
+    """The first edition had five assignments, and in xnet one derived layer norm."""
+    if edition > 1:
+        return ASSIGNMENTS
+    names = "external_attention", "compare", "additive_attention", "layer_norm", "hunt_mean_pool"
+    known = EXERCISES | {"layer_norm": _DERIVED_LAYER_NORM}
+    five = "foundations", "ap-mpcnn", "dual-entailment", "xnet", "mt-hcnn"
+    return {name: ASSIGNMENTS[name] for name in five} | {"xnet": [known[name] for name in names]}
+
+
+def handout_of(edition: int, name: str) -> Path:
+    own = HANDOUTS / f"edition-{edition}" / name
+    return own if own.exists() else HANDOUTS / name
+
+
+def plan_warnings(exercises: list[Exercise]) -> Iterator[str]:
+    if _DERIVED_LAYER_NORM in exercises:
+        yield (
+            "This plan has layer_norm as a layer to derive, though its answer is in the package. "
+            f"For a new course, begin the plan with the line format = {FORMAT}."
+        )
+
+
+_DERIVED_LAYER_NORM = Derive("layer_norm", layers.LayerNorm, (Edge.EQUAL,))
+
+
+# An instructor's own exercises, in a plan before format 3
+
+
+def upgraded_exercise(path: Path, tests: str) -> tuple[Path, str]:
+    """An exercise's file and its file of tests; or, if they need it, those of an upgraded copy."""
+    texts = {path.name: path.read_text("utf-8-sig")}
+    if tests and (path.parent / tests).is_file():
+        texts[Path(tests).name] = (path.parent / tests).read_text("utf-8-sig")
+    texts |= neighbours(path, texts[path.name])
+    upgraded = {name: upgraded_source(text) for name, text in texts.items()}
+    if (key := path.with_suffix(".json")).exists():  # in a learner's folder
+        texts[key.name] = key.read_text("utf-8")
+        upgraded[key.name] = texts[key.name].replace('["trials", ', '["cases", ', 1)
+    if upgraded == texts:
+        return path, tests
+    copy = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, copy, ignore_errors=True)
+    for name, text in upgraded.items():
+        write_text(copy / name, text)
+    return copy / path.name, Path(tests).name
+
+
+def stated_edges(source: str) -> tuple[Edge, ...]:
+    """A plan listed no edges. They were marked where the layer's docstring had certain words."""
+    phrases = {
+        Edge.LARGE: "must not overflow",
+        Edge.ZERO: "zero vector",
+        Edge.EQUAL: "equal entries",
+        Edge.SOFT_LABELS: "a probability between",
+    }
+    words = []
+    with suppress(SyntaxError):  # which is reported when the file is run
+        for node in ast.parse(source).body:
+            if isinstance(node, ast.ClassDef) and node.bases:
+                words += (ast.get_docstring(node) or "").split()
+    return tuple(edge for edge, phrase in phrases.items() if phrase in " ".join(words))
+
+
+# Submissions
+
+
+def upgraded_submission(submission: Submission) -> Submission:
+    """Each line keeps its number, since feedback names lines."""
+    files = [
+        file._replace(content=_upgraded_code(file.content, same_lines=True))
+        if file.path.suffix == ".py"
+        else file
+        for file in submission.files
+    ]
+    return replace(submission, files=files)
+
+
+# Folders
+
+
+def needs_upgrade(plan_file: Path) -> bool:
+    """A plan that cannot be read is left for its reader to report."""
+    with suppress(OSError, ValueError, TypeError):
+        return bool(tomllib.loads(plan_file.read_text("utf-8-sig")).get("format", 1) < FORMAT)
+    return False
+
+
+def first_checksums() -> list[str]:
+    """Of the lessons and handouts of format 1, whose folders kept no record of their files."""
+    return (HANDOUTS / "edition-1" / "checksums.txt").read_text("utf-8").split()
+
+
+def upgrade_files(folder: Path) -> list[str]:
+    """Rewrite a folder's code and notebooks, and return some notes for their owner.
+
+    Each file is copied to the backup before it is replaced, and both are written whole. So a run
+    that is killed loses nothing, and the next one does the rest.
+    """
+    upgraded, notes = [], []
+    for path in _code_and_notebooks(folder):
+        name = path.relative_to(folder)
+        try:
+            before = path.read_bytes()
+            after = (
+                _upgraded_notebook(before) if path.suffix == ".ipynb" else _upgraded_code(before)
+            )
+        except (OSError, ValueError, LookupError, TypeError):
+            notes.append(f"{name.as_posix()} cannot be read, so it is left as it is.")
+            continue
+        if after != before:
+            _write(_backup_for(folder / BACKUP / name, before), before, like=path)
+            _write(path, after, like=path)
+            upgraded.append(name)
+    if upgraded:
+        notes.append(
+            f"{len(upgraded)} of your files used names from an earlier release, and now use the "
+            f"current ones. The files as they were are in {folder / BACKUP}."
+        )
+    return notes
+
+
+def _code_and_notebooks(folder: Path) -> Iterator[Path]:
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [
+            name
+            for name in sorted(folders)
+            if (name == "lessons" or not is_clutter(name))
+            and not Path(parent, name, "pyvenv.cfg").exists()
+        ]
+        for name in sorted(files):
+            if name.endswith((".py", ".py.new", ".ipynb")) and not is_clutter(name):
+                yield Path(parent, name)
+
+
+def _backup_for(first_choice: Path, content: bytes) -> Path:
+    """A backup is never replaced: another version of its file gets a number."""
+    path, numbers = first_choice, count(2)
+    while path.exists() and path.read_bytes() != content:
+        path = first_choice.with_stem(f"{first_choice.stem}-{next(numbers)}")
+    return path
+
+
+def _write(path: Path, content: bytes, like: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+        draft.chmod(like.stat().st_mode | 0o200)
+
+
+@lru_cache(maxsize=256)  # a submission is upgraded once for each exercise
+def _upgraded_code(content: bytes, same_lines: bool = False) -> bytes:
+    """Bytes that are not UTF-8 pass through."""
+    source = content.decode("utf-8", "surrogateescape")
+    return upgraded_source(source, same_lines).encode("utf-8", "surrogateescape")
+
+
+def _upgraded_notebook(content: bytes) -> bytes:
+    """Text cells too, for their hints and solutions. One cell may explain a name in another."""
+    notebook, between = json.loads(content), "\n\0\n"
+    before = ["".join(cell["source"]) for cell in notebook["cells"]]
+    after = upgraded_source(between.join(before)).split(between)
+    if not before or after == before:
+        return content
+    for cell, source in zip(notebook["cells"], after, strict=True):
+        cell["source"] = source.splitlines(keepends=True)
+    text = json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"  # as Jupyter writes it
+    return text.encode("utf-8", "backslashreplace")
+
+
+# Code
+
+
+def upgraded_source(source: str, same_lines: bool = False) -> str:
+    """Comments are set aside first, so that no rewrite reads or changes one."""
+    comments: list[str] = []
+
+    def set_aside(found: re.Match[str]) -> str:
+        if not found["comment"]:
+            return found[0]
+        comments.append(found["comment"])
+        return f"#\1{len(comments) - 1}"
+
+    code = _STRING_OR_COMMENT.sub(set_aside, source)
+    for rewrite in _REWRITES:
+        code = rewrite(code)
+    code = _FROM_IMPORT.sub(lambda found: _import_statements(found, same_lines), code)
+    code = _full_names(code)
+    return re.sub(r"#\x01(\d+)", lambda found: comments[int(found[1])], code)
+
+
+_STRING_OR_COMMENT = re.compile(
+    r"""(?P<long>\"{3}|'{3})[^\0]*?(?P=long)  # it ends within its cell
+      | "(?:\\.|[^"\\\n])*+" | '(?:\\.|[^'\\\n])*+'
+      | (?P<comment>\#[^\r\n]*)""",
+    re.VERBOSE,
+)
+_FROM_IMPORT = re.compile(
+    r"\bfrom +(?P<module>scratchqa[\w.]*) +import +"
+    r"(?P<names>\([^()]*\)|(?:[\w ,*]|\\\r?\n)*[\w*])"
+)
+_FAMILIES = {  # in format 1, every layer's file lay in scratchqa/layers itself
+    "attention": "cosine_attention external_attention padding soft_alignment softmax",
+    "basic": "activations batch_norm chain dropout join linear maxout",
+    "convolution": "conv2d conv_block holistic_conv zero_pad",
+    "embeddings": "embedding hybrid_embedding word_embedding",
+    "pooling": "last_step max_pool max_pool2d mean_pool",
+    "recurrent": "bilstm lstm scan schedule",
+    "similarity": "compare cosine distance interaction merge multi_perspective normalize",
+}
+_FUNCTIONS = "add_at max_and_argmax scatter_sum segment_argmax sigmoid transposed uniform"
+_MOVED = {  # modules and names, within scratchqa
+    **{f"layers.{name}": f"layers.{f}.{name}" for f in _FAMILIES for name in _FAMILIES[f].split()},
+    **{f"backend.{name}": f"functions.{name}" for name in _FUNCTIONS.split()},
+    "backend.sparse_rows": "layers.fused.sparse_rows.sparse_rows",
+    "course.capstone.timetable": "course.timetable",
+    "course.capstone": "course.exercises.capstone",
+    "course.challenges.layer_norm": "layers.basic.layer_norm",
+    "course.challenges": "course.exercises.challenges",
+    "course.drills.training.UNKNOWN_RUNS": "course.UNKNOWN_RUNS",
+    "course.drills": "course.exercises.drills",
+    "errors": "utils.errors",
+    "labels": "utils.loss_inputs",
+    "layers.conv_block.margins": "layers.convolution.conv_block.pad_widths",
+    "layers.draw": "layers.random_arrays",
+    "layers.fused_conv_block": "layers.fused.conv_block",
+    "layers.separation.Separation": "models.mt_hcnn.network.DomainLosses",
+    "nests": "utils.nests",
+    "normal": "functions",
+    "training.metrics": "metrics",
+    "watch": "utils.hooks",
+}
+
+
+def _current_name(name: str) -> str:
+    """For a full name, as in "scratchqa.layers.draw.zeros". The longest start that moved counts."""
+    parts = name.split(".")
+    for end in range(len(parts), 1, -1):
+        if moved := _MOVED.get(".".join(parts[1:end])):
+            return ".".join([parts[0], moved, *parts[end:]])
+    return name
+
+
+def _import_statements(found: re.Match[str], same_lines: bool) -> str:
+    """One `from ... import`, as a statement for each module that now has some of its names."""
+    listed = re.sub(r"#.*|[()\\]", " ", found["names"]).split(",")
+    homes: dict[str, list[str]] = {}
+    moved = False
+    for words in filter(None, map(str.split, listed)):  # [name], or [name, "as", alias]
+        old = f"{found['module']}.{words[0]}"
+        module, _, name = _current_name(old).rpartition(".")
+        if _current_name(old) != old:
+            module, moved = public_module(name, module), True
+        homes.setdefault(module, []).append(name if name == words[-1] else f"{name} as {words[-1]}")
+    if not moved:
+        return found[0]
+    statements = [f"from {module} import {', '.join(names)}" for module, names in homes.items()]
+    newline = "\r\n" if "\r\n" in found.string else "\n"
+    before = found.string[: found.start()].rpartition("\n")[2].lstrip("\ufeff")
+    if same_lines:
+        return "; ".join(statements) + newline * found[0].count("\n")
+    comments = "".join(f"  {comment}" for comment in re.findall(r"#\x01\d+", found[0]))
+    return ("; " if before.strip() else newline + before).join(statements) + comments
+
+
+def _full_names(code: str) -> str:
+    """As in `scratchqa.normal.normal_cdf(x)`, or in `layers.lstm.back_through_time`."""
+    code = re.sub(r"(?<![\w.])scratchqa(\.\w+)+", lambda found: _current_name(found[0]), code)
+    if not re.search(r"from scratchqa import [\w ,]*\blayers\b", code):
+        return code
+
+    def within_layers(found: re.Match[str]) -> str:
+        name = _current_name(f"scratchqa.{found[0]}")
+        return name.removeprefix("scratchqa.") if name.startswith("scratchqa.layers.") else name
+
+    return re.sub(r"(?<![\w.])layers(\.\w+)+", within_layers, code)
+
+
+def _within(header: str, code: str, *edits: tuple[str, str]) -> str:
+    """Make these substitutions, only inside each function or class whose first line matches."""
+
+    def edited(block: re.Match[str]) -> str:
+        text = block[0]
+        for pattern, replacement in edits:
+            text = re.sub(pattern, replacement, text)
+        return text
+
+    return re.sub(rf"(?m)^([ \t]*){header}.*(?:\n(?:\1[ \t)].*|[ \t\r]*(?:#.*)?$))*", edited, code)
+
+
+def _layer_table(code: str) -> str:
+    """In format 1, a layer made its parts by `layers[Linear](...)`, from an argument."""
+    table = r"from scratchqa\.layers\.table import [\w ,]*\w"
+    if not re.search(table, code):
+        return code
+    argument = r"\blayers\b(?: *: *LayerTable)?(?: *= *(?:LIBRARY|layers))?"
+    return _within(
+        r"def __init__\(",
+        re.sub(table, "", code),
+        (r"(?<![\w.])layers\[(\w+)\]", r"\1"),
+        (rf"(?:,\s*|(?<=\()){argument}(?=\s*[,)])", ""),
+    )
+
+
+def _conv2d_padding(code: str) -> str:
+    """In format 1, Conv2D's `padding` was `margins`, as an argument and as an attribute."""
+    if "Conv2D" not in code:
+        return code
+    is_argument = re.search(r"def __init__\([^)]*\bmargins\b", code)
+    is_own_attribute = re.search(r"\.margins *=(?!=)|def margins\b", code) and not is_argument
+    if not (is_own_attribute or re.search(r"\.padding *=(?!=)", code)):
+        code = re.sub(r"\.margins\b", ".padding", code).replace("`margins`", "`padding`")
+    if is_argument:
+        code = _within(r"def __init__\(", code, (r"(?<![\w.])margins\b", "padding"))
+    return re.sub(r"(\b(?:Conv2D|cls)\((?:[^()]|\([^()]*\))*?)\bmargins(?= *=)", r"\1padding", code)
+
+
+def _settings(code: str) -> str:
+    """Some settings had other names, and the four published models had "paper" for "large"."""
+    if not re.search(r"\bsettings\b|--set\b", code):
+        return code
+    names = {"rights": "positives", "wrongs": "negatives", "least_count": "min_count"}
+    if "mt-hcnn" in code:
+        names |= {"l1": "lambda_adversary", "l2": "lambda_source", "l3": "lambda_target"}
+    for old, new in names.items():
+        code = re.sub(rf"""(?<=["']){old}(?=["'] *[:\]])|(?<=--set[ =]){old}(?==)""", new, code)
+
+    models = list(re.finditer(r"ap-mpcnn|dual-entailment|xnet|mt-hcnn|transformer", code))
+
+    def preset(found: re.Match[str]) -> str:
+        nearest = min(models, key=lambda model: abs(model.start() - found.start()))
+        return found[0] if nearest[0] == "transformer" else f"{found[1]}large"
+
+    return re.sub(r"""(\bpreset["'\]]* *[:=] *["']?)paper\b""", preset, code) if models else code
+
+
+def _parts_of_models(code: str) -> str:
+    """A trained model passed for its network, and MT-hCNN's batch had `meetings` for `pairs`."""
+    if not re.search(r"\b(train|load)\(", code):
+        return code
+    assignment = r"(?m)(\w+) = (?!self\.)[\w.]+\.model(?:\.eval\(\))?[ \r]*(?:#.*)?$"
+    assigned = re.findall(assignment, code)
+    model = "|".join([r"(?<!\bself)\.model", *(rf"(?<![\w.]){name}" for name in assigned)])
+    parts = "|".join(_NETWORK_PARTS.split())
+    code = re.sub(rf"({model})\.({parts})\b", r"\1.network.\2", code)
+    if "mt-hcnn" in code and not re.search(r"\.meetings *=(?!=)", code):
+        code = re.sub(r"\.meetings\b(?!\()", ".pairs", code)
+    return code
+
+
+_NETWORK_PARTS = """
+    add_positions add_segments aggregate align attention bilstm_1 bilstm_2 combine compare document
+    drop embed encoder extractor gather head join merge norm outputs pooler private shared side
+    standardize
+"""
+_REWRITES = _layer_table, _conv2d_padding, _settings, _parts_of_models

@@ -1,0 +1,1 @@
+"""A student's folder: starting it, checking it and handing it in."""

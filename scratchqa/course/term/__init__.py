@@ -1,1 +1,0 @@
-"""An instructor's side of an assignment: from a class's export to its gradebook."""
