@@ -13,8 +13,8 @@ import numpy as np
 
 import scratchqa
 from meters import Work, interleaved
-from scratchqa.models import swapping
-from scratchqa.training.loop import optimizer_for, step
+from scratchqa.models import replacement as swapping
+from scratchqa.training.loop import step
 from tables import publish
 from workloads import REAL, Workload
 
@@ -36,7 +36,7 @@ def work(make: Callable[[], tuple], without: type | None = None, sped_up: bool =
         model, batches = make()
     if not sped_up:
         model.outline = ""
-    return Work(partial(step, model, optimizer_for(model)), batches)
+    return Work(partial(step, model, model.optimizer()), batches)
 
 
 def race(with_it: Work, without: Work) -> list[str]:

@@ -1,8 +1,7 @@
-"""Time whole training steps and prediction, beside each model's twins in PyTorch.
+"""Time whole training steps and prediction, beside each model's baselines in PyTorch.
 
     python benchmarks/train_step.py                  writes the tables of docs/performance.md
     python benchmarks/train_step.py xnet --json      some models only, for programs
-    python benchmarks/train_step.py --device cuda    at batch 256, beside this machine's CPU
 
 Without the real data or the vectors, it runs on the bundled sample, and publishes nothing.
 """
@@ -10,133 +9,100 @@ Without the real data or the vectors, it runs on the bundled sample, and publish
 import argparse
 import json
 import sys
-from copy import deepcopy
-from functools import partial
-from statistics import median
+from statistics import geometric_mean, median
 
-import torch
+import numpy as np
 
+from baselines import PLAIN, TUNED, Forms
 from meters import Work, interleaved, peak_megabytes, product_seconds
+from races import all_at_once, duel, on_threads, predicting, race, same_threads, training
 from scratchqa import InputError
-from scratchqa.training.loop import optimizer_for, step
-from scratchqa.utils.nests import moved
-from scratchqa.utils.threads import _blas
+from scratchqa.models.batching import within
 from tables import publish
-from twins import PLAIN, TUNED, Forms
 from workloads import Workload
 
 PRESETS = ["default", "large"]
+RACES = {
+    "plain": "plain baseline",
+    "tuned": "tuned baseline",
+    "sorted": "tuned, on sorted batches",
+    "predict": "tuned, in prediction",
+}
 
 
-def training(model, batches: list, device: str = "cpu") -> Work:
-    model = deepcopy(model).to(device)
-    return Work(partial(_train, model, optimizer_for(model), device), batches)
+def their_training(forms: Forms, model, steps: list, device: str = "cpu") -> dict[str, Work]:
+    """A baseline's work, in each of the layouts that it could choose."""
+    baselines = {layout: make(model).to(device).train() for layout, make in forms.items()}
+    return {k: Work(b.step, list(map(b.collate_step, steps))) for k, b in baselines.items()}
 
 
-def _train(model, optimizer, device: str, batch) -> float:
-    return step(model, optimizer, moved(batch, device))
-
-
-def _on_one_thread(step, batch) -> float:
-    with _blas().limit(limits=1):
-        return step(batch)
-
-
-def twins(forms: Forms, model, batches: list, method: str, device: str = "cpu") -> dict[str, Work]:
-    """A twin's work, in each of the layouts that it could choose."""
-    sides = {}
-    for layout, make in forms.items():
-        twin = make(model).to(device).train(method == "step")
-        sides[layout] = Work(getattr(twin, method), [twin.collate(batch) for batch in batches])
+def their_prediction(forms: Forms, model, data) -> dict[str, Work]:
+    """Likewise, with a choice of batches: small or large, in the file's order or in ours."""
+    in_order, sides = model.groups(data, np.arange(len(data.labels))), {}
+    for words in (3_000, 8_000):
+        orders = {"file": within(words, in_order, data.words)}
+        orders["ours"] = model.scoring_batches(data, words)
+        for order, batches in orders.items():
+            for layout, make in forms.items():
+                baseline = make(model).eval()
+                collated = [baseline.collate(model.batch(data, pairs)) for pairs in batches]
+                sides[f"{layout}, {words}, {order}"] = all_at_once(Work(baseline.predict, collated))
     return sides
 
 
-def race(ours: Work, theirs: dict[str, Work], rounds: int) -> dict:
-    times = interleaved({"ours": ours, **theirs}, rounds)
-    layout = min(theirs, key=times.__getitem__)
-    figures = {"ms": times["ours"], "torch_ms": times[layout], "torch_layout": layout}
-    return {"speedup": times[layout] / times["ours"], **figures}
-
-
-def duel(found: dict) -> str:
-    return f"{found['ms']:.0f} / {found['torch_ms']:.0f} = **{found['speedup']:.2f}×**"
-
-
-def on_cpu(workload: Workload, preset: str, count: int, rounds: int) -> dict:
+def measure(workload: Workload, preset: str, count: int, rounds: int) -> dict:
     model, plain, tuned = workload.model(preset=preset), PLAIN[workload.name], TUNED[workload.name]
-    shuffled, by_length = (workload.batches(model, count, by_length) for by_length in (False, True))
-    ours, scoring = training(model, shuffled), workload.scoring_batches(model, 2)
-    predicting = Work(deepcopy(model).eval().batch_scores, scoring)
-    found = race(ours, twins(tuned, model, shuffled, "step"), rounds)
-    in_order = twins(tuned, model, by_length, "step")
-    found["sorted"] = race(training(model, by_length), in_order, rounds)
-    found["predict"] = race(predicting, twins(tuned, model, scoring, "predict"), rounds)
-    found["plain"] = race(ours, twins(plain, model, shuffled, "step"), rounds)
-    alone = ours._replace(step=partial(_on_one_thread, ours.step))
+    ours, whole = training(model, workload.steps(model, count)), workload.whole_steps(model, count)
+    by_length = training(model, workload.steps(model, count, by_length=True))
+    whole_by_length, data = (
+        workload.whole_steps(model, count, True),
+        workload.to_score(model, 1_000),
+    )
+    found = {
+        "plain": race(ours, their_training(plain, model, whole), rounds),
+        "tuned": race(ours, their_training(tuned, model, whole), rounds),
+        "sorted": race(by_length, their_training(tuned, model, whole_by_length), rounds),
+        "predict": race(predicting(model, data), their_prediction(tuned, model, data), rounds),
+    }
+    alone = on_threads(1, ours)
     times = interleaved({"one": alone, "all": ours}, rounds)
-    found["thread_gain"] = times["one"] / times["all"]
-    found["product_share"] = median(product_seconds(alone) / alone.seconds() for _ in range(rounds))
-    found["mb"] = peak_megabytes(training(model, shuffled))
-    found["torch_mb"] = peak_megabytes(twins(tuned, model, shuffled, "step")[found["torch_layout"]])
-    return found
+    theirs = their_training(tuned, model, whole)[found["tuned"]["torch_layout"]]
+    return found | {
+        "thread_gain": times["one"] / times["all"],
+        "product_share": median(product_seconds(alone) / alone.seconds() for _ in range(rounds)),
+        "mb": peak_megabytes(training(model, ours.batches)),
+        "torch_mb": peak_megabytes(theirs),
+    }
 
 
-def on_gpu(workload: Workload, preset: str, count: int, rounds: int) -> dict:
-    model = workload.model(preset=preset, batch_size=256)
-    batches = workload.batches(model, count)
-    kinds = {"plain": PLAIN[workload.name], "tuned": TUNED[workload.name]}
-    forms = {f"{kind}, {form}": make for kind in kinds for form, make in kinds[kind].items()}
-    theirs = twins(forms, model, batches, "step", "cuda")
-    found = race(training(model, batches, "cuda"), theirs, rounds)
-    found["cpu_ms"] = interleaved({"cpu": training(model, batches)}, 1)["cpu"]
-    return found | {"over_cpu": found["cpu_ms"] / found["ms"]}
-
-
-def machine(device: str) -> str:
-    if device == "cuda":
-        return f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}"
-    from threadpoolctl import threadpool_info
-
-    blas = next(pool for pool in threadpool_info() if pool["user_api"] == "blas")
-    torch.set_num_threads(blas["num_threads"])
-    kernel = f"{blas['internal_api']} {blas['version']} ({blas.get('architecture')} kernel)"
-    return f"{blas['num_threads']} threads each; {kernel}; PyTorch {torch.__version__}"
-
-
-def tables(results: dict, device: str) -> dict[str, list[list[str]]]:
+def tables(results: dict) -> dict[str, list[list[str]]]:
     """Each table by its name, as a header and then rows."""
-
-    def table(header: list[str], cells) -> list[list[str]]:
-        rows = [[name, p, *cells(by[p])] for name, by in results.items() for p in by]
-        return [["model", "preset", *header], *rows]
-
-    if device == "cuda":
-        header = ["ms, ours / PyTorch's", "over the CPU"]
-        return {"gpu": table(header, lambda f: [duel(f), f"{f['over_cpu']:.1f}×"])}
-    races = ["plain twin", "tuned twin", "tuned, on sorted batches", "tuned, in prediction"]
-    costs = ["memory", "the tuned twin's", "the second core's gain", "share in products"]
-
-    def cost(f: dict) -> list[str]:
-        memory = [f"{f[side]:.0f} MB" for side in ("mb", "torch_mb")]
-        return [*memory, f"{f['thread_gain']:.2f}×", f"{f['product_share']:.0%}"]
-
+    rows = [([name, preset], by[preset]) for name, by in results.items() for preset in by]
+    speed = [[*names, *(duel(found[kind]) for kind in RACES)] for names, found in rows]
+    means = (geometric_mean(found[kind]["speedup"] for _, found in rows) for kind in RACES)
+    speed.append(["geometric mean", "", *(f"**{mean:.2f}×**" for mean in means)])
+    costs = ["memory", "the tuned baseline's", "the threads' gain", "share in products"]
+    memory = []
+    for names, found in rows:
+        megabytes = [f"{found[side]:.0f} MB" for side in ("mb", "torch_mb")]
+        gain, share = f"{found['thread_gain']:.2f}×", f"{found['product_share']:.0%}"
+        memory.append([*names, *megabytes, gain, share])
     return {
-        "speed": table(races, lambda f: map(duel, (f["plain"], f, f["sorted"], f["predict"]))),
-        "memory": table(costs, cost),
+        "speed": [["model", "preset", *RACES.values()], *speed],
+        "memory": [["model", "preset", *costs], *memory],
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("models", nargs="*", default=list(PLAIN), help=", ".join(PLAIN))
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--batches", type=int, default=6, help="in each round")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--sample", action="store_true", help="use the bundled sample")
     parser.add_argument("--json", action="store_true")
     given = parser.parse_args()
-    print(machine(given.device), file=sys.stderr)
-    measure, results = on_cpu if given.device == "cpu" else on_gpu, {}
+    print(same_threads(), file=sys.stderr)
+    results = {}
     for name in given.models:
         try:
             workload = Workload.load(name, given.sample)
@@ -148,7 +114,7 @@ def main() -> None:
         print(json.dumps(results, indent=2))
         return
     whole = len(results) == len(PLAIN) and not given.sample
-    for name, (header, *rows) in tables(results, given.device).items():
+    for name, (header, *rows) in tables(results).items():
         publish(name if whole else None, header, rows)
 
 

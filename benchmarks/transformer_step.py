@@ -2,12 +2,13 @@
 
     python benchmarks/transformer_step.py
 
-Both sides start from the default checkpoint, and get the same batches of real pairs.
+Both sides start from the default checkpoint, and get the same real pairs, sorted by length.
 """
 
+import json
 import sys
+import tracemalloc
 from copy import deepcopy
-from functools import partial
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -17,30 +18,41 @@ from transformers import BertForSequenceClassification
 
 import scratchqa
 from meters import Work
-from scratchqa.models.transformer.batches import TokenBatch, token_batch
+from races import all_at_once, duel, predicting, race, same_threads, training
+from scratchqa import Example
+from scratchqa.models.batching import singly, within
+from scratchqa.models.transformer.batches import token_batch
+from scratchqa.utils.downloads import fetch
 from tables import publish
-from train_step import duel, machine, race, training
 
-DATA = ["wikiqa", "mrpc"]
-BATCHES, ROUNDS = 4, 3
+SQUAD = (
+    "squad/du-test-v1.1.json",
+    "https://raw.githubusercontent.com/tomhosking/squad-du-split/"
+    "beac7f3ddcdd579010c7352646938e8ab31e8add/test-v1.1.json",
+    "sha256:e7853905d95f255090f58a2af5221c7f2b296934f8a6c1d77b36df4686f0d828",
+)
+RUN, ROUNDS = 64, 5  # two runs of so many pairs are timed: one shorter and one longer
+TRAINING_SIZES, PREDICTION_SIZES = (8, 16, 32, 64), (2, 4, 8, 16, 32, 64)
 
 
 class Peer:
     """Our model, exported, as a practised user of `transformers` would train it."""
 
-    def __init__(self, trained, attention: str) -> None:
+    def __init__(self, trained, attention: str, device: str = "cpu") -> None:
         with TemporaryDirectory() as folder:
             scratchqa.export(trained, folder)
             load = BertForSequenceClassification.from_pretrained
-            self.model = deepcopy(load(folder, attn_implementation=attention))
+            self.model = deepcopy(load(folder, attn_implementation=attention)).to(device)
         self.settings = s = trained.model.settings
         self.optimizer = torch.optim.AdamW(
             self.model.parameters(), s.learning_rate, weight_decay=s.weight_decay, fused=True
         )
 
     def step(self, batch: dict) -> float:
-        scores = self.model.train()(**batch["inputs"]).logits[:, 0]
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(scores, batch["targets"])
+        inputs = {name: x.to(self.model.device) for name, x in batch.items()}
+        labels = inputs.pop("labels")
+        scores = self.model.train()(**inputs).logits[:, 0]
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(scores, labels)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.settings.clip, foreach=True)
         self.optimizer.step()
@@ -49,47 +61,90 @@ class Peer:
 
     @torch.inference_mode()
     def predict(self, batch: dict) -> torch.Tensor:
-        return self.model.eval()(**batch["inputs"]).logits
+        inputs = {name: x.to(self.model.device) for name, x in batch.items() if name != "labels"}
+        return self.model.eval()(**inputs).logits.cpu()
 
 
-def padded(batch: TokenBatch) -> dict:
+def padded(data, pairs: np.ndarray) -> dict:
     """Up to the batch's longest pair, before the clock starts."""
-    sequences = {
-        "input_ids": batch.tokens,
-        "token_type_ids": batch.segments,
-        "attention_mask": batch.tokens.like(np.ones_like(batch.tokens.values)),
-    }
+    tokens, segments = token_batch(data, pairs)
+    mask = tokens.like(np.ones_like(tokens.values))
+    sequences = {"input_ids": tokens, "token_type_ids": segments, "attention_mask": mask}
     inputs = {k: pad_sequence([*map(torch.tensor, x)], True) for k, x in sequences.items()}
-    return {"inputs": inputs, "targets": torch.tensor(batch.targets, dtype=torch.float32)}
+    return inputs | {"labels": torch.tensor(data.labels[pairs], dtype=torch.float32)}
+
+
+def pairs_of(name: str) -> list[Example]:
+    """A named set's training pairs; or SQuAD's questions with their passages, labelled in turn."""
+    if name != "squad":
+        examples = scratchqa.load_data(name, "train").scorable()
+        pairs = [(e.context, text) for e in examples for text in e.candidates]
+    else:
+        articles = json.loads(fetch(*SQUAD).read_bytes())["data"]
+        passages = [passage for article in articles for passage in article["paragraphs"]]
+        pairs = [(passage["qas"][0]["question"], passage["context"]) for passage in passages]
+    return [Example(context, [text], [n % 2]) for n, (context, text) in enumerate(pairs)]
+
+
+def untrained(examples: list[Example], **settings):
+    few = scratchqa.Dataset("few", examples[:4])
+    return scratchqa.train("transformer", few, dev=few, settings={"epochs": 0, **settings})
+
+
+def sorted_runs(model, examples: list[Example]):
+    """Two runs of neighbours in length, from the first quartile and from the third, prepared."""
+    order = np.argsort(model.prepare(examples).words, kind="stable")
+    starts = len(order) // 4, 3 * len(order) // 4
+    return model.prepare([examples[n] for start in starts for n in order[start : start + RUN]])
 
 
 def measure(name: str) -> list[str]:
-    examples = scratchqa.load_data(name, "train").scorable()
-    few = scratchqa.Dataset(name, examples[:4])
-    trained = scratchqa.train("transformer", few, dev=few, settings={"epochs": 0})
-    model, data = trained.model, trained.model.prepare(examples)
+    examples = pairs_of(name)
+    trained = untrained(examples)
+    model, s = trained.model, trained.model.settings
+    data = sorted_runs(model, examples)
     peers = {attention: Peer(trained, attention) for attention in ("sdpa", "eager")}
 
-    def spread_over(order: np.ndarray) -> list[TokenBatch]:
-        starts = ((np.arange(BATCHES) + 0.5) * len(order) / BATCHES).astype(int)
-        return [token_batch(data, order[at : at + model.settings.batch_size]) for at in starts]
+    def batches(size: int) -> list[np.ndarray]:
+        return np.split(np.arange(2 * RUN), 2 * RUN // size)
 
-    def against_peers(ours: Work, method: str) -> str:
-        batches = [padded(batch) for batch in ours.batches]
-        theirs = {kind: Work(getattr(peer, method), batches) for kind, peer in peers.items()}
-        return duel(race(ours, theirs, ROUNDS))
+    def against_peers(ours: Work, method: str, sizes: tuple[int, ...]) -> list[str]:
+        """The peer's two best forms in a first round go on to the race."""
+        theirs = {}
+        for attention, peer in peers.items():
+            getattr(peer, method)(padded(data, batches(2)[0]))  # to warm up
+            for size in sizes:
+                work = Work(getattr(peer, method), [padded(data, some) for some in batches(size)])
+                theirs[f"{size}, {attention}"] = all_at_once(work)
+        best = sorted(theirs, key=lambda form: theirs[form].seconds())[:2]
+        found = race(ours, {form: theirs[form] for form in best}, ROUNDS)
+        return [duel(found), found["torch_layout"]]
 
-    shuffled = spread_over(np.random.default_rng(0).permutation(len(data.targets)))
-    by_length = spread_over(np.argsort(data.tokens[0].lengths, kind="stable"))
-    steps = partial(training, deepcopy(model).train())
+    cut = (within(s.batch_tokens, singly(pairs), data.words) for pairs in batches(s.batch_size))
+    steps = [model.step(data, pairs, "cpu") for batch in cut for pairs in batch]
     return [
-        against_peers(steps(shuffled), "step"),
-        against_peers(steps(by_length), "step"),
-        against_peers(Work(model.batch_scores, shuffled), "predict"),
+        f"{data.words.mean():.0f}",
+        *against_peers(all_at_once(training(model, steps)), "step", TRAINING_SIZES),
+        *against_peers(predicting(model, data), "predict", PREDICTION_SIZES),
     ]
 
 
+def prediction_memory(examples: list[Example], blocks: int) -> str:
+    """The peak of all arrays that are made to score the passages, beside the weights."""
+    model = untrained(examples, pretrained="none", blocks=blocks).model
+    data = sorted_runs(model, examples)
+    tracemalloc.start()
+    model.scores(data)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return f"{peak / 1e6:.0f} MB"
+
+
 if __name__ == "__main__":
-    print(machine("cpu"), file=sys.stderr)
-    rows = [[name, *measure(name)] for name in DATA]
-    publish("transformer-speed", ["pairs of", "training", "on sorted batches", "prediction"], rows)
+    print(same_threads(), file=sys.stderr)
+    rows = [[name, *measure(name)] for name in ("wikiqa", "squad")]
+    header = ["pairs of", "tokens", "training", "its best form", "prediction", "its best form"]
+    publish("transformer-speed", header, rows)
+    depths, passages = (2, 6, 24), pairs_of("squad")
+    memory = ["peak memory", *(prediction_memory(passages, blocks) for blocks in depths)]
+    publish("prediction-memory", ["blocks", *map(str, depths)], [memory])

@@ -1,6 +1,7 @@
 """What the speed benchmarks run: a model at a preset, and real batches of its data set."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from scratchqa import Example, load_data
 from scratchqa.data.corpus import Corpus
 from scratchqa.models import MODELS
 from scratchqa.models.spec import DataSpec
+from scratchqa.tasks import task_of
 from scratchqa.text.tokens import split_words
 from scratchqa.text.vector_sources import load_vectors
 from scratchqa.text.vectors import RandomVectors
@@ -40,15 +42,15 @@ class Workload:
         vectors = RandomVectors(rows=30_522, width=384) if sample else load_vectors("minilm")
         domains = [list(data.scorable()) for data in sets]
         corpus = Corpus([example for domain in domains for example in domain])
-        return cls(name, domains, DataSpec.of(sets[0].task, vectors, corpus))
+        return cls(name, domains, DataSpec.of(task_of(sets[0]), vectors, corpus))
 
     def model(self, **changes):
         kind = MODELS[self.name]
         settings = kind.settings_from(changes).given_source(len(self.domains) > 1)
         return kind.build(settings, self.spec, seed=0)
 
-    def batches(self, model, count: int, by_length: bool = False) -> list:
-        """Training batches: random ones, or cuts from all along the data sorted by length."""
+    def steps(self, model, count: int, by_length: bool = False) -> list:
+        """Training steps: random ones, or cuts from all along the data sorted by length."""
         rng, s = np.random.default_rng(0), model.settings
         sizes = [s.target_batch_size, s.batch_size] if len(self.domains) > 1 else [s.batch_size]
         cuts = []
@@ -58,10 +60,24 @@ class Workload:
             starts = size * ((np.arange(count) + 0.5) * 32 / count).astype(int)
             cuts.append([model.prepare(pool[start : start + size]) for start in starts])
         data = [target._replace(source=next(iter(rest), None)) for target, *rest in zip(*cuts)]
-        return [model.training_batches(part, rng, epoch=1)[0] for part in data]
+        return [model.steps(part, rng, epoch=1)[0] for part in data]
 
-    def scoring_batches(self, model, count: int) -> list:
-        return model.scoring_batches(model.prepare(self.domains[-1][:2000]))[:count]
+    def whole_steps(self, model, count: int, by_length: bool = False) -> list:
+        """The same steps, with no batch in parts."""
+        return self.steps(in_one_part(model), count, by_length)
+
+    def to_score(self, model, pairs: int = 2_000):
+        """The first examples that have about so many pairs, prepared."""
+        examples = self.domains[-1]
+        enough = np.searchsorted(np.cumsum([len(e.candidates) for e in examples]), pairs)
+        return model.prepare(examples[: enough + 1])
+
+
+def in_one_part(model):
+    """A model with the same network, which splits no batch."""
+    whole = copy(model)
+    whole.settings = replace(model.settings, part_words=0)
+    return whole
 
 
 def _longest_text(example: Example) -> int:

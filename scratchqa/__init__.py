@@ -36,9 +36,9 @@ if TYPE_CHECKING:
     from scratchqa.data import Dataset, Example, load_data
     from scratchqa.evaluation.comparison import compare
     from scratchqa.evaluation.report import evaluate
+    from scratchqa.models.trained import export
     from scratchqa.pipelines.faq import Faq
     from scratchqa.pipelines.summary import summarize
-    from scratchqa.pretrained.export import export
     from scratchqa.storage.saved_model import load
     from scratchqa.training.run import train
 else:
@@ -47,7 +47,7 @@ else:
         "summarize": ".pipelines.summary",
         "compare": ".evaluation.comparison",
         "evaluate": ".evaluation.report",
-        "export": ".pretrained.export",
+        "export": ".models.trained",
         "train": ".training.run",
         "load": ".storage.saved_model",
     }

@@ -6,7 +6,7 @@ import numpy as np
 
 from scratchqa.backend import Array, Indices, array_module
 
-CACHED = 1 << 15  # so many floats stay in the processor's cache from one operation to the next
+CACHED = 1 << 16  # so many floats stay in the processor's cache from one operation to the next
 _FEW = 1 << 11  # floats that `add.at` takes in less time than SciPy needs to make a matrix
 
 
@@ -59,7 +59,7 @@ def segment_argmax(rows: Array, lengths: Indices) -> Array:
         steps = np.arange(lengths[runs].max(initial=1))[:, None]
         return rows.take(xp.asarray(starts[runs] + np.minimum(steps, lengths[runs] - 1)), axis=0)
 
-    small = len(lengths) * lengths.max(initial=0) * rows.shape[1] < CACHED
+    small = len(lengths) * lengths.max(initial=0) * rows.shape[1] < CACHED // 2
     if small or xp is not np:  # one call is then quicker than several
         return padded(...).argmax(axis=0) + xp.asarray(starts)[:, None]
     places = np.empty((len(lengths), rows.shape[1]), np.int64)
@@ -84,6 +84,20 @@ def max_and_argmax(x: Array) -> tuple[Array, Array]:
 def transposed(matrices: Array) -> Array:
     """Each matrix of a stack, transposed. `.T` would reverse all the axes."""
     return matrices.swapaxes(-1, -2)
+
+
+def row_dots(a: Array, b: Array) -> Array:
+    """`(a * b).sum(axis=-1, keepdims=True)`, which on the CPU needs no array for the products."""
+    if array_module(a) is np:
+        return np.vecdot(a, b)[..., None]
+    return (a * b).sum(axis=-1, keepdims=True)
+
+
+def row_sums(x: Array) -> Array:
+    """`x.sum(axis=-1, keepdims=True)`. NumPy's `sum` is several times slower on short rows."""
+    if array_module(x) is np:
+        return np.einsum("...i->...", x)[..., None]
+    return x.sum(axis=-1, keepdims=True)
 
 
 def sigmoid(x: Array) -> Array:
@@ -123,14 +137,17 @@ _LOG_ODDS = (
 def _quick_normal_cdf(x: Array) -> Array:
     """As exact as float32 allows, and several times as fast as SciPy's."""
     flat, cdf = x.ravel(), np.empty(x.size, x.dtype)
+    first, *middle, last = (coefficient / 2 for coefficient in _LOG_ODDS)
     for start in range(0, x.size, CACHED):
         part = flat[start : start + CACHED].clip(-6, 6)  # beyond, the result rounds to 0 or 1
         square = part * part
-        log_odds = _LOG_ODDS[0] * square
-        for coefficient in _LOG_ODDS[1:-1]:
-            log_odds += coefficient
-            log_odds *= square
-        log_odds += _LOG_ODDS[-1]
-        log_odds *= part
-        cdf[start : start + CACHED] = sigmoid(log_odds)
+        y = np.multiply(square, first, out=cdf[start : start + CACHED])
+        for coefficient in middle:
+            y += coefficient
+            y *= square
+        y += last
+        y *= part  # half of the log-odds, whose tanh gives the sigmoid
+        np.tanh(y, out=y)
+        y *= 0.5
+        y += 0.5
     return cdf.reshape(x.shape)

@@ -1,9 +1,11 @@
 """What every layer is: a forward pass, a backward pass, and parameters."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, NoReturn, Self, TypeAlias
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from scratchqa.parameter import mismatch
 from scratchqa.ragged import Ragged, values_of
 from scratchqa.utils.error_hints import note_on
 from scratchqa.utils.errors import ContractError, InputError
-from scratchqa.utils.files import replacing, write_arrays
+from scratchqa.utils.files import read_arrays, save_arrays
 from scratchqa.utils.nests import children, in_floats, walk
 
 Backward: TypeAlias = Callable[[Any], Any]
@@ -21,6 +23,11 @@ Backward: TypeAlias = Callable[[Any], Any]
 
 Case: TypeAlias = tuple["Layer", tuple[Any, ...]]
 """A layer, and inputs to call it with."""
+
+REPLACEMENTS: ContextVar[Mapping[type, Callable[..., Any]]] = ContextVar("replacements")
+"""While a model is built with layers of yours: what to build in the place of each of ours."""
+
+_FORWARD_ONLY = ContextVar("forward only", default=False)
 
 
 class Layer:
@@ -38,23 +45,23 @@ class Layer:
 
     training = True
     row_wise = False
-    """True if the layer has an output row for each input row. It then takes a Ragged too."""
+    """True if the layer works on rows, whatever their sequences. It then takes a Ragged too."""
 
     float_inputs: tuple[int, ...] = ()
-    """The places of the inputs in which whole numbers, as typed by hand, are made floats."""
+    """The places of the inputs that must be floats. Whole numbers there are made float64."""
 
     forward: Callable[..., tuple[Any, Any]]
     backward: Callable[..., Any]
 
-    def __init_subclass__(cls) -> None:
-        """The library's layers name their integer inputs alike. A user's get theirs as they are."""
-        module = cls.__module__
-        is_plain = (
-            module.startswith(("scratchqa.layers", "scratchqa.losses")) and "fused" not in module
-        )
-        if is_plain and "float_inputs" not in vars(cls):
-            _, *names = cls.forward.__code__.co_varnames[: cls.forward.__code__.co_argcount]
-            cls.float_inputs = tuple(n for n, name in enumerate(names) if name not in _INTEGERS)
+    def __new__(cls, *arguments: Any, **options: Any) -> Self:
+        """A new layer of this class; or of yours, where `--layers` has one of the same name."""
+        if build := REPLACEMENTS.get({}).get(cls):
+            own: Self = build(*arguments, **options)
+            return own
+        return super().__new__(cls)
+
+    def __init__(self) -> None:
+        """Unless a subclass says otherwise, a layer takes no arguments."""
 
     def __call__(self, *inputs: Any) -> tuple[Any, Backward]:
         """Run forward. Returns the output, and backward bound to what this call saved."""
@@ -75,6 +82,8 @@ class Layer:
                 "'return y, None' if backward needs nothing."
             )
         output, saved = result
+        if _FORWARD_ONLY.get():
+            return output, _no_backward  # and `saved` is freed
         back = partial(self.backward, saved)
         return output, partial(_in_floats, back) if floats else back
 
@@ -126,20 +135,11 @@ class Layer:
 
     def save(self, path: str | Path) -> None:
         """Write every parameter to one safetensors file."""
-        with replacing(Path(path)) as draft:
-            write_arrays(draft, {name: p.value for name, p in self.parameters().items()})
+        save_arrays(Path(path), {name: p.value for name, p in self.parameters().items()})
 
     def load(self, path: str | Path) -> Self:
         """Take the parameters from a file that a layer of the same form has saved."""
-        from safetensors import SafetensorError
-        from safetensors.numpy import load_file
-
-        if Path(path).is_dir():
-            raise InputError(f"{path} is a folder. Open a trained model with scratchqa.load.")
-        try:
-            stored, own = load_file(path), self.parameters()
-        except (OSError, SafetensorError) as error:
-            raise InputError(f"Cannot read {path} as a safetensors file: {error}") from error
+        stored, own = read_arrays(Path(path)), self.parameters()
         if difference := mismatch(own, stored):
             raise InputError(f"{path}: {difference}. Build the layer as the saved one was built.")
         for name, parameter in own.items():
@@ -147,7 +147,7 @@ class Layer:
             parameter.zero_grad()
         return self
 
-    def _on_rows(self, *inputs: Any) -> tuple[Ragged, Backward]:
+    def _on_rows(self, *inputs: Any) -> tuple[Any, Backward]:
         """Run both passes on the rows of Ragged inputs, and give the results their lengths."""
         sequences = next(x for x in inputs if isinstance(x, Ragged))
         y, back = self(*map(values_of, inputs))
@@ -159,7 +159,8 @@ class Layer:
             d_x = back(values_of(d_y))
             return like(inputs[0], d_x) if len(inputs) == 1 else tuple(map(like, inputs, d_x))
 
-        return sequences.like(y), backward
+        is_loss = not y.ndim  # one number for all the rows
+        return y if is_loss else sequences.like(y), backward
 
     def _parts(self) -> Iterator[tuple[str, Any]]:
         """What the layer holds, by path. A shared part is met under its first path."""
@@ -171,9 +172,22 @@ class Layer:
         return ((".".join(map(str, keys)), x) for keys, x in walk(self, inside, set()) if keys)
 
 
+@contextmanager
+def forward_only() -> Iterator[None]:
+    """Inside this block, a call keeps nothing for backward. So memory does not grow with depth."""
+    token = _FORWARD_ONLY.set(True)
+    try:
+        yield
+    finally:
+        _FORWARD_ONLY.reset(token)
+
+
+def _no_backward(d_output: Any) -> NoReturn:
+    raise ContractError("This call was made in prediction, and kept nothing for backward.")
+
+
 def _in_floats(back: Backward, d_output: Any) -> Any:
     return back(in_floats(d_output))
 
 
-_INTEGERS = {"ids", "pieces", "texts", "segments", "triplets", "labels"}
 _WALKED = Layer, Parameter, dict, list, tuple

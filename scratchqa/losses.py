@@ -1,6 +1,9 @@
 """Losses: layers whose output is one number, the mean over a batch.
 
 Their backward pass takes `d_loss` like any other. It is 1 when the loss is all that is minimised.
+
+In training, a loss is given a batch's scores and its labels. One that compares an example's
+candidates with each other says so in its attribute `targets`, and the task then groups them.
 """
 
 import numpy as np
@@ -47,6 +50,8 @@ class TripletLoss(Layer):
     A positive is set against several negatives but is scored once, so its gradients add up.
     """
 
+    targets = "triplets"
+
     def __init__(self, margin: float = 1.0) -> None:
         self.hinge = Hinge(margin)
 
@@ -76,6 +81,8 @@ class CrossEntropy(Layer):
     label: the predicted probabilities, minus the true ones.
     """
 
+    row_wise = True
+
     def forward(self, logits: Array, labels: Array) -> tuple[Array, tuple[Array, Array]]:
         check_classes(logits, labels)
         log_p = _log_softmax(logits)
@@ -101,6 +108,9 @@ class ListwiseCrossEntropy(Layer):
     The gradient is that of cross-entropy, with the softmax counted once for each right candidate.
     No example may be empty, and at least one candidate must be right.
     """
+
+    targets = "groups"
+    float_inputs = (0,)
 
     def forward(self, scores: Array, labels: Ragged) -> tuple[Array, tuple[Array, Ragged]]:
         check_binary(scores, labels.values)
@@ -135,6 +145,8 @@ class BinaryCrossEntropy(Layer):
     on large logits, even in float32.
     """
 
+    float_inputs = (0,)
+
     def forward(self, logits: Array, labels: Array) -> tuple[Array, tuple[Array, Array]]:
         check_binary(logits, labels)
         truth = labels.astype(logits.dtype)
@@ -159,6 +171,8 @@ class SquaredError(Layer):
     Beside cross-entropy's gradient, this one has a further factor p (1 - p). So a confident
     mistake has almost no gradient, and neither has a wrong label.
     """
+
+    float_inputs = (0,)
 
     def forward(self, logits: Array, labels: Array) -> tuple[Array, tuple[Array, Array]]:
         check_binary(logits, labels)

@@ -69,7 +69,7 @@ def precision_at_1(scores: ArrayLike, labels: ArrayLike) -> float:
     return sum((tie.right / tie.size for tie in _ties(scores, labels) if tie.above == 0), 0.0)
 
 
-def recall_at(k: int, scores: ArrayLike, labels: ArrayLike) -> float:
+def recall_at(scores: ArrayLike, labels: ArrayLike, k: int) -> float:
     """The share of the right candidates that are among the top k."""
     found = sum(
         tie.right * np.clip((k - tie.above) / tie.size, 0, 1) for tie in _ties(scores, labels)
@@ -86,14 +86,21 @@ def auc(scores: ArrayLike, labels: ArrayLike) -> float:
     return float(positives @ (negatives_below + negatives / 2) / pairs) if pairs else 0.5
 
 
-def accuracy(decisions: Array, labels: Array) -> float:
-    """The share of yes-or-no decisions that are right."""
-    return float(np.mean(decisions == labels))
+def accuracy(decisions: ArrayLike, labels: ArrayLike) -> float:
+    """The share of decisions that are right: of yes or no, or of a class."""
+    return float(np.mean(np.equal(decisions, labels)))
 
 
-def f1(decisions: Array, labels: Array) -> float:
+def f1(decisions: ArrayLike, labels: ArrayLike) -> float:
     """The harmonic mean of the precision and the recall of "yes"."""
-    return float(2 * np.sum(decisions * labels) / max(np.sum(decisions) + np.sum(labels), 1))
+    right = np.sum(np.multiply(decisions, labels))
+    return float(2 * right / max(np.sum(decisions) + np.sum(labels), 1))
+
+
+def macro_f1(decisions: ArrayLike, labels: ArrayLike) -> float:
+    """The mean of each class's F1, over the classes that occur or are chosen."""
+    classes = np.union1d(decisions, labels)
+    return float(np.mean([f1(np.equal(decisions, k), np.equal(labels, k)) for k in classes]))
 
 
 def best_threshold(scores: ArrayLike, labels: ArrayLike) -> float:

@@ -3,10 +3,17 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import TypeAlias
+from functools import partial
+from pathlib import Path
+from typing import Self, TypeAlias
 
-from scratchqa.backend import Array, array_module, device_of
+import numpy as np
+
+from scratchqa.backend import Array, array_module, device_of, to_device
 from scratchqa.layer import Layer, Parameter
+from scratchqa.utils.errors import InputError
+from scratchqa.utils.files import read_arrays, save_arrays
+from scratchqa.utils.threads import in_threads
 
 Parameters: TypeAlias = Layer | Mapping[str, Parameter] | Iterable[Parameter]
 
@@ -33,51 +40,79 @@ class Optimizer(ABC):
     ) -> None:
         if isinstance(parameters, Layer):
             parameters = parameters.parameters()
-        given = parameters.values() if isinstance(parameters, Mapping) else parameters
-        self.parameters = [parameter for parameter in given if parameter.trainable]
+        named = parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters)
+        self.parameters = {str(name): p for name, p in named if p.trainable}
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
         self.clip = clip
         self.steps = 0
-        self.memory: list[Array] = []  # all the arrays that it keeps from step to step
+        self._memory: dict[str, Array] = {}  # all the arrays that it keeps from step to step
 
-    def step(self) -> None:
-        """Move every parameter once."""
+    def step(self, squared_grad: Array = None) -> None:
+        """Move every parameter once. A caller that has the squared norm may pass it in."""
         self.steps += 1
-        self._move_all(_shrinkage(self.squared_grad(), self.clip) if self.clip else None)
+        scale = None
+        if self.clip:
+            squares = self.squared_grad() if squared_grad is None else squared_grad
+            scale = _shrinkage(squares, self.clip)
+        in_threads(partial(self._move, scale), self.parameters)
 
     def zero_grad(self) -> None:
         """Forget the gradients without taking a step."""
-        for parameter in self.parameters:
+        for parameter in self.parameters.values():
             parameter.zero_grad()
 
     def squared_grad(self) -> Array:
         """The squared norm of all gradients together."""
-        return sum(parameter.squared_grad() for parameter in self.parameters)
+        return sum(parameter.squared_grad() for parameter in self.parameters.values())
 
-    def _move_all(self, scale: Array | None) -> None:
-        for index in range(len(self.parameters)):
-            self._move(index, scale)
+    def state(self) -> dict[str, Array]:
+        """What it has gathered from the steps so far, by name, and its learning rate."""
+        numbers = {"steps": np.array(self.steps), "learning_rate": np.array(self.learning_rate)}
+        return numbers | self._memory
 
-    def _move(self, index: int, scale: Array | None) -> None:
-        parameter = self.parameters[index]
+    def restore(self, state: Mapping[str, Array]) -> None:
+        """Go on from the `state` of an optimiser of the same kind, for the same parameters."""
+        shapes, given = ({(k, x.shape) for k, x in s.items()} for s in (self.state(), state))
+        if shapes != given:
+            raise InputError(
+                f"The saved state does not fit this {type(self).__name__}: they differ in "
+                f"{min(shapes ^ given)[0]}. Build the optimiser as the saved one was built."
+            )
+        self.steps, self.learning_rate = int(state["steps"]), float(state["learning_rate"])
+        for name, array in self._memory.items():
+            array[...] = to_device(state[name], device_of(array))
+
+    def save(self, path: str | Path) -> None:
+        """Write the state to one safetensors file."""
+        save_arrays(Path(path), self.state())
+
+    def load(self, path: str | Path) -> Self:
+        """Take the state from a file that `save` has written."""
+        self.restore(read_arrays(Path(path)))
+        return self
+
+    def _move(self, scale: Array | None, name: str) -> None:
+        parameter = self.parameters[name]
         rows, grad = parameter.take_grad()
         if scale is not None:
             grad *= scale
         if self.weight_decay:
             self._decay(parameter, rows, grad)
-        parameter.value[rows] -= self._change(index, rows, grad)
+        parameter.value[rows] -= self._change(name, rows, grad)
 
     @abstractmethod
-    def _change(self, index: int, rows: Array, grad: Array) -> Array:
-        """What to subtract from these rows of parameter number `index`."""
+    def _change(self, name: str, rows: Array, grad: Array) -> Array:
+        """What to subtract from these rows of the named parameter."""
 
     def _decay(self, parameter: Parameter, rows: Array, grad: Array) -> None:
         grad += self.weight_decay * parameter.value[rows]
 
-    def _zeros(self) -> list[Array]:
-        zeros = [array_module(p.value).zeros(p.value.shape, p.value.dtype) for p in self.parameters]
-        self.memory += zeros
+    def _zeros(self, kind: str) -> dict[str, Array]:
+        """An array for each parameter, which is part of the state."""
+        values = {name: parameter.value for name, parameter in self.parameters.items()}
+        zeros = {name: array_module(x).zeros(x.shape, x.dtype) for name, x in values.items()}
+        self._memory |= {f"{kind}.{name}": x for name, x in zeros.items()}
         return zeros
 
 
@@ -95,12 +130,10 @@ class SGD(Optimizer):
     ) -> None:
         super().__init__(parameters, learning_rate, weight_decay, clip)
         self.momentum = momentum
-        self._velocities = self._zeros()
+        self.velocity = self._zeros("velocity")
 
-    def _change(self, index: int, rows: Array, grad: Array) -> Array:
-        return self.learning_rate * _decay_and_add(
-            self._velocities[index], rows, self.momentum, grad
-        )
+    def _change(self, name: str, rows: Array, grad: Array) -> Array:
+        return self.learning_rate * _decay_and_add(self.velocity[name], rows, self.momentum, grad)
 
 
 class Adam(Optimizer):
@@ -128,19 +161,24 @@ class Adam(Optimizer):
         super().__init__(parameters, learning_rate, weight_decay, clip)
         self.betas = betas
         self.epsilon = epsilon
-        self.m = self._zeros()
-        self.v = self._zeros()
+        self.m = self._zeros("m")
+        self.v = self._zeros("v")
 
-    def _change(self, index: int, rows: Array, grad: Array) -> Array:
+    def _change(self, name: str, rows: Array, grad: Array) -> Array:
         (beta1, beta2), t = self.betas, self.steps
-        v = _decay_and_add(self.v[index], rows, beta2, (1 - beta2) * (grad * grad))
-        grad *= 1 - beta1
-        m = _decay_and_add(self.m[index], rows, beta1, grad)
+        m = _decay_and_add(self.m[name], rows, beta1, (1 - beta1) * grad)
+        grad *= grad
+        grad *= 1 - beta2
+        v = _decay_and_add(self.v[name], rows, beta2, grad)
         # The bias corrections are plain numbers, so they are applied to the rate and to epsilon,
-        # and m_hat and v_hat are never made.
+        # and m_hat and v_hat are never made. The change is written over the gradient.
         m_correction, root_v_correction = 1 - beta1**t, math.sqrt(1 - beta2**t)
-        rate = self.learning_rate * root_v_correction / m_correction
-        return m / (array_module(grad).sqrt(v) + self.epsilon * root_v_correction) * rate
+        xp = array_module(grad)
+        change = xp.sqrt(v, out=grad)
+        change += self.epsilon * root_v_correction
+        xp.divide(m, change, out=change)
+        change *= self.learning_rate * root_v_correction / m_correction
+        return change
 
 
 class AdamW(Adam):

@@ -1,47 +1,62 @@
 """An array that a layer learns, with its gradient."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
 
 import numpy as np
 
-from scratchqa.backend import Array, array_module, device_of, is_array
-from scratchqa.functions import add_at
+from scratchqa.backend import Array, array_module, is_array
 from scratchqa.utils.errors import ContractError
+from scratchqa.utils.gradient_sum import GradientSum
+
+COPIES: ContextVar[dict["Parameter", "Parameter"] | None] = ContextVar("copies", default=None)
+"""While one part of a batch runs, its copies of the parameters. See `models/parallel.py`."""
 
 
 class Parameter:
     """An array that a layer owns, and the gradient that has been added up for it.
 
-    `trainable=False` is for frozen tables and running statistics, which are saved and moved but
+    `trainable=False` is for frozen weights and running statistics, which are saved and moved but
     have no gradient. `sparse=True` is for tables of which a batch reads few rows: the optimiser
     then touches only the rows that have a gradient.
+
+    The parts of a batch run side by side, and must not write to one array. So each part has a
+    gradient and running statistics of its own, which `merge` takes in afterwards.
     """
 
     def __init__(self, value: Array, *, trainable: bool = True, sparse: bool = False) -> None:
-        self.value: Array = value if is_array(value) else np.asarray(value)
-        if sparse and not self.value.ndim:
+        self._value: Array = value if is_array(value) else np.asarray(value)
+        if sparse and not self._value.ndim:
             raise ContractError(
                 f"A table is an array with a row for each id, and not the number {value}. Draw "
                 "one, as in Embedding(rng.standard_normal((entries, width), np.float32))."
             )
-        if trainable and self.value.dtype.kind != "f":
+        if trainable and self._value.dtype.kind != "f":
             raise ContractError(
-                f"A trainable Parameter holds floats, not {self.value.dtype}: write 1.0 for 1."
+                f"A trainable Parameter holds floats, not {self._value.dtype}: write 1.0 for 1."
             )
         self.trainable = trainable
         self.sparse = sparse
-        self._grad: Array = None  # made on first use, so that prediction needs no room for it
-        self._rows: list[Array] | None = []  # where gradient was added; None if it may be anywhere
+        self._sum = GradientSum()
+
+    @property
+    def value(self) -> Array:
+        """The array itself."""
+        return self._in_this_part()._value
+
+    @value.setter
+    def value(self, value: Array) -> None:
+        self._in_this_part()._value = value
 
     @property
     def grad(self) -> Array:
         """The gradient of the loss with respect to `value`: a dense array of the same shape."""
-        self._rows = None  # whoever holds the array can write to any row
-        return self._gradient()
+        return self._gradient().as_dense(self._value)
 
     @grad.setter
     def grad(self, grad: Array) -> None:
-        self._grad, self._rows = grad, None
+        gradient = self._gradient()
+        gradient.dense, gradient.rows = grad, []
 
     @property
     def is_frozen_table(self) -> bool:
@@ -50,50 +65,54 @@ class Parameter:
 
     def add_rows(self, ids: Array, d_rows: Array) -> None:
         """Add `d_rows[i]` to the gradient of row `ids[i]`. Repeated ids add up."""
-        add_at(self._gradient(), ids, d_rows)
-        if self._rows is not None:
-            self._rows.append(ids)
+        self._gradient().rows.append((ids.copy(), d_rows.astype(self._value.dtype)))
 
     def squared_grad(self) -> Array:
         """The sum of the gradient's squares."""
-        grad = self._gradient()
-        if self.sparse and device_of(grad) == "cpu":
-            grad = grad[self._touched()]
+        grad = self._gradient().as_rows(self._value)[1] if self.sparse else self.grad
         return array_module(grad).vdot(grad, grad)
 
     def take_grad(self) -> tuple[Array, Array]:
         """Hand the gradient to an optimiser, as (rows, their gradient), and start again at zero."""
-        grad = self._gradient()
-        if not self.sparse:
-            self.zero_grad()
-            return ..., grad  # as an index, ... means all of it
-        rows, self._rows = self._touched(), []
-        d_rows = grad[rows]
-        grad[rows] = 0
-        return rows, d_rows
+        if self.sparse:
+            rows, sums, places = self._gradient().as_rows(self._value)
+            grad = sums[places]
+        else:
+            rows, grad = ..., self.grad  # as an index, ... means all of it
+        self.zero_grad()
+        return rows, grad
 
     def zero_grad(self) -> None:
         """Forget the gradient."""
-        self._grad, self._rows = None, []
+        self._sum = GradientSum()
 
-    def _touched(self) -> Array:
-        """The rows that have a gradient. On a GPU they may repeat: `unique` would wait for it."""
-        xp = array_module(self.value)
-        if not self._rows:
-            return xp.flatnonzero(self._gradient().reshape(len(self.value), -1).any(axis=1))
-        rows = xp.concatenate(self._rows)
-        return np.unique(rows) if xp is np else rows
+    def merge(self, copies: Sequence["Parameter"]) -> None:
+        """Add the parts' gradients, in order. Of running statistics, take the parts' mean."""
+        if self.trainable:
+            for copy in copies:
+                self._sum.add(copy._sum)
+            return
+        xp, values = array_module(self._value), [copy._value for copy in copies]
+        if changed := [value for value in values if not xp.array_equal(value, self._value)]:
+            self._value = xp.stack(changed).mean(axis=0).astype(self._value.dtype)
 
-    def _gradient(self) -> Array:
+    def _in_this_part(self) -> "Parameter":
+        """This parameter or, while a part of a batch runs, that part's copy of it."""
+        if (copies := COPIES.get()) is None or self.is_frozen_table:
+            return self
+        if self not in copies:
+            value = self._value if self.trainable else self._value.copy()
+            copies[self] = Parameter(value, trainable=self.trainable)
+        return copies[self]
+
+    def _gradient(self) -> GradientSum:
         if not self.trainable:
             raise ContractError("This Parameter has trainable=False, so it has no gradient.")
-        if self._grad is None:
-            self._grad = array_module(self.value).zeros(self.value.shape, self.value.dtype)
-        return self._grad
+        return self._in_this_part()._sum
 
     def __repr__(self) -> str:
-        flags = ("" if self.trainable else ", frozen") + (", sparse" if self.sparse else "")
-        return f"Parameter({self.value.dtype}{list(self.value.shape)}{flags})"
+        frozen, sparse = "" if self.trainable else ", frozen", ", sparse" if self.sparse else ""
+        return f"Parameter({self.value.dtype}{list(self.value.shape)}{frozen}{sparse})"
 
 
 def mismatch(parameters: Mapping[str, Parameter], stored: Mapping[str, Array]) -> str:

@@ -165,8 +165,10 @@ class Ragged:
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> NoReturn:
-            advice = f". Of all its rows, write x.values.{name}" * hasattr(np.ndarray, name)
-            raise AttributeError(f"'Ragged' object has no attribute {name!r}{advice}")
+            message = f"'Ragged' object has no attribute {name!r}"
+            if hasattr(np.ndarray, name):
+                message += f". Of all its rows, write x.values.{name}"
+            raise AttributeError(message)
 
     def _apply(self, function: Callable[..., Array], *inputs: Any) -> "Ragged":
         for other in inputs:

@@ -38,6 +38,12 @@ def real_data():
 
 
 @pytest.fixture
+def cores(monkeypatch):
+    """A function that sets the number of threads, whatever this machine has."""
+    return lambda count: monkeypatch.setattr("scratchqa.utils.threads.thread_count", lambda: count)
+
+
+@pytest.fixture
 def stand_in(monkeypatch):
     """Until the test ends, "cuda" is a strict imitation of CuPy."""
     module = imitation()

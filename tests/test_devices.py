@@ -16,7 +16,7 @@ from scratchqa.layers import Dropout
 from scratchqa.layers.library import library_layers
 from scratchqa.models import MODELS
 from scratchqa.optim import Adam
-from scratchqa.training.loop import optimizer_for, step
+from scratchqa.training.loop import train_step
 from scratchqa.utils.nests import arrays, moved
 from tests import stand_in as imitation
 from tests.small import SMALL
@@ -34,9 +34,9 @@ def test_gradients_check_on_the_device(name, device):
 def test_a_training_step_reads_back_only_its_loss(name, stand_in):
     for seed in range(6):
         model, (batch,) = MODELS[name].example(np.random.default_rng(seed))
-        optimizer = optimizer_for(model.to("cuda"))
+        optimizer = model.to("cuda").optimizer()
         imitation.transfers.clear()
-        step(model, optimizer, moved(batch, "cuda"))
+        train_step(model, optimizer, moved(batch, "cuda"))
         assert imitation.transfers["reads"] == 1
 
 
@@ -44,10 +44,10 @@ def test_a_training_step_reads_back_only_its_loss(name, stand_in):
 def test_a_training_step_makes_at_most_five_uploads(name, stand_in):
     workload = Workload.load(name, sample=True)
     model = workload.model(**SMALL[name])
-    batches, optimizer = workload.batches(model, 2), optimizer_for(model.to("cuda"))
+    batches, optimizer = workload.steps(model.to("cuda"), 2), model.optimizer()
     for batch in batches:
         imitation.transfers.clear()
-        step(model, optimizer, moved(batch, "cuda"))
+        train_step(model, optimizer, moved(batch, "cuda"))
         assert 1 <= imitation.transfers["uploads"] <= 5
 
 

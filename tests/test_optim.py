@@ -1,12 +1,11 @@
 from copy import deepcopy
+from functools import partial
 
 import numpy as np
 import pytest
 
-from scratchqa import Parameter
-from scratchqa.layers.fused.adam import FusedAdam
+from scratchqa import InputError, Parameter
 from scratchqa.optim import SGD, Adam, AdamW, warm_up_and_decay
-from scratchqa.utils.threads import two_threads
 
 
 @pytest.mark.parametrize("clip", [None, 0.5])
@@ -69,26 +68,31 @@ def test_the_rate_rises_to_its_peak_and_then_falls_to_zero():
     assert warm_up_and_decay(0, warm_up=0) == 1
 
 
-@pytest.mark.parametrize("options", [{}, {"weight_decay": 0.1, "clip": 0.5}])
-def test_fused_adam_takes_adams_steps_even_when_arrays_are_copied_or_replaced(options, monkeypatch):
-    monkeypatch.setattr("scratchqa.layers.fused.adam._BLOCK", 50)
-    results = []
-    for kind in Adam, FusedAdam:
-        rng = np.random.default_rng(0)
-        dense = [Parameter(rng.normal(size=shape)) for shape in [(9, 8), (1,), (2, 3, 4)]]
-        table = Parameter(rng.normal(size=(5, 2)), sparse=True)
-        optimizer = kind([dense[0], table, *dense[1:]], 0.1, **options)
-        for number in range(4):
-            for parameter in dense:
-                parameter.grad += rng.normal(size=parameter.value.shape)
-            table.add_rows(np.array([number, 4]), rng.normal(size=(2, 2)))
-            if number == 1:
-                dense, table, optimizer = deepcopy((dense, table, optimizer))
-            if number == 2:
-                dense[0].value = 2 * dense[0].value
-                dense[2].zero_grad()
-            with two_threads():
-                optimizer.step()
-        results.append([*(p.value for p in optimizer.parameters), *optimizer.memory, dense[0].grad])
-    for fused, plain in zip(*results, strict=True):
-        np.testing.assert_array_equal(fused, plain, strict=True)
+@pytest.mark.parametrize("kind", [partial(SGD, momentum=0.9), Adam, AdamW])
+def test_an_optimiser_that_loads_a_saved_state_goes_on_as_the_first_does(kind, rng, tmp_path):
+    def stepped(optimizer, seed):
+        dense, table = optimizer.parameters.values()
+        dense.grad += np.random.default_rng(seed).normal(size=3)
+        table.add_rows(np.array([seed, 4]), np.ones((2, 2)))
+        optimizer.step()
+        return np.concatenate([dense.value, table.value.ravel()])
+
+    parameters = [Parameter(rng.normal(size=3)), Parameter(rng.normal(size=(5, 2)), sparse=True)]
+    first = kind(parameters, 0.1)
+    stepped(first, 0)
+    first.learning_rate = 0.03
+    first.save(tmp_path / "state")
+    loaded, fresh = kind(deepcopy(parameters), 0.1), kind(deepcopy(parameters), 0.03)
+    wanted = stepped(first, 1)
+    np.testing.assert_array_equal(stepped(loaded.load(tmp_path / "state"), 1), wanted)
+    assert not np.allclose(stepped(fresh, 1), wanted)
+
+
+def test_a_state_that_does_not_fit_is_refused_and_changes_nothing(tmp_path):
+    saved = Adam({"w": Parameter(np.ones(2))})
+    saved.step()
+    saved.save(tmp_path / "state")
+    for other in Adam({"w": Parameter(np.ones(3))}), SGD({"w": Parameter(np.ones(2))}, 0.1):
+        with pytest.raises(InputError, match=r"does not fit.*m\.w"):
+            other.load(tmp_path / "state")
+        assert other.steps == 0

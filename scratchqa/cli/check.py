@@ -13,7 +13,7 @@ from scratchqa.layer import Layer
 from scratchqa.layers.library import library_layers
 from scratchqa.layers.user_files import load_layers
 from scratchqa.models import MODELS
-from scratchqa.models.own.model import is_model, model_example
+from scratchqa.models.custom.model import CustomModel, is_model
 from scratchqa.utils.errors import unknown_name
 
 
@@ -38,7 +38,8 @@ def check(
     for cls in classes:
         own_example = any("example" in vars(base) for base in cls.__mro__ if base is not Layer)
         if is_model(cls) and not own_example:
-            report = check_cases(cls.__name__, partial(model_example, cls, 8), 8, seed, device)
+            draw = partial(CustomModel.of(cls).check_example, 8)
+            report = check_cases(cls.__name__, draw, 8, seed, device)
         else:
             report = check_class(cls, seed=seed, device=device)
         typer.echo(str(report))

@@ -31,6 +31,6 @@ def compare(
 ) -> None:
     """Say whether one model's lead over another is more than luck."""
     source = data if is_named(data) else read_and_warn(data, split, columns, encoding)
-    test = EvaluationSet(source, split, sentences)
+    test = partial(EvaluationSet, source, split, sentences)
     comparison = compared(run_a, run_b, test, partial(load, layers=layers, device=device))
     typer.echo(json.dumps(asdict(comparison)) if as_json else comparison)

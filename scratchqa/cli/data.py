@@ -1,5 +1,7 @@
 """`scratchqa data`: what a file or a named set holds, as scratchqa understands it."""
 
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -64,13 +66,13 @@ def data(
     first = datasets[0]
     if jsonl:
         for example in first.examples:
-            show(as_json(example))
+            show(as_json(example, first.classes))
         return
     show(f"{first.name}: a {first.task} task. {first.rule}")
     for name, dataset in zip(splits, datasets):
         show(f"{name + ':':7}{_counts(dataset)}" if named else _counts(dataset))
     for example in first.examples[:_EXAMPLES_SHOWN]:
-        _show_example(example)
+        _show_example(example, first.classes)
 
 
 def read_and_warn(data: str, split: str, columns: str | None, encoding: str) -> Dataset:
@@ -86,6 +88,10 @@ def _counts(dataset: Dataset) -> str:
     sizes = f"{_count(len(examples), 'example')}, {_count(candidates, 'candidate')}"
     if unlabelled := sum(example.labels is None for example in examples):
         return f"{sizes}; {_count(unlabelled, 'example')} without labels"
+    if dataset.classes:
+        counts = Counter(label for example in examples for label in example.labels or ())
+        each = [f"{counts[label]:,} {name}" for label, name in enumerate(dataset.classes)]
+        return f"{sizes} ({', '.join(each)})"
     right = sum(sum(example.labels or ()) for example in examples)
     try:
         scored = len(dataset.scorable())
@@ -98,10 +104,12 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _show_example(example: Example) -> None:
+def _show_example(example: Example, classes: Sequence[str]) -> None:
     show("")
     show(f"[{example.id}] {_clipped(' | '.join(example.context))}")
-    labels = example.labels or "?" * len(example.candidates)
+    labels: Sequence[object] = example.labels or "?" * len(example.candidates)
+    if classes and example.labels:
+        labels = [classes[label] for label in example.labels]
     for label, candidate in zip(labels, example.candidates[:_CANDIDATES_SHOWN]):
         show(f"  {label}  {_clipped(candidate)}")
     if (more := len(example.candidates) - _CANDIDATES_SHOWN) > 0:

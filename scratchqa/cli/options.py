@@ -12,7 +12,7 @@ from scratchqa.layers.library import library_layers
 from scratchqa.layers.user_files import load_layers
 from scratchqa.models.trained import Trained
 from scratchqa.models.transformer.model import Transformer
-from scratchqa.storage import saved_model as saved
+from scratchqa.storage import saved_model
 from scratchqa.utils.errors import InputError
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that 'train' wrote.")]
@@ -36,13 +36,13 @@ Layers = Annotated[
 
 def load(folder: Path, layers: Path | None, device: str = "cpu") -> Trained:
     """A saved model, with what `--layers` names. The layers in a model's own file are its parts."""
-    if layers is None or (name := saved.own_class_name(folder)) is None:
-        return saved.load(folder, device=device, layers=own_layers(layers))
+    if layers is None or (name := saved_model.own_class_name(folder)) is None:
+        return saved_model.load(folder, device=device, layers=own_layers(layers))
     found, known = load_layers(str(layers).removesuffix(f":{name}")), library_layers()
     models = [cls for cls in found if cls.__name__ == name][:1]
     files = {cls.__module__ for cls in models}
     others = [cls for cls in found if cls.__name__ in known and cls.__module__ not in files]
-    return saved.load(folder, device=device, layers=models + others)
+    return saved_model.load(folder, device=device, layers=models + others)
 
 
 def note_truncation(trained: Trained, examples: Sequence[Example]) -> None:

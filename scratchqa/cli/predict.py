@@ -21,5 +21,6 @@ def predict(
     trained = load(folder, layers, device)
     examples = read_and_warn(data, split, columns, encoding).examples
     note_truncation(trained, examples)
+    task = trained.model.spec.task
     for example, scores in zip(examples, trained.predict(examples)):
-        typer.echo(json.dumps({"id": example.id, "scores": scores}))
+        typer.echo(json.dumps({"id": example.id, **task.record(scores)}))

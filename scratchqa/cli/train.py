@@ -28,6 +28,10 @@ def train(
     source: Annotated[
         str | None, typer.Option(metavar="DATA", help="For mt-hcnn: a domain to transfer from.")
     ] = None,
+    start_from: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="DIR", help="A saved model, whose weights to start from."),
+    ] = None,
     vectors: Annotated[
         str | None, typer.Option(help="minilm, glove, random, hf:NAME, or a file of vectors.")
     ] = None,
@@ -64,6 +68,7 @@ def train(
         out=out,
         dev=None if dev is None else read(dev),
         source=None if source is None else read(source),
+        start_from=start_from,
         vectors=vectors,
         settings=settings,
         layers=own_layers(layers),

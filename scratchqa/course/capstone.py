@@ -60,7 +60,7 @@ class Design(Exercise):
 def trained_and_checked(cls: Any, pairs: list[list[str]]) -> Answers:
     """What the child answers: the model's scores for pairs whose labels it is not told."""
     from scratchqa.gradcheck import check_gradients
-    from scratchqa.models.own.model import model_example
+    from scratchqa.models.custom.model import model_example
     from scratchqa.training.run import train
 
     layer, inputs = model_example(cls, 8, np.random.default_rng(0))

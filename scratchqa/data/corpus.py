@@ -49,6 +49,11 @@ class Corpus:
         self.owners = self.labels.owners  # for each pair, its example
         self._refuse_long_texts()
 
+    def by_example(self, pairs: Indices) -> Ragged:
+        """These pairs, with a sequence for each run of neighbours that share their example."""
+        edges = np.flatnonzero(np.diff(self.owners[pairs], prepend=-1, append=-1))
+        return Ragged(pairs, np.diff(edges))
+
     def vocabulary(self) -> Vocabulary:
         """The words, commonest first, with the number of texts that hold each."""
         texts = Ragged.joined(self.contexts, self.candidates)

@@ -17,7 +17,8 @@ class Dataset:
 
     `rule` says in words how rows became examples, and `warnings` what looked amiss on the way.
     `vectors` names the word vectors that suit it. `clean` is TrecQA's convention: a question
-    counts only if it has a wrong answer as well as a right one.
+    counts only if it has a wrong answer as well as a right one. `classes` are the names of the
+    labels 0, 1, 2 and so on, where those mean something other than wrong and right.
     """
 
     name: str
@@ -26,6 +27,19 @@ class Dataset:
     warnings: Sequence[str] = ()
     vectors: str = "minilm"
     clean: bool = False
+    classes: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        highest = max((label for e in self.examples for label in e.labels or ()), default=0)
+        numbers = range(highest + 1) if highest > 1 else ()
+        object.__setattr__(self, "classes", tuple(map(str, self.classes or numbers)))
+        if self.classes and highest >= len(self.classes):
+            raise InputError(f"{self.name} has the label {highest}, and no class of that number.")
+        if len(self.classes) > 2 and self.task != "classification":
+            raise InputError(
+                f"{self.name} has examples with several candidates, which are ranked as right or "
+                f"wrong. For {len(self.classes)} classes, give each example one candidate."
+            )
 
     @property
     def task(self) -> Literal["classification", "ranking"]:

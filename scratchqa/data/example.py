@@ -12,6 +12,7 @@ from scratchqa.utils.errors import InputError
 
 MAX_CANDIDATES = 10_000
 MAX_CHARACTERS = 100_000  # in one text
+MAX_CLASSES = 1_000
 
 _NUMBER = int | float | np.integer | np.floating
 _LARGEST = float(np.finfo(np.float32).max)
@@ -24,9 +25,9 @@ class Example:
     """A context, and the candidates to be scored in it.
 
     The context is a question, a title and captions, or the turns of a dialogue; one string stands
-    for a list of one. `labels` has 1 for each right candidate and 0 for each wrong one.
-    `references` are summaries, and `vectors` is numeric side information, by name.
-    Lists are stored as tuples. Anything that does not fit raises `InputError`.
+    for a list of one. `labels` has 1 for each right candidate and 0 for each wrong one; or, for a
+    lone candidate, the number of its class. `references` are summaries, and `vectors` is numeric
+    side information, by name. Lists are stored as tuples. What does not fit raises `InputError`.
     """
 
     context: Sequence[str]
@@ -68,7 +69,10 @@ def known_label(value: object) -> int | None:
 def as_label(value: object) -> int:
     """The `known_label`, where anything else is an error."""
     if (label := known_label(value)) is None:
-        raise InputError(f"{brief(value)} is not a label. Write 1 or 0, true or false, yes or no.")
+        raise InputError(
+            f"{brief(value)} is not a label. Write 1 or 0, true or false, yes or no. For three "
+            "classes or more, give each example one candidate and the number of its class."
+        )
     return label
 
 
@@ -102,6 +106,8 @@ def _labels(values: Any, candidates: int) -> tuple[int, ...]:
             f"'labels' has length {len(labels)}, but 'candidates' has length {candidates}. "
             "Give each candidate one label."
         )
+    if candidates == 1 and isinstance(labels[0], int | np.integer) and 1 < labels[0] < MAX_CLASSES:
+        return (int(labels[0]),)
     return tuple(map(as_label, labels))
 
 

@@ -9,6 +9,8 @@ from scratchqa.data.dataset import Dataset
 from scratchqa.data.example import Example
 from scratchqa.utils.errors import InputError
 
+_UNMIXED = {frozenset([0]), frozenset([1])}
+
 
 def hold_out(dataset: Dataset, share: float = 0.1) -> tuple[Dataset, Dataset]:
     """Split into (train, dev), the same way each time, with about `share` of the contexts in dev.
@@ -24,7 +26,7 @@ def hold_out(dataset: Dataset, share: float = 0.1) -> tuple[Dataset, Dataset]:
     held: set[int] = set()
     for classes, groups in kinds.items():
         # Training keeps one of each kind, unless other pairs already show it both classes.
-        spare = dataset.task == "classification" and len(classes) == 2 and len(kinds) == 3
+        spare = dataset.task == "classification" and classes == {0, 1} and set(kinds) >= _UNMIXED
         count = min(max(1, round(share * len(groups))), len(groups) - (0 if spare else 1))
         held.update(*Random(0).sample(groups, count))
 

@@ -8,20 +8,20 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Indices
-from scratchqa.evaluation.evaluation_set import Gauge
+from scratchqa.tasks.task import Measure
 
 Intervals: TypeAlias = dict[str, tuple[float, float]]
 
 DRAWS = 1000
 
 
-def intervals(gauge: Gauge, examples: int) -> Intervals:
+def intervals(measure: Measure, examples: int) -> Intervals:
     """For each metric, the range that holds its figure in 95% of the draws."""
-    return _percentiles(lambda rng: gauge(rng.integers(examples, size=examples)))
+    return _percentiles(lambda rng: measure(rng.integers(examples, size=examples)))
 
 
-def paired_intervals(a: Sequence[Gauge], b: Sequence[Gauge], examples: int) -> Intervals:
-    """The same for a's lead over b, where each has a gauge for each training seed.
+def paired_intervals(a: Sequence[Measure], b: Sequence[Measure], examples: int) -> Intervals:
+    """The same for a's lead over b, where each has a measure for each training seed.
 
     Both sides get the same draw of examples, so that an example that is hard for both cancels.
     Each side's seeds are drawn again too, apart from the other's.
@@ -38,9 +38,9 @@ def paired_intervals(a: Sequence[Gauge], b: Sequence[Gauge], examples: int) -> I
     return _percentiles(lead)
 
 
-def mean_over(seeds: Sequence[Gauge], chosen: Indices) -> dict[str, float]:
+def mean_over(seeds: Sequence[Measure], chosen: Indices) -> dict[str, float]:
     """Each metric on the chosen examples, as a mean over seeds."""
-    figures = [gauge(chosen) for gauge in seeds]
+    figures = [measure(chosen) for measure in seeds]
     return {metric: fmean(own[metric] for own in figures) for metric in figures[0]}
 
 

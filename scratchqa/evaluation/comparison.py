@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeAlias
 
 from scratchqa.data import Dataset
 from scratchqa.evaluation import bootstrap
-from scratchqa.evaluation.evaluation_set import EvaluationSet, Gauge
+from scratchqa.evaluation.evaluation_set import EvaluationSet
 from scratchqa.evaluation.report import html_table
 from scratchqa.models.trained import Trained
 from scratchqa.storage.saved_model import MANIFEST, load
+from scratchqa.tasks.task import Measure
 from scratchqa.utils.errors import InputError
 
 Runs: TypeAlias = Trained | str | Path | Iterable[Trained | str | Path]
@@ -69,26 +71,42 @@ def compare(
 
     Each side is a model, a saved one, a folder of saved ones, or a list of those.
     """
-    return compared(a, b, EvaluationSet(data, split, sentences), load)
+    return compared(a, b, partial(EvaluationSet, data, split, sentences), load)
 
 
-def compared(a: Runs, b: Runs, test: EvaluationSet, load: Callable[[Path], Trained]) -> Comparison:
-    """`compare`, given the way to load a saved model. One is in memory at a time."""
+def compared(
+    a: Runs,
+    b: Runs,
+    test_for: Callable[[tuple[str, ...]], EvaluationSet],
+    load: Callable[[Path], Trained],
+) -> Comparison:
+    """`compare`, given the ways to read the data for a model's classes, and to load a model.
 
-    def gauges(side: list[Trained | Path]) -> Iterator[Gauge]:
-        kinds = set()
+    One model is in memory at a time.
+    """
+    test_for = cache(test_for)
+    tests: list[EvaluationSet] = []
+
+    def measures(side: list[Trained | Path]) -> Iterator[Measure]:
+        kinds = []
         for run in side:
             trained = load(run) if isinstance(run, Path) else run
-            kinds.add((trained.model.name, trained.model.settings))
-            if len(kinds) > 1:
+            kinds.append((trained.model.name, asdict(trained.model.settings)))
+            if kinds[-1] != kinds[0]:
                 raise InputError(
                     f"{run if isinstance(run, Path) else 'A run'} has another model or other "
                     "settings than the rest of its side. Those may differ in their seed alone."
                 )
-            yield test.gauge(test.scores(trained), trained.threshold)
+            tests.append(test := test_for(trained.classes))
+            if test.task.name != tests[0].task.name:
+                raise InputError(
+                    "One side tells three classes or more apart, and the other does not."
+                )
+            yield test.measure(test.scores(trained), trained.threshold)
 
     sides = [_seeds(a), _seeds(b)]  # a wrong name should fail now, not after the other's scoring
-    of_a, of_b = (list(gauges(side)) for side in sides)
+    of_a, of_b = (list(measures(side)) for side in sides)
+    test = tests[0]
     first, second = (bootstrap.mean_over(side, test.everything) for side in (of_a, of_b))
     return Comparison(
         test.name,

@@ -71,12 +71,12 @@ def evaluate(
     Where there are references, the top `sentences` of each document are its summary.
     """
     trained = load(trained) if isinstance(trained, str | Path) else trained
-    test = EvaluationSet(data, split, sentences)
-    gauges = {"model": test.gauge(test.scores(trained), trained.threshold), **test.baselines()}
+    test = EvaluationSet(data, split, sentences, trained.classes)
+    measures = {"model": test.measure(test.scores(trained), trained.threshold), **test.baselines()}
     return Evaluation(
         test.name,
-        test.task,
+        test.task.name,
         len(test.everything),
-        {name: gauge(test.everything) for name, gauge in gauges.items()},
-        bootstrap.intervals(gauges["model"], len(test.everything)),
+        {name: measure(test.everything) for name, measure in measures.items()},
+        bootstrap.intervals(measures["model"], len(test.everything)),
     )

@@ -1,19 +1,52 @@
-"""Which examples, or which pairs, go together into one batch."""
+"""Which pairs go together into one batch, and into one part of it.
+
+Pairs come in *groups*, which are never cut: a Ragged of pair numbers, with a sequence for each.
+"""
+
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Indices
-
-SCORING_WORDS = 8_000  # about this many words go into one batch for scoring
-
-
-def runs(sizes: Indices, budget: int) -> list[Indices]:
-    """The numbers 0, 1, 2, ... cut into runs whose sizes add up to about the budget."""
-    cuts = np.flatnonzero(np.diff(np.cumsum(sizes + 1) // budget)) + 1
-    return [run for run in np.split(np.arange(len(sizes)), cuts) if len(run)]
+from scratchqa.ragged import Ragged
 
 
-def shuffled_runs(count: int, size: int, rng: Generator) -> list[Indices]:
-    """The numbers below `count` in random order, cut into even runs of at most `size`."""
-    return np.array_split(rng.permutation(count), -(-count // size))
+def singly(pairs: Indices) -> Ragged:
+    """Each pair as a group of its own."""
+    return Ragged(pairs, np.ones(len(pairs), np.int64))
+
+
+def shuffled(groups: Ragged, size: float, rng: Generator) -> list[Ragged]:
+    """The groups in random order, cut into even batches of at most `size` groups."""
+    count = min(int(np.ceil(len(groups) / size)), len(groups))
+    return list(map(groups.take, np.array_split(rng.permutation(len(groups)), count)))
+
+
+def within(budget: int, groups: Ragged, words: Indices) -> list[Indices]:
+    """The pairs of these groups, in order, cut into batches of about `budget` words."""
+    totals = np.cumsum(groups.like(words[groups.values]).sum() + 1)
+    cuts = groups.starts[np.flatnonzero(np.diff(totals // budget)) + 1]
+    return np.split(groups.values, cuts) if len(groups) else []
+
+
+def longest_first(groups: Ragged, words: Indices) -> Ragged:
+    """So that a batch holds texts of like length, and the threads end on the shortest."""
+    return groups.take(np.argsort(-groups.like(words[groups.values]).sum(), kind="stable"))
+
+
+def parts(groups: Ragged, words: Indices, part_words: int, fewest_pairs: int) -> list[Indices]:
+    """A batch's pairs in 1, 2, 4 or more parts of like size: as many as keep both lower limits.
+
+    A power of two shares out evenly among the usual numbers of cores.
+    """
+    sizes = groups.like(words[groups.values]).sum()
+    middles = (np.cumsum(sizes) - sizes / 2) / max(sizes.sum(), 1)  # as shares of the batch
+    starts = np.append(groups.starts, len(groups.values))
+    edges, count = starts[[0, -1]], 2
+    while 0 < count * part_words <= sizes.sum():
+        finer = np.append(starts[np.searchsorted(middles, np.arange(count) / count)], starts[-1])
+        if np.diff(finer).min() < fewest_pairs:
+            break
+        edges, count = finer, 2 * count
+    return [groups.values[start:end] for start, end in pairwise(edges)]

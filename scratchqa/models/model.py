@@ -1,175 +1,227 @@
 """What the training loop asks of a model."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, device_of, to_device
+from scratchqa.backend import Array, Indices, device_of, to_device
 from scratchqa.data import Example
 from scratchqa.data.corpus import Corpus, ragged_ids
-from scratchqa.layer import Case, Layer, Parameter
-from scratchqa.layers.fused.adam import FusedAdam
-from scratchqa.models import speeding, swapping
+from scratchqa.layer import Backward, Case, Layer, Parameter
+from scratchqa.models import batching, parallel
+from scratchqa.models.fusion import fuse
+from scratchqa.models.initialization import Request, word_vectors
+from scratchqa.models.replacement import check_shapes, replaced_by
 from scratchqa.models.settings import Settings
-from scratchqa.models.spec import DataSpec, Prepared
-from scratchqa.models.toy_data import toy_data
+from scratchqa.models.spec import DataSpec, Prepared, Step
+from scratchqa.models.toy_data import some_task, toy_data
 from scratchqa.optim import Adam, Optimizer
 from scratchqa.ragged import Ragged
 from scratchqa.utils.allocator import keep_freed_memory
-from scratchqa.utils.errors import ContractError, InputError, unknown_name
+from scratchqa.utils.errors import InputError, unknown_name
 from scratchqa.utils.nests import moved
+from scratchqa.utils.progress import Progress
+
+_GPU_BATCHES = 16  # a GPU scores so many of the CPU's batches at once
 
 
 class Model(Layer):
-    """A network, with all that it needs around it: its features, and its batches.
+    """A network with its loss, its features and its batches.
 
-    The network takes a batch and gives its loss, or its scores if the batch has no targets. As a
-    layer, a model takes one training step's batch and gives a tuple of loss terms.
+    The network takes a batch and gives its scores: (pairs, classes), with one column for yes or no
+    and for ranking. As a layer, a model takes a training `Step` and gives its loss.
+    A subclass writes `new_network` and `batch`, and whichever other methods do not suit it.
     """
 
     name: ClassVar[str]
     presets: ClassVar[Mapping[str, Settings]]
+    scoring_words: ClassVar[int] = 4_000  # about so many go into one batch in prediction
+    fewest_pairs: ClassVar[int] = 1  # in one part of a training batch
 
-    network: Layer
-    loss_weights: tuple[float, ...] = (1.0,)
-    """Training minimises the sum of the loss terms, with these weights."""
+    def __init__(
+        self, settings: Settings, spec: DataSpec, rng: Generator, loss: Layer | None = None
+    ) -> None:
+        self.settings, self.spec = settings, spec
+        self.network = self.new_network(rng)
+        self.loss = loss or self.new_loss()
+        self.own_loss = type(loss).__name__ if loss else None
+        self.target_form: str = getattr(self.loss, "targets", "labels")
+        # A loss that compares candidates cares only for their order, and not for log-odds.
+        self.gives_probabilities = self.target_form == "labels"
 
-    threaded = False
-    """Whether most of the work is in fused layers that split it between two threads."""
-
-    outline = ""
-    """What `speeding.outline` gave when the model was built."""
-
-    def __init__(self, settings: Settings, spec: DataSpec, rng: Generator) -> None:
-        self.settings = settings
-        self.spec = spec
+    # Building
 
     @classmethod
     def settings_from(cls, changes: Mapping[str, Any]) -> Settings:
         """The preset that `changes` names, or the default one, with the other changes made."""
         preset = changes.get("preset", "default")
-        if preset == "paper" and preset not in cls.presets:  # the older name
-            preset = "large"
         if preset not in cls.presets:
             raise unknown_name("preset", str(preset), cls.presets)
         return cls.presets[preset].changed({k: v for k, v in changes.items() if k != "preset"})
 
     @classmethod
+    def untrained(cls, request: Request, report: Progress) -> Self:
+        """The model that a training run starts from: new weights, on pretrained word vectors."""
+        spec = DataSpec.of(request.task, word_vectors(request, report), request.corpus)
+        return cls.build(request.settings, spec, request.seed, request.layers, request.loss)
+
+    @classmethod
     def build(
-        cls, settings: Settings, spec: DataSpec, seed: int, layers: Sequence[type[Layer]] = ()
+        cls,
+        settings: Settings,
+        spec: DataSpec,
+        seed: int,
+        layers: Sequence[type[Layer]] = (),
+        loss: Layer | None = None,
     ) -> Self:
-        """A new model. Layers of a user's own must keep the parameters of those they replace."""
+        """A model with random weights, and with any of the user's layers in the place of ours."""
         keep_freed_memory()
-        with swapping.replaced_by(layers):
-            model = cls(settings, spec, np.random.default_rng([seed, 0]))
+        with replaced_by(layers) if layers else nullcontext():  # a caller's own block then holds
+            model = cls(settings, spec, np.random.default_rng([seed, 0]), loss)
         if layers:
-            found, wanted = _shapes(model), _shapes(cls.build(settings, spec, seed))
-            if found != wanted:
-                raise ContractError(
-                    f"With your layers, the model has {_listed(found - wanted)} in place of "
-                    f"{_listed(wanted - found)}. Keep the library's parameter names and shapes, so "
-                    "that a saved model loads with either: subclass its layer, or copy __init__."
-                )
-        swapping.fuse(model.network, layers)
-        model.outline = speeding.outline(model)
+            check_shapes(model.network, cls.build(settings, spec, seed).network)
+        if settings.fused:
+            fuse(model.network, layers)
         return model
 
     @classmethod
     def example_from(cls, rng: Generator, **sizes: Any) -> Case:
-        """A tiny model with these settings, and one training batch of made-up sentences."""
-        spec, corpus = toy_data("ranking" if rng.integers(2) else "classification", rng)
+        """A tiny model with these settings, and one training step on made-up sentences."""
+        spec, corpus = toy_data(some_task(rng), rng)
         model = cls.build(cls.settings_from(sizes), spec, int(rng.integers(100)))
         for parameter in model.parameters().values():  # biases of zero would sit on the kinks
             if parameter.trainable:
                 parameter.value += rng.uniform(0, 0.3, parameter.value.shape).astype(np.float32)
-        batches = model.training_batches(model.prepare(corpus), np.random.default_rng(0), 1)
-        return model, (batches[0],)
+        return model, (model.steps(model.prepare(corpus), np.random.default_rng(0), 1)[0],)
 
-    def forward(self, batch: Any) -> tuple[tuple[Array, ...], Any]:
-        loss, back = self.network(batch)
-        return (loss,), back
-
-    def backward(self, back: Any, d_terms: tuple[Array, ...]) -> None:
-        back(d_terms[0])
-
-    def batch_scores(self, batch: Any) -> Array:
-        """One score for each pair of a batch."""
-        with speeding.sped_up(self, batch) as faster:
-            return faster.network(batch._replace(targets=None))[0]
-
-    def fused(self, network: Any) -> Any:
-        """A faster equal of this network as a whole, if the model has one."""
-        return network
-
-    def features(self, corpus: Corpus) -> Array:
-        """Numbers counted from the words of each pair: (pairs, any width)."""
-        return np.zeros((len(corpus.candidates), 0))
-
-    def targets(self, corpus: Corpus) -> Array:
-        """What each pair's probability should be: its label, unless the model knows better."""
-        return corpus.labels.values
-
-    def side_vectors(self, examples: Sequence[Example]) -> list[Ragged]:
-        """The examples' numeric side information, if this model reads any."""
-        return []
-
-    def doubts(self) -> list[str]:
-        """Warnings of settings with which training will go badly."""
-        return []
-
-    def unread(self, corpus: Corpus) -> str:
-        """What the model will leave unread of these texts, if anything, in words for the user."""
-        return ""
-
-    def training_batches(self, data: Prepared, rng: Generator, epoch: int) -> Sequence[Any]:
-        """One epoch's batches, on the host. Epochs count from 1."""
+    def new_network(self, rng: Generator) -> Layer:
         raise NotImplementedError
 
-    def scoring_batches(self, data: Prepared) -> Sequence[Any]:
-        """Batches that hold every pair once, in order."""
-        raise NotImplementedError
-
-    def optimizer(self) -> Optimizer:
-        s, kind = self.settings, FusedAdam if self.outline else Adam
-        return kind(self.parameters(), s.learning_rate, weight_decay=s.weight_decay, clip=s.clip)
-
-    def learning_rate(self, progress: float) -> float:
-        """The rate to use once this share of all the epochs is done."""
-        return self.settings.learning_rate
-
-    @property
-    def gives_probabilities(self) -> bool:
-        """Were the scores trained as log-odds?"""
-        return True
+    def new_loss(self) -> Layer:
+        return self.spec.task.loss()
 
     @property
     def device(self) -> str:
         return device_of(next(iter(self.parameters().values())).value)
 
     def weights(self) -> dict[str, Parameter]:
-        """The parameters that training changes: all but the frozen table of word vectors."""
-        return {name: p for name, p in self.network.parameters().items() if not p.is_frozen_table}
+        """What is saved: all parameters of the network and the loss, but frozen word vectors."""
+        found = {name.removeprefix("network."): p for name, p in self.parameters().items()}
+        return {k: p for k, p in found.items() if not p.is_frozen_table}
+
+    def export(self, folder: Path, overwrite: bool) -> None:
+        """Write it as a checkpoint that other libraries load."""
+        raise InputError(f"Only a transformer can be exported, and this is {self.name}.")
+
+    # Data
 
     def prepare(self, examples: Sequence[Example] | Corpus) -> Prepared:
         """Do, once for a data set, all that does not depend on the weights."""
         corpus = examples if isinstance(examples, Corpus) else Corpus(examples)
-        pieces = ragged_ids([self.spec.vectors.rows(word) for word in corpus.words])
-        word_ids = self.spec.vocabulary.ids(corpus.words)
-        features = self.features(corpus).astype(np.float32)
-        side = self.side_vectors(corpus.examples)
-        return Prepared(corpus, pieces, word_ids, features, self.targets(corpus), side)
+        return Prepared(
+            corpus,
+            pieces=ragged_ids([self.spec.vectors.rows(word) for word in corpus.words]),
+            word_ids=self.spec.vocabulary.ids(corpus.words),
+            features=self.features(corpus).astype(np.float32),
+            labels=self.spec.task.labels(corpus, graded=False),
+            words=corpus.contexts.lengths[corpus.owners] + corpus.candidates.lengths,
+        )
 
-    def scores(self, data: Prepared) -> Ragged:
-        """For each example, its candidates' scores, with dropout off."""
-        from scipy.special import expit
+    def features(self, corpus: Corpus) -> Array:
+        """Hand-crafted features of each pair: (pairs, any width)."""
+        return np.zeros((len(corpus.candidates), 0))
 
-        was_training = self.training
+    def batch(self, data: Prepared, pairs: Indices) -> Any:
+        """The network's input for these pairs, on the host."""
+        raise NotImplementedError
+
+    def groups(self, data: Prepared, pairs: Indices) -> Ragged:
+        """These pairs, in the groups that the network must read together."""
+        return batching.singly(pairs)
+
+    @property
+    def known_words(self) -> Any:
+        """`word in known_words` says whether the model has a vector for it."""
+        return self.spec.vectors
+
+    def unread(self, corpus: Corpus) -> str:
+        """What the model will leave unread of these texts, if anything, in words for the user."""
+        return ""
+
+    # Training
+
+    def forward(self, step: Step) -> tuple[Array, tuple[Backward, Backward]]:
+        scores, back_network = parallel.in_parts(self.network, step.parts)
+        loss, back_loss = self.loss(scores[:, 0] if scores.shape[1] == 1 else scores, step.targets)
+        return loss, (back_network, back_loss)
+
+    def backward(self, saved: tuple[Backward, Backward], d_loss: Array) -> None:
+        back_network, back_loss = saved
+        d_scores, _ = back_loss(d_loss)
+        back_network(d_scores.reshape(len(d_scores), -1))
+
+    def steps(self, data: Prepared, rng: Generator, epoch: int) -> list[Step]:
+        """One epoch's steps, on the host. Epochs count from 1."""
+        device = self.device
+        return [self.step(data, pairs, device) for pairs in self.draw(data, rng, epoch)]
+
+    def draw(self, data: Prepared, rng: Generator, epoch: int) -> list[Indices]:
+        """The pairs of each step: by default every pair once, `batch_size` at a time."""
+        return self.in_batches(data, np.arange(len(data.labels)), rng)
+
+    def in_batches(self, data: Prepared, pairs: Indices, rng: Generator) -> list[Indices]:
+        """These pairs in random order, about `batch_size` at a time."""
+        groups = self.compared(data, pairs)
+        size = self.settings.batch_size * len(groups) / len(pairs)
+        return [batch.values for batch in batching.shuffled(groups, size, rng)]
+
+    def compared(self, data: Prepared, pairs: Indices) -> Ragged:
+        """These pairs, in the groups that the loss must see together."""
+        if self.target_form == "labels":
+            return batching.singly(pairs)
+        return data.corpus.by_example(pairs)
+
+    def step(self, data: Prepared, pairs: Indices, device: str) -> Step:
+        """The batch of these pairs, in parts for the CPU's threads, and their targets."""
+        part_words = self.settings.part_words if device == "cpu" else 0
+        parts = batching.parts(self.groups(data, pairs), data.words, part_words, self.fewest_pairs)
+        targets = self.spec.task.targets(self.target_form, data.corpus, data.labels, pairs)
+        return Step([self.batch(data, part) for part in parts], targets)
+
+    def optimizer(self) -> Optimizer:
+        s = self.settings
+        return Adam(self.weights(), s.learning_rate, weight_decay=s.weight_decay, clip=s.clip)
+
+    def learning_rate(self, progress: float) -> float:
+        """The rate to use once this share of all the epochs is done."""
+        return self.settings.learning_rate
+
+    def warning(self) -> str:
+        """Of settings with which training will go badly, if these are such."""
+        return ""
+
+    # Prediction
+
+    def scores(self, data: Prepared) -> Array:
+        """Each pair's score, or its probability of each class, with dropout off."""
+        device, was_training = self.device, self.training
+        batches = self.scoring_batches(
+            data, self.scoring_words * (1 if device == "cpu" else _GPU_BATCHES)
+        )
         self.eval()
+        try:
+            found = parallel.predicted(partial(self.batch_scores, data, device), batches)
+        finally:
+            self.train(was_training)
         # In float64, two confident probabilities do not round to the same 1.0.
-        scores = np.concatenate([np.zeros(0), *(to_device(x, "cpu") for x in self.scored(data))])
-        self.train(was_training)
+        scores = np.zeros((len(data.labels), self.spec.task.outputs))
+        for pairs, own in zip(batches, found):
+            scores[pairs] = to_device(own, "cpu")
         if not np.isfinite(scores).all():
             raise InputError(
                 "The model gives NaN or infinity. Check its layers, or train it again."
@@ -177,29 +229,19 @@ class Model(Layer):
         # A product rounds by a row's place in its batch, which would break a tie by chance.
         firsts: dict[Hashable, int] = {}
         scores = scores[[firsts.setdefault(key, n) for n, key in enumerate(self.pair_keys(data))]]
-        return data.corpus.labels.like(expit(scores) if self.gives_probabilities else scores)
+        return self.spec.task.probabilities(scores) if self.gives_probabilities else scores[:, 0]
 
-    def scored(self, data: Prepared) -> Iterator[Array]:
-        """The network's output for every pair, in order, a batch at a time."""
-        device = self.device
-        return (self.batch_scores(moved(batch, device)) for batch in self.scoring_batches(data))
+    def scoring_batches(self, data: Prepared, budget: int) -> list[Indices]:
+        """Every pair once, in batches of about so many words, and of like lengths."""
+        groups = self.groups(data, np.arange(len(data.labels)))
+        return batching.within(budget, batching.longest_first(groups, data.words), data.words)
+
+    def batch_scores(self, data: Prepared, device: str, pairs: Indices) -> Array:
+        """The network's scores of these pairs."""
+        return self.network(moved(self.batch(data, pairs), device))[0]
 
     def pair_keys(self, data: Prepared) -> Iterable[Hashable]:
         """For each pair, all that the model reads of it. Pairs with equal keys get equal scores."""
         corpus = data.corpus
         rows = zip(corpus.owners.tolist(), corpus.candidates, data.features)
         return ((corpus.examples[n].context, words.tobytes(), x.tobytes()) for n, words, x in rows)
-
-    def __getattr__(self, name: str) -> Any:
-        """The network's parts are the model's too: `model.encoder` is `model.network.encoder`."""
-        if isinstance(part := getattr(vars(self).get("network"), name, None), Layer | list):
-            return part
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-
-
-def _shapes(model: Model) -> set[str]:
-    return {f"{name} {p.value.shape}" for name, p in model.network.parameters().items()}
-
-
-def _listed(shapes: set[str]) -> str:
-    return ", ".join(sorted(shapes)[:2]) or "nothing"

@@ -1,33 +1,38 @@
 """What AP-MPCNN shares with a user's own model: it scores each pair alone, and ranks by a hinge."""
 
+import numpy as np
 from numpy.random import Generator
 
-from scratchqa.models import pair_batches
-from scratchqa.models.batching import shuffled_runs
+from scratchqa.backend import Indices
+from scratchqa.layer import Layer
+from scratchqa.models import batching
 from scratchqa.models.model import Model
-from scratchqa.models.pair_batches import PairBatch
+from scratchqa.models.pair_batches import PairBatch, pair_batch
 from scratchqa.models.settings import PairwiseSettings
 from scratchqa.models.spec import Prepared
+from scratchqa.tasks import ranking
 
 
 class PairwiseModel(Model):
-    """It trains on triplets for a ranking task, and on labelled pairs for classification."""
-
     settings: PairwiseSettings
 
-    @property
-    def gives_probabilities(self) -> bool:
-        return self.spec.task == "classification"  # a hinge cares only for the order
+    def new_loss(self) -> Layer:
+        return self.spec.task.loss(self.settings.margin)
 
-    def training_batches(self, data: Prepared, rng: Generator, epoch: int) -> list[PairBatch]:
+    def batch(self, data: Prepared, pairs: Indices) -> PairBatch:
+        return pair_batch(data, pairs)
+
+    def draw(self, data: Prepared, rng: Generator, epoch: int) -> list[Indices]:
+        """To rank, some answers to `batch_size` questions. Otherwise, about as many pairs."""
         s = self.settings
-        if self.spec.task == "classification":
-            return pair_batches.shuffled_pairs(data, s.batch_size * (1 + s.negatives), rng)
-        # An untrained model's scores say nothing of which negatives are hard.
-        scores = self.scores(data).values if epoch > 1 and s.sampling != "random" else None
-        groups = pair_batches.sample_negatives(data.corpus.labels, scores, s, rng)
-        runs = shuffled_runs(len(groups), s.batch_size, rng)
-        return [pair_batches.triplet_batch(data, [groups[i] for i in run]) for run in runs]
-
-    def scoring_batches(self, data: Prepared) -> list[PairBatch]:
-        return pair_batches.pairs_in_order(data)
+        if not isinstance(self.spec.task, ranking.Ranking):
+            pairs = batching.singly(np.arange(len(data.labels)))
+            return [
+                b.values for b in batching.shuffled(pairs, s.batch_size * (1 + s.negatives), rng)
+            ]
+        hard = {"random": 0, "mixed": s.negatives // 2, "hardest": s.negatives}[s.sampling]
+        if epoch == 1:  # an untrained model's scores say nothing of which negatives are hard
+            hard = 0
+        scores = self.scores(data) if hard else None
+        groups = ranking.sampled(data.corpus.labels, s.positives, s.negatives, rng, hard, scores)
+        return [np.sort(batch.values) for batch in batching.shuffled(groups, s.batch_size, rng)]

@@ -5,7 +5,7 @@ from pathlib import Path
 from scratchqa.layer import Layer
 from scratchqa.layers.user_files import load_layers
 from scratchqa.models import MODELS, Model
-from scratchqa.models.own.model import OwnModel, is_model
+from scratchqa.models.custom.model import CustomModel, is_model
 from scratchqa.utils.errors import InputError, unknown_name
 
 
@@ -18,7 +18,7 @@ def model_kind(model: str | Path | type[Layer]) -> type[Model]:
             "the width of the word vectors is known, and again when it is loaded."
         )
     if isinstance(model, type) and issubclass(model, Layer):
-        return model if issubclass(model, Model) else OwnModel.of(model)
+        return model if issubclass(model, Model) else CustomModel.of(model)
     if not isinstance(model, str | Path):
         raise InputError(f"A model is a name, a .py file or a subclass of Layer, not {model!r}.")
     if model in MODELS:
@@ -26,7 +26,7 @@ def model_kind(model: str | Path | type[Layer]) -> type[Model]:
     stem, suffix, name = str(model).rpartition(".py")
     if not suffix or name[:1] not in ("", ":"):
         raise unknown_name("model", str(model), [*MODELS, "YOUR_FILE.py"])
-    return OwnModel.of(_class_in(stem + suffix, name.removeprefix(":")))
+    return CustomModel.of(_class_in(stem + suffix, name.removeprefix(":")))
 
 
 def _class_in(file: str, name: str) -> type[Layer]:

@@ -1,7 +1,9 @@
 """The hyperparameters that every model has, and how `--set key=value` changes them."""
 
 import math
+from ast import literal_eval
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, Self, TypeAlias, TypeVar, get_args, get_origin, get_type_hints
 
@@ -12,15 +14,6 @@ Sampling: TypeAlias = Literal["random", "hardest", "mixed"]
 
 _SWITCHES = {"true": True, "on": True, "yes": True, "1": True}
 _SWITCHES |= {"false": False, "off": False, "no": False, "0": False}
-
-OLD_NAMES = {
-    "rights": "positives",
-    "wrongs": "negatives",
-    "least_count": "min_count",
-    "l1": "lambda_adversary",
-    "l2": "lambda_source",
-    "l3": "lambda_target",
-}
 
 
 def at_least(low: float, default: T, below: float = math.inf) -> T:
@@ -44,16 +37,18 @@ class Settings:
     weight_decay: float = at_least(0, 0.0)
     clip: float = at_least(0, 5.0)  # 0 turns clipping off
     averaging: float = at_least(0, 0.0)  # the weights kept are a mean over about this many epochs
+    part_words: int = at_least(0, 2_000)  # the fewest in one part of a batch; 0 never splits one
+    fused: bool = True  # off, the plain layers run where a fused layer could
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """These settings with some replaced. A value may be text, as on the command line."""
         kinds = get_type_hints(type(self))
         ranges = {setting.name: setting.metadata for setting in fields(self)}
         values = {}
-        for key, given in changes.items():
-            if (name := OLD_NAMES.get(key, key)) not in kinds:
-                raise unknown_name("setting", key, [*kinds, "preset"])
-            values[name] = _parse(key, str(given).strip(), kinds[name], ranges[name])
+        for name, given in changes.items():
+            if name not in kinds:
+                raise unknown_name("setting", name, [*kinds, "preset"])
+            values[name] = _parse(name, str(given).strip(), kinds[name], ranges[name])
         return replace(self, **values)
 
     def alternatives(self) -> Iterator[tuple[str, str]]:
@@ -90,12 +85,17 @@ def _parse(name: str, text: str, kind: Any, limits: Mapping[str, float]) -> Any:
         if text.lower() in choices:
             return choices[text.lower()]
         wanted = "true or false" if kind is bool else "one of " + ", ".join(choices)
-    else:
-        try:
-            if limits["low"] <= kind(text) < limits["below"]:
+    elif kind in (int, float):
+        low, below = limits.get("low", -math.inf), limits.get("below", math.inf)
+        with suppress(ValueError):
+            if low <= kind(text) < below:
                 return kind(text)
-        except ValueError:
-            pass
-        wanted = f"a {'whole ' if kind is int else ''}number of at least {limits['low']}"
-        wanted += f" and below {limits['below']}" if limits["below"] < math.inf else ""
+        wanted = "a whole number" if kind is int else "a number"
+        wanted += f" of at least {low}" if low > -math.inf else ""
+        wanted += f" and below {below}" if below < math.inf else ""
+    else:  # a setting of a user's own model, whose default is a tuple or None
+        with suppress(ValueError, SyntaxError):
+            value = literal_eval(text)
+            return tuple(value) if isinstance(value, list) else value
+        return text
     raise InputError(f"The setting {name} must be {wanted}, not {text!r}.")

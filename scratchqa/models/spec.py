@@ -1,17 +1,16 @@
-"""What a model knows of its data: in general, and of one corpus."""
+"""What a model knows of its data: in general, of one corpus, and of one training step."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from scratchqa.backend import Array, Indices
 from scratchqa.data.corpus import Corpus
 from scratchqa.models.features.side_vectors import VectorKind, vector_kinds
 from scratchqa.ragged import Ragged
+from scratchqa.tasks import Task
 from scratchqa.text.vectors import WordVectors
 from scratchqa.text.vocabulary import Vocabulary
-
-Task: TypeAlias = Literal["classification", "ranking"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,15 @@ class Prepared(NamedTuple):
     pieces: Ragged  # for each word of the corpus, its rows in the table of vectors
     word_ids: Indices  # for each word of the corpus, its number in the vocabulary
     features: Array  # (pairs, any width)
-    targets: Array  # (pairs,)
-    vectors: Sequence[Ragged]  # numeric side information, kind by kind
-    source: "Prepared | None" = None  # in training, a second domain to learn from
+    labels: Array  # (pairs,)
+    words: Indices  # (pairs,): how much the network reads for each
+    vectors: Sequence[Ragged] = ()  # numeric side information, kind by kind
     tokens: Sequence[Ragged] = ()  # for a transformer: each pair's token ids, and their segments
+    source: "Prepared | None" = None  # in training, a second domain to learn from
+
+
+class Step(NamedTuple):
+    """The batch of one training step."""
+
+    parts: list[Any]  # each is an input of the network
+    targets: Any  # what the loss compares with the scores of all the parts

@@ -4,8 +4,14 @@ from numpy.random import Generator
 
 from scratchqa.data import Example
 from scratchqa.data.corpus import Corpus
-from scratchqa.models.spec import DataSpec, Task
+from scratchqa.models.spec import DataSpec
+from scratchqa.tasks import Classification, Multiclass, Ranking, Task
 from scratchqa.text.vectors import RandomVectors
+
+
+def some_task(rng: Generator) -> Task:
+    tasks = Classification(), Ranking(), Multiclass(("a", "b", "c"))
+    return tasks[rng.integers(len(tasks))]
 
 
 def toy_data(task: Task, rng: Generator, width: int = 3) -> tuple[DataSpec, Corpus]:
@@ -14,8 +20,9 @@ def toy_data(task: Task, rng: Generator, width: int = 3) -> tuple[DataSpec, Corp
     def sentence() -> str:
         return " ".join(str(word) for word in rng.integers(1, 9, size=rng.integers(1, 5)))
 
-    examples = []
-    for number, labels in enumerate([[1, 0, 0], [0, 1]] if task == "ranking" else [[1], [0], [0]]):
+    examples, highest = [], max(task.outputs - 1, 1)
+    all_labels = [[1, 0, 0], [0, 1]] if isinstance(task, Ranking) else [[highest], [0], [1]]
+    for number, labels in enumerate(all_labels):
         context = [sentence() for _ in range(rng.integers(1, 4))]
         side = {"image": rng.normal(size=2).tolist()} if number != 1 else {}
         examples.append(Example(context, [sentence() for _ in labels], labels, vectors=side))

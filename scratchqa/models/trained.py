@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from scratchqa.data import Example
 from scratchqa.models import Model
@@ -12,7 +13,7 @@ _CHARACTERS_AT_ONCE = 500_000
 
 
 class Epoch(NamedTuple):
-    """One pass over the training data. `dev` is MAP for a ranking task, and AUC for pairs."""
+    """One pass over the training data. `dev` is the task's dev metric, such as MAP."""
 
     number: int
     loss: float | None  # None for epoch 0, which is a pretrained model as it came
@@ -35,21 +36,40 @@ class Trained:
         """The first epoch with the highest dev score."""
         return max(self.history, key=lambda epoch: epoch.dev)
 
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The names of its classes, if they have any. Of two, a high score means the second."""
+        return self.model.spec.task.classes
+
     def score(
         self,
         context: str | Sequence[str],
         candidates: Sequence[str],
         *,
         vectors: Mapping[str, Sequence[float]] | None = None,
-    ) -> list[float]:
-        """One score for each candidate. Higher is better."""
+    ) -> list[Any]:
+        """For each candidate a score, where higher is better, or a probability for each class."""
         return next(self.predict([Example(context, candidates, vectors=vectors or {})]))
 
-    def predict(self, examples: Iterable[Example]) -> Iterator[list[float]]:
+    def predict(self, examples: Iterable[Example]) -> Iterator[list[Any]]:
         """The scores of each example in turn: much faster than a call of `score` for each."""
         for some in _portions(examples):
-            for scores in self.model.scores(self.model.prepare(some)):
+            data = self.model.prepare(some)
+            for scores in data.corpus.labels.like(self.model.scores(data)):
                 yield scores.tolist()
+
+    def need_one_score(self, use: str) -> None:
+        """Refuse a model of several classes, for a use that puts candidates in order."""
+        if self.model.spec.task.outputs > 1:
+            raise InputError(
+                f"This model tells {len(self.classes)} classes apart, and {use} needs one score "
+                "for each candidate. Train one on candidates that are labelled 1 or 0."
+            )
+
+
+def export(trained: Trained, folder: str | Path, *, overwrite: bool = False) -> None:
+    """Write a transformer as a folder that the `transformers` library loads."""
+    trained.model.export(Path(folder), overwrite)
 
 
 def _portions(examples: Iterable[Example]) -> Iterator[list[Example]]:

@@ -49,6 +49,7 @@ class Faq:
         columns: str | None = None,
         encoding: str = "utf-8",
     ) -> None:
+        trained.need_one_score("a FAQ")
         if not trained.model.gives_probabilities:
             raise InputError(
                 f"This {trained.model.name} only ranks, so it cannot tell when no stored question "

@@ -21,6 +21,7 @@ def summarize(
     vectors: Mapping[str, Sequence[float]] | None = None,
 ) -> list[str]:
     """The sentences that the model scores highest, in the order of the text."""
+    trained.need_one_score("a summary")
     if sentences < 1:
         raise InputError(f"A summary has at least one sentence, and not {sentences}.")
     if len(text) > MAX_CHARACTERS:

@@ -8,8 +8,8 @@ import numpy as np
 
 from scratchqa.data import Example
 from scratchqa.layers import CosineAttention, Join, MaxAttention, SequenceSoftmax
+from scratchqa.models.custom.model import CustomModel
 from scratchqa.models.mt_hcnn.network import WordGrid
-from scratchqa.models.own.model import OwnModel
 from scratchqa.models.trained import Trained
 from scratchqa.plots import sentences, transformer, word_matrices
 from scratchqa.plots.picture import Picture, brief
@@ -26,19 +26,25 @@ def explain(trained: Trained, example: Example, candidate: int | None = None) ->
         raise InputError("Pictures are drawn on the CPU. Load the model with device='cpu'.")
     if not example.candidates or not 0 <= (candidate or 0) < len(example.candidates):
         raise InputError(f"There is no such candidate: the example has {len(example.candidates)}.")
-    own = isinstance(trained.model, OwnModel)
+    own = isinstance(trained.model, CustomModel)
     if trained.model.name == "xnet" and not own:
         return _xnet(trained, example)
-    scores = next(trained.predict([example]))
+    rows = np.reshape(next(trained.predict([example])), (len(example.candidates), -1))
+    scores = rows.max(axis=1)  # of several classes, the probability of the likeliest
     chosen = int(np.argmax(scores)) if candidate is None else candidate
     pair = replace(example, candidates=[example.candidates[chosen]], labels=None)
-    needs_context = not own and trained.model.name != "transformer"
-    if not all(map(tokenize, [" ".join(pair.context)] * needs_context + [*pair.candidates])):
+    needed = [*pair.candidates]
+    if not own and trained.model.name != "transformer":
+        needed.append(" ".join(pair.context))
+    if not all(map(tokenize, needed)):
         raise InputError("The context or the candidate has no words, so there is nothing to draw.")
     picture = (_own if own else _PAIRWISE[trained.model.name])(trained, pair)
-    rank = 1 + sum(score > scores[chosen] for score in scores)
-    place = f", ranked {rank} of {len(scores)}" if len(scores) > 1 else ""
-    picture.suptitle(f"Score {scores[chosen]:.2f}{place}: {brief(pair.candidates[0], 50)}")
+    verdict = f"Score {scores[chosen]:.2f}"
+    if rows.shape[1] > 1:
+        verdict = f"{brief(trained.classes[rows[chosen].argmax()], 30)} {scores[chosen]:.2f}"
+    elif len(scores) > 1:
+        verdict += f", ranked {1 + sum(scores > scores[chosen])} of {len(scores)}"
+    picture.suptitle(f"{verdict}: {brief(pair.candidates[0], 50)}")
     return picture.finished()
 
 
@@ -60,7 +66,7 @@ def _ap_mpcnn(trained: Trained, pair: Example) -> Picture:
     for axes, name, (words, _), x in zip(
         below.subplots(1, 2), ("question", "answer"), both, inputs
     ):
-        convolutions, padding = model.encoder.block.convs, model.settings.padding
+        convolutions, padding = model.network.encoder.block.convs, model.settings.padding
         sentences.draw_winners(axes, (words, x.values), convolutions, padding)
         axes.set_title(f"max pool of the {name}", size=10)
     return picture
@@ -80,7 +86,7 @@ def _xnet(trained: Trained, example: Example) -> Picture:
     h, e = (x.values for x in _call_of("attention", trained, example).arguments)
     logits = Ragged((h @ e.T).ravel(), [len(e)] * len(h))
     weights = SequenceSoftmax()(logits)[0].values.reshape(len(h), len(e))
-    scores = next(trained.predict([example]))
+    scores = np.reshape(next(trained.predict([example])), (len(h), -1)).max(axis=1)
     return sentences.sentence_scores(example.candidates, scores, dict(zip(items, weights.T)))
 
 
@@ -92,10 +98,13 @@ def _mt_hcnn(trained: Trained, pair: Example) -> Picture:
 
 
 def _own(trained: Trained, pair: Example) -> Picture:
-    """Nothing is known of the model's insides, so ask its backward pass which words mattered."""
+    """Nothing is known of the model's insides, so ask its backward pass which words mattered.
+
+    Of several classes, it is asked about the likeliest.
+    """
     call = _call_of("scorer", trained, pair)
     score, saved = call.result
-    gradients = call.layer.backward(saved, np.ones_like(score))
+    gradients = call.layer.backward(saved, (score == score.max()).astype(score.dtype))
     call.layer.zero_grad()
     texts = {"context": " ".join(pair.context), "candidate": pair.candidates[0]}
     return sentences.saliency(
@@ -117,9 +126,10 @@ def _sentence(trained: Trained, text: str, scale: float = 1) -> Sentence:
 
 def _call_of(path: str, trained: Trained, example: Example) -> Call:
     """The forward pass of one part of the network, as it scores an example."""
-    calls = {}
-    with watching(trained.model.network, lambda call: calls.update({call.path: call})):
-        next(trained.predict([example]))
+    model, calls = trained.model, {}
+    data = model.prepare([example])
+    with watching(model.network, lambda call: calls.update({call.path: call})):
+        model.network(model.batch(data, np.arange(len(example.candidates))))
     return calls[path]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from scratchqa.layer import Layer
 from scratchqa.layers import MultiPerspective
-from scratchqa.models.own.model import OwnModel
+from scratchqa.models.custom.model import CustomModel
 from scratchqa.models.registry import model_kind
 from scratchqa.models.trained import Trained
 from scratchqa.plots.tracing import trace
@@ -30,11 +30,16 @@ class Box(NamedTuple):
 
 def boxes_of(model: Any, settings: Mapping[str, Any]) -> Mapping[Any, Box]:
     if isinstance(model, Trained):
-        if isinstance(inner := model.model, OwnModel):
+        if isinstance(inner := model.model, CustomModel):
             return _traced(inner.network.scorer, inner.spec.vectors.width)
-        return _LAYOUTS[inner.name](inner.settings)
+        boxes = _LAYOUTS[inner.name](inner.settings)
+        if (classes := inner.spec.task.outputs) > 1:
+            last = list(boxes)[-1]
+            title = boxes[last].title.replace("sigmoid", "softmax")
+            boxes[last] = boxes[last]._replace(title=title, shape=f"{classes} classes")
+        return boxes
     if isinstance(model, Layer):
-        OwnModel.of(type(model))  # which says what a model is, if this is none
+        CustomModel.of(type(model))  # which says what a model is, if this is none
         try:
             return _traced(model, int(settings.get("width", _WIDTH)))
         except ValueError as error:
@@ -43,9 +48,11 @@ def boxes_of(model: Any, settings: Mapping[str, Any]) -> Mapping[Any, Box]:
                 "built with, as in diagram(model, {'width': 50}), or give its class."
             ) from error
     kind = model_kind(model)
-    if issubclass(kind, OwnModel):
-        width, build = int(settings.get("width", _WIDTH)), kind.scorer_class
-        return _traced(build(width, np.random.default_rng(0)), width)  # type: ignore[call-arg]
+    if issubclass(kind, CustomModel):
+        own = dict(settings)
+        width, classes = int(own.pop("width", _WIDTH)), int(own.pop("classes", 1))
+        scorer = kind.scorer(kind.settings_from(own), width, classes, np.random.default_rng(0))
+        return _traced(scorer, width)
     return _LAYOUTS[kind.name](kind.settings_from(settings))
 
 
@@ -69,7 +76,9 @@ def _traced(model: Layer, width: int) -> dict[int, Box]:
 
 def _ap_mpcnn(s: Any) -> dict[str, Box]:
     pooled, compared = f"({s.windows}, {s.filters})", MultiPerspective.width(s.windows, s.filters)
-    attention, copies = "CosineAttention" + ", MaxAttention" * s.max_attention, 2 + s.max_attention
+    attention, copies = "CosineAttention", 2
+    if s.max_attention:
+        attention, copies = "CosineAttention, MaxAttention", 3
     return {
         "q": Box(0, 0, "question's word vectors", "(m, d)"),
         "a": Box(0, 1, "answer's word vectors", "(n, d)"),

@@ -31,8 +31,10 @@ def trace(model: Layer, inputs: dict[str, Any]) -> list[Node]:
 
     def record(call: Call) -> None:
         if call.layer in shown:
-            again = ", the same weights" * (call.layer in layers and bool(call.layer.parameters()))
-            nodes.append(Node(type(call.layer).__name__ + again, call.result[0], []))
+            title = type(call.layer).__name__
+            if call.layer in layers and call.layer.parameters():
+                title += ", the same weights"
+            nodes.append(Node(title, call.result[0], []))
             layers.append(call.layer)
 
     with watching(model, record):

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from scratchqa.backend import Array
 from scratchqa.data import Example
 from scratchqa.functions import transposed
+from scratchqa.layer import forward_only
 from scratchqa.models.transformer.batches import TokenBatch
 from scratchqa.plots import sentences
 from scratchqa.plots.picture import CELL, ORANGE, UNSIGNED, Canvas, Picture, heat_map
@@ -59,20 +60,33 @@ def word_effects(model: Any, pair: Example) -> dict[str, Sentence]:
     tokens, sides = model.tokenizer.tokens(encoding.ids), _sides(model, encoding.ids)
     word_of = np.cumsum([not token.startswith("##") for token in tokens])
 
-    def score(without: int) -> float:
+    def scores(without: int) -> Array:
         kept = word_of != without
-        batch = TokenBatch(Ragged.of([ids[kept]]), Ragged.of([segments[kept]]), None)
-        return float(model.batch_scores(batch)[0])
+        batch = TokenBatch(Ragged.of([ids[kept]]), Ragged.of([segments[kept]]))
+        with forward_only():
+            (row,), _ = model.network(batch)
+        return row
+
+    whole = scores(without=0)  # words count from 1
+    likeliest = int(whole.argmax())
+
+    def fall(word: int) -> float:
+        return _log_odds(whole, likeliest) - _log_odds(scores(word), likeliest)
 
     def label(word: int) -> str:
         return "".join(t.removeprefix("##") for t, w in zip(tokens, word_of) if w == word)
 
-    whole = score(without=0)  # words count from 1
     effects: dict[str, Sentence] = {}
     for side, name in enumerate(["context", "candidate"]):
         if words := sorted({w for w, s in zip(word_of, sides) if s == side})[:MOST_WORDS]:
-            effects[name] = [*map(label, words)], np.array([whole - score(w) for w in words])
+            effects[name] = [*map(label, words)], np.array([*map(fall, words)])
     return effects
+
+
+def _log_odds(scores: Array, chosen: int) -> float:
+    """Of one class against the rest. A lone score is the log-odds already."""
+    others = np.delete(scores, chosen)
+    return float(scores[chosen] - (logsumexp(others) if len(others) else 0))
 
 
 def _sides(model: Any, ids: list[int]) -> list[int | None]:

@@ -1,6 +1,7 @@
 """Reading a pretrained BERT, from the Hugging Face hub or from a folder."""
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from scratchqa.backend import Array
-from scratchqa.models import Model
+from scratchqa.data.classes import class_key
+from scratchqa.parameter import Parameter
 from scratchqa.pretrained.bert import ARCHITECTURE, SIZES, other_layout, their_name
 from scratchqa.text.word_pieces import bert, tokenizer_from
 from scratchqa.utils.errors import InputError
@@ -53,10 +55,10 @@ class Checkpoint:
             raise InputError(f"Cannot read a tokenizer from {path}: {error!r}.") from error
         return text
 
-    def load_into(self, model: Model) -> list[str]:
-        """Give the model these weights. Returns the parts for which there are none."""
-        tensors, fresh = self._tensors(), {}
-        for path, parameter in model.weights().items():
+    def load_into(self, weights: Mapping[str, Parameter], classes: Sequence[str]) -> list[str]:
+        """Give a network's parameters these weights. Returns the parts for which there are none."""
+        tensors, fresh = self._tensors(classes), {}
+        for path, parameter in weights.items():
             name, shape = their_name(path), parameter.value.shape
             if name not in tensors:
                 if (part := path.split(".")[0]) not in _MAY_LACK:
@@ -74,8 +76,8 @@ class Checkpoint:
             parameter.value = np.ascontiguousarray(value)
         return list(fresh)
 
-    def _tensors(self) -> dict[str, Array]:
-        """By the names of today's `transformers`, with a head only if it gives one score."""
+    def _tensors(self, classes: Sequence[str]) -> dict[str, Array]:
+        """By the names of today's `transformers`, with a head only if it suits these classes."""
         pickle = (
             "Weights in pytorch_model.bin are a pickle, which can run code, and are not read. If "
             "you trust them, load them with transformers, and save them with save_pretrained."
@@ -87,9 +89,20 @@ class Checkpoint:
         head = {name: tensors.pop(name) for name in [*tensors] if name.startswith("classifier.")}
         if self._config.get("architectures") == ["BertForSequenceClassification"]:
             for name, value in head.items():
-                if len(value) <= 2:  # of two classes, the log-odds of the second is the difference
-                    tensors[name] = value[1:] - value[:1] if len(value) == 2 else value
+                if (rows := self._head_rows(value, classes)) is not None:
+                    tensors[name] = rows
         return tensors
+
+    def _head_rows(self, value: Array, classes: Sequence[str]) -> Array | None:
+        """From a row for each of the checkpoint's labels to one for each of our outputs."""
+        if len(classes) > 2:
+            labels = self._config.get("id2label", {})
+            rows = {class_key(name): int(row) for row, name in labels.items()}
+            wanted = list(map(class_key, classes))
+            return value[[rows[key] for key in wanted]] if rows.keys() == set(wanted) else None
+        if len(value) == 2:  # the log-odds of the second class is the difference
+            return value[1:] - value[:1]
+        return value if len(value) == 1 else None
 
     @cached_property
     def _config(self) -> dict[str, Any]:

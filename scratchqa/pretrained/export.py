@@ -1,34 +1,37 @@
 """A trained transformer, as a folder that the `transformers` library loads."""
 
 import json
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from scratchqa.models.trained import Trained
-from scratchqa.models.transformer.model import Transformer
+from scratchqa.parameter import Parameter
 from scratchqa.pretrained.bert import ARCHITECTURE, SIZES, other_layout, their_name
+from scratchqa.text.pair_tokenizer import PairTokenizer
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import checksum, replacing, write_arrays
 
 
-def export(trained: Trained, folder: str | Path, *, overwrite: bool = False) -> None:
-    """Write a `BertForSequenceClassification` with one output, and its tokenizer.
-
-    Its logit is the log-odds of our score, which is a probability.
-    """
-    model, folder = trained.model, Path(folder)
-    if not isinstance(model, Transformer):
-        raise InputError(f"Only a transformer can be exported, and this is {model.name}.")
+def write_checkpoint(
+    folder: Path,
+    weights: Mapping[str, Parameter],
+    settings: Mapping[str, Any],
+    classes: Sequence[str],
+    tokenizer: PairTokenizer,
+    overwrite: bool,
+) -> None:
+    """Write a `BertForSequenceClassification` with an output for each class, and its tokenizer."""
+    config = _config(settings, classes, len(tokenizer))
     texts = {
-        "tokenizer.json": model.tokenizer.description,
-        "tokenizer_config.json": json.dumps(_tokenizer_config(model), indent=2),
-        "config.json": json.dumps(_config(model), indent=2),  # last: without it, nothing loads
+        "tokenizer.json": tokenizer.description,
+        "tokenizer_config.json": json.dumps(_tokenizer_config(tokenizer, settings), indent=2),
+        "config.json": json.dumps(config, indent=2),  # last: without it, nothing loads
     }
-    tensors = {
-        "bert." * (not path.startswith("head.")) + their_name(path): other_layout(path, p.value)
-        for path, p in model.weights().items()
-    }
+    tensors = {}
+    for path, parameter in weights.items():
+        prefix = "" if path.startswith("head.") else "bert."
+        tensors[prefix + their_name(path)] = other_layout(path, parameter.value)
     with ExitStack() as drafts:  # no file takes its name until all are written
         for name in [*reversed(texts), "model.safetensors"]:
             draft = drafts.enter_context(replacing(folder / name))
@@ -46,24 +49,25 @@ def export(trained: Trained, folder: str | Path, *, overwrite: bool = False) -> 
                 )
 
 
-def _config(model: Transformer) -> dict[str, Any]:
+def _config(settings: Mapping[str, Any], classes: Sequence[str], tokens: int) -> dict[str, Any]:
     return {
         "architectures": ["BertForSequenceClassification"],
         **ARCHITECTURE,
-        **{theirs: getattr(model.settings, ours) for ours, theirs in SIZES.items()},
-        "vocab_size": len(model.tokenizer),
+        **{theirs: settings[ours] for ours, theirs in SIZES.items()},
+        "vocab_size": tokens,
         "type_vocab_size": 2,
-        "hidden_dropout_prob": model.settings.dropout,
-        "attention_probs_dropout_prob": model.settings.dropout,
-        "id2label": {"0": "score"},
+        "hidden_dropout_prob": settings["dropout"],
+        "attention_probs_dropout_prob": settings["dropout"],
+        "id2label": dict(enumerate(classes)),
+        "label2id": {name: number for number, name in enumerate(classes)},
     }
 
 
-def _tokenizer_config(model: Transformer) -> dict[str, Any]:
+def _tokenizer_config(tokenizer: PairTokenizer, settings: Mapping[str, Any]) -> dict[str, Any]:
     """The general class follows tokenizer.json as it stands. BERT's own would change its case."""
     return {
         "tokenizer_class": "PreTrainedTokenizerFast",
         "model_input_names": ["input_ids", "token_type_ids", "attention_mask"],
-        "model_max_length": model.settings.positions,
-        "pad_token": model.tokenizer.padding,
+        "model_max_length": settings["positions"],
+        "pad_token": tokenizer.padding,
     }

@@ -12,26 +12,40 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from scratchqa.backend import Array
+import numpy as np
+
+from scratchqa.backend import Array, to_device
+from scratchqa.models import Model
 from scratchqa.models.trained import Epoch, Trained
 from scratchqa.parameter import mismatch
 from scratchqa.storage import migration
 from scratchqa.storage.recipe import Recipe, refuse_changes
 from scratchqa.storage.saved_model import (
+    FORMAT,
     MANIFEST,
     manifest_of,
+    read_arrays,
     read_manifest,
     reading,
     verify,
     words_of,
 )
-from scratchqa.training.state import Checkpoint
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import checksum, draft_of, replacing, write_arrays
 
 _JOURNAL, _LOCK = ".scratchqa-journal", ".scratchqa-lock"
+
+
+class RunState(NamedTuple):
+    """A training run between two epochs, on the host. A finished one has only `best`."""
+
+    best: dict[str, Array]  # the weights of the best epoch so far
+    latest: dict[str, Array]
+    average: dict[str, Array]
+    optimizer: dict[str, Array]
+    generators: list[Any]  # the state of each, for JSON
 
 
 class ModelFolder:
@@ -44,6 +58,8 @@ class ModelFolder:
         self.recipe: Recipe = {}
         self.files: dict[str, str] = {}
         self.checksums: dict[str, str] = {}  # of those files, by role
+        self.frozen: dict[str, Array] = {}  # what the file of that role holds
+        self.best_epoch: int | None = None  # whose weights are in the folder
         self._refuse_if_full()  # now, and not after the downloads
 
     @contextmanager
@@ -67,58 +83,86 @@ class ModelFolder:
             self.recipe = recipe
             yield
 
-    def earlier_defaults(self, model: str) -> dict[str, Any]:
+    def implied_settings(self, model: str) -> dict[str, Any]:
         """What a run that is to be resumed had by default, where this release has otherwise."""
         if not (self.resume and (self.path / MANIFEST).exists()):
             return {}
         with reading(self.path):
             manifest = read_manifest(self.path)
-            return migration.earlier_defaults(manifest) if manifest["model"] == model else {}
+            return migration.implied_settings(manifest) if manifest["model"] == model else {}
 
-    def restore(self, trained: Trained) -> Checkpoint | None:
-        """When resuming a saved run: give `trained` its history, and return the last checkpoint.
-
-        That of a finished run has only the best weights.
-        """
-        from safetensors.numpy import load_file
-
+    def restore(self, trained: Trained) -> RunState | None:
+        """When resuming a saved run: give `trained` its history, and return the run's state."""
         if not (self.resume and (self.path / MANIFEST).exists()):
             return None
         with reading(self.path):
             manifest = read_manifest(self.path)
-            refuse_changes(migration.upgraded_recipe(manifest), self.recipe)
+            refuse_changes(migration.upgraded_recipe(manifest, self.recipe), self.recipe)
             verify(self.path, manifest, manifest["files"])
-            files, self.checksums = manifest["files"], manifest.get("checksums", {})
-            self.files = dict(files) if self.checksums else {}  # or all are written anew
             trained.threshold = manifest["threshold"]
             trained.history += [Epoch(**epoch) for epoch in manifest["history"]]
-            arrays = load_file(self.path / files["state"]) if "state" in files else {}
-            arrays = migration.upgraded_state(manifest, arrays, trained.model)
-            best = migration.upgraded_weights(manifest, load_file(self.path / files["weights"]))
-            if difference := mismatch(trained.model.weights(), best):
-                raise InputError(f"It cannot be resumed with another model: {difference}.")
-            return Checkpoint(best, arrays, manifest.get("state", {}))
+            if manifest["format"] == FORMAT:  # or else all its files are written anew
+                self.files, self.checksums = dict(manifest["files"]), manifest["checksums"]
+                self.frozen = read_arrays(self.path, manifest, "frozen")
+                self.best_epoch = trained.best.number
+            return self._read_state(manifest, trained.model)
 
-    def save(self, trained: Trained, checkpoint: Checkpoint | None = None) -> None:
-        """Replace the model. What training does not change is written only once."""
+    def _read_state(self, manifest: Any, model: Model) -> RunState:
+        weights = read_arrays(self.path, manifest, "weights")
+        best = self.frozen | migration.upgraded_weights(manifest, weights)
+        if difference := mismatch(model.weights(), best):
+            raise InputError(f"It cannot be resumed with another model: {difference}.")
+        if "state" not in manifest["files"]:
+            return RunState(best, {}, {}, {}, [])
+        arrays = migration.upgraded_state(
+            manifest, read_arrays(self.path, manifest, "state"), model
+        )
+        groups: dict[str, dict[str, Array]] = {"latest": {}, "average": {}, "optimizer": {}}
+        for key, array in arrays.items():
+            group, _, name = key.partition(".")
+            groups[group][name] = array
+        latest, average, optimizer = groups.values()
+        average = average and self.frozen | average
+        return RunState(
+            best, self.frozen | latest, average, optimizer, manifest["state"]["generators"]
+        )
+
+    def save(self, trained: Trained, state: RunState | None = None) -> None:
+        """Replace the model. What has not changed since an earlier save is not written again."""
         model, manifest = trained.model, manifest_of(trained) | {"recipe": self.recipe}
+        weights = model.weights()
+        best = state.best if state else {k: to_device(p.value, "cpu") for k, p in weights.items()}
         self._record(*self._saved_files())
         if not self.files:
             self._write_json("words", words_of(model.spec))
             self._write_arrays("table", {"table": model.spec.vectors.table})
+            self.frozen = {name: best[name] for name, p in weights.items() if not p.trainable}
+            if self.frozen:
+                self._write_arrays("frozen", self.frozen)
+        if self.best_epoch != trained.best.number:
+            self._write_arrays("weights", self._changed(best))
+            self.best_epoch = trained.best.number
         self.files.pop("state", None)
-        if checkpoint:
-            self._write_arrays("weights", checkpoint.best)
-            self._write_arrays("state", checkpoint.arrays)
-            manifest["state"] = checkpoint.facts
-        else:
-            self._write_arrays("weights", {name: p.value for name, p in model.weights().items()})
+        if state:
+            groups = {
+                "latest": self._changed(state.latest),
+                "average": self._changed(state.average),
+                "optimizer": state.optimizer,
+            }
+            arrays = {f"{g}.{name}": x for g in groups for name, x in groups[g].items()}
+            self._write_arrays("state", arrays)
+            manifest["state"] = {"generators": state.generators}
         sums = {role: self.checksums[role] for role in self.files}
         self._write_json(
             "manifest", manifest | {"files": dict(self.files), "checksums": sums}, indent=2
         )
         (self.path / self.files.pop("manifest")).replace(self.path / MANIFEST)
         self._delete_outdated()
+
+    def _changed(self, arrays: dict[str, Array]) -> dict[str, Array]:
+        """Those that the frozen file lacks. Running statistics are not trainable, but do change."""
+        same = {k for k, x in self.frozen.items() if k in arrays and np.array_equal(x, arrays[k])}
+        return {name: x for name, x in arrays.items() if name not in same}
 
     def _record(self, *names: str) -> None:
         with _resumable(), (self.path / _JOURNAL).open("a") as journal:

@@ -1,6 +1,7 @@
 """What decides the outcome of a training run. A run can be resumed only with the same."""
 
 import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, TypeAlias
@@ -9,14 +10,15 @@ from scratchqa.data.corpus import Corpus
 from scratchqa.data.readers.jsonl import as_json
 from scratchqa.models import Model
 from scratchqa.utils.errors import InputError
+from scratchqa.utils.nests import on_host
 
 Recipe: TypeAlias = dict[str, Any]
 
 
 def recipe_of(
-    model: Model, seed: int, layers: Sequence[type], data: Mapping[str, Corpus | None]
+    model: Model, seed: int, layers: Sequence[type], data: Mapping[str, Corpus | None], warm: bool
 ) -> Recipe:
-    """The choices themselves, and checksums of the data and the vectors."""
+    """The choices themselves, and checksums of the data, the vectors and any saved weights."""
     checksums = {"word vectors": hashlib.sha256(model.spec.vectors.table.ravel().data)}
     if model.spec.tokenizer:
         checksums["tokenizer"] = hashlib.sha256(model.spec.tokenizer.encode())
@@ -24,9 +26,19 @@ def recipe_of(
         checksums[role] = hashlib.sha256()
         for example in corpus.examples if corpus else ():
             checksums[role].update(as_json(example).encode())
-    choices = {"model": model.name, "seed": int(seed), "layers": sorted(c.__name__ for c in layers)}
+    choices: Recipe = {
+        "model": model.name,
+        "seed": int(seed),
+        "layers": sorted(c.__name__ for c in layers),
+    }
+    choices |= {"own loss": model.own_loss, "classes": model.spec.task.classes}
+    if warm:
+        checksums["starting weights"] = hashlib.sha256()
+        for parameter in model.weights().values():
+            checksums["starting weights"].update(on_host(parameter.value).data)
     sums = {role: checksum.hexdigest()[:12] for role, checksum in checksums.items()}
-    return choices | asdict(model.settings) | sums
+    recipe = choices | asdict(model.settings) | {"starting weights": None} | sums
+    return dict(json.loads(json.dumps(recipe)))  # as it will be read back, with lists for tuples
 
 
 def refuse_changes(before: Recipe, now: Recipe) -> None:

@@ -6,25 +6,27 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
+from scratchqa.backend import Array
 from scratchqa.layer import Layer
 from scratchqa.models import MODELS, Model
+from scratchqa.models.custom.model import CustomModel
 from scratchqa.models.features.side_vectors import VectorKind
-from scratchqa.models.own.model import OwnModel
-from scratchqa.models.spec import DataSpec, Task
-from scratchqa.models.swapping import as_classes
+from scratchqa.models.replacement import as_classes
+from scratchqa.models.spec import DataSpec
 from scratchqa.models.trained import Epoch, Trained
 from scratchqa.parameter import mismatch
-from scratchqa.storage.migration import earlier_defaults, upgraded_weights, upgraded_words
+from scratchqa.storage.migration import upgraded_manifest, upgraded_weights, upgraded_words
+from scratchqa.tasks import TASKS
 from scratchqa.text.vectors import restore_vectors
 from scratchqa.text.vocabulary import Vocabulary
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import checksum
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "model.json"
 
 
@@ -32,8 +34,11 @@ def manifest_of(trained: Trained) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "model": trained.model.name,
-        "own": isinstance(trained.model, OwnModel),  # then "model" is the name of a user's class
-        "task": trained.model.spec.task,
+        "own": isinstance(trained.model, CustomModel),  # then "model" is the name of a user's class
+        "own loss": trained.model.own_loss,
+        "task": trained.model.spec.task.name,
+        "classes": trained.classes,
+        "probabilities": trained.model.gives_probabilities,
         "settings": asdict(trained.model.settings),
         "threshold": trained.threshold,
         "history": [epoch._asdict() for epoch in trained.history],
@@ -52,34 +57,45 @@ def load(folder: str | Path, *, device: str = "cpu", layers: Iterable[type[Layer
     A folder holds no code, so a model of your own needs its class among the `layers`.
     """
     folder, layers = Path(folder), as_classes(layers)
-    if not (folder / MANIFEST).is_file():
-        raise InputError(
-            f"{folder} holds no saved model: it has no {MANIFEST}. Name the folder that was "
-            "given to 'scratchqa train --out'."
-        )
+    manifest = _found_manifest(folder)
     with reading(folder):
-        manifest = read_manifest(folder)
-        verify(folder, manifest, ["words", "table", "weights"])
+        verify(folder, manifest, manifest["files"].keys() - {"state"})
         kind, layers = _kind(manifest, layers)
-        settings = kind.settings_from(earlier_defaults(manifest) | manifest["settings"])
+        settings = kind.settings_from(manifest["settings"])
         spec = _spec(folder, manifest)
         seed = manifest.get("recipe", {}).get("seed", 0)
     model = kind.build(settings, spec, seed, layers)  # an error in a user's code is not damage
     with reading(folder):
         _take_weights(model, folder, manifest)
+        if manifest["own loss"]:
+            model.own_loss, model.gives_probabilities = (
+                manifest["own loss"],
+                manifest["probabilities"],
+            )
         history = [Epoch(**epoch) for epoch in manifest["history"]]
         trained = Trained(model.eval(), float(manifest["threshold"]), history)
     model.to(device)
     return trained
 
 
+def saved_model_name(folder: Path) -> str:
+    """That of one of our models, or of the user's class."""
+    return str(_found_manifest(folder)["model"])
+
+
 def own_class_name(folder: Path) -> str | None:
     """If the folder holds a model of the user's own, the name of its class."""
+    return saved_model_name(folder) if _found_manifest(folder).get("own") else None
+
+
+def _found_manifest(folder: Path) -> Any:
     if not (folder / MANIFEST).is_file():
-        return None
+        raise InputError(
+            f"{folder} holds no saved model: it has no {MANIFEST}. Name the folder that was "
+            "given to 'scratchqa train --out'."
+        )
     with reading(folder):
-        manifest = read_manifest(folder)
-        return str(manifest["model"]) if manifest.get("own") else None
+        return read_manifest(folder)
 
 
 @contextmanager
@@ -102,7 +118,7 @@ def read_manifest(folder: Path) -> Any:
     manifest = json.loads((folder / MANIFEST).read_bytes())
     if manifest["format"] > FORMAT or not (manifest.get("own") or manifest["model"] in MODELS):
         raise InputError("It was saved by a newer scratchqa. Upgrade scratchqa to load it.")
-    return manifest
+    return upgraded_manifest(manifest)
 
 
 def verify(folder: Path, manifest: Any, roles: Iterable[str]) -> None:
@@ -111,7 +127,7 @@ def verify(folder: Path, manifest: Any, roles: Iterable[str]) -> None:
     numbers = [manifest["threshold"], *(epoch["dev"] for epoch in history)]
     if not (history and all(type(x) in (int, float) and math.isfinite(x) for x in numbers)):
         raise ValueError(f"the threshold or the history in {MANIFEST} is not made of numbers")
-    if manifest["task"] not in get_args(Task) or manifest["format"] not in range(1, FORMAT + 1):
+    if manifest["task"] not in TASKS or manifest["format"] not in range(1, FORMAT + 1):
         raise ValueError(f"the task or the format in {MANIFEST} is unknown")
     for role in roles if "checksums" in manifest else ():
         if checksum(folder / (name := manifest["files"][role])) != manifest["checksums"][role]:
@@ -125,7 +141,7 @@ def _kind(manifest: Any, layers: list[type[Layer]]) -> tuple[type[Model], list[t
         return MODELS[name], layers
     for cls in layers:
         if cls.__name__ == name:
-            return OwnModel.of(cls), [other for other in layers if other is not cls]
+            return CustomModel.of(cls), [other for other in layers if other is not cls]
     raise InputError(
         f"It holds a model of your own, and none of its code. Give the class {name}: add --layers "
         f"with the file that defines it, or from Python, layers=[{name}]."
@@ -133,20 +149,27 @@ def _kind(manifest: Any, layers: list[type[Layer]]) -> tuple[type[Model], list[t
 
 
 def _spec(folder: Path, manifest: Any) -> DataSpec:
-    from safetensors.numpy import load_file
-
-    files = manifest["files"]
-    words = upgraded_words(manifest, json.loads((folder / files["words"]).read_bytes()))
-    vectors = restore_vectors(words["vectors"], load_file(folder / files["table"])["table"])
+    words = upgraded_words(manifest, json.loads((folder / manifest["files"]["words"]).read_bytes()))
+    vectors = restore_vectors(words["vectors"], read_arrays(folder, manifest, "table")["table"])
     side = {name: VectorKind(**kind) for name, kind in words["side"].items()}
     vocabulary = Vocabulary(words["counts"], words["texts"])
-    return DataSpec(manifest["task"], vectors, vocabulary, side, words.get("tokenizer", ""))
+    task = TASKS[manifest["task"]](tuple(manifest["classes"]))
+    return DataSpec(task, vectors, vocabulary, side, words.get("tokenizer", ""))
+
+
+def read_arrays(folder: Path, manifest: Any, role: str) -> dict[str, Array]:
+    """Those of one of the folder's files, if it has that file."""
+    from safetensors.numpy import load_file
+
+    return load_file(folder / manifest["files"][role]) if role in manifest["files"] else {}
 
 
 def _take_weights(model: Model, folder: Path, manifest: Any) -> None:
-    from safetensors.numpy import load_file
-
-    stored = upgraded_weights(manifest, load_file(folder / manifest["files"]["weights"]))
+    changed = upgraded_weights(manifest, read_arrays(folder, manifest, "weights"))
+    stored = read_arrays(folder, manifest, "frozen") | changed
+    if manifest["own loss"]:  # whose parameters served only in training
+        own = model.weights()
+        stored = {k: x for k, x in stored.items() if k in own or not k.startswith("loss.")}
     if difference := mismatch(model.weights(), stored):
         if manifest.get("own"):
             raise InputError(f"{model.name} has changed since it was trained: {difference}.")

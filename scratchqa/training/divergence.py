@@ -1,10 +1,9 @@
 """Finding where a NaN first arose."""
 
-from typing import Any
-
 import numpy as np
 
 from scratchqa.models import Model
+from scratchqa.models.spec import Step
 from scratchqa.utils.hooks import Call, watching
 from scratchqa.utils.nests import flattened
 
@@ -12,7 +11,7 @@ _LARGE = 1e6  # inputs beyond this show that training has diverged, whichever la
 _DIVERGED = "Lower learning_rate."
 
 
-def first_culprit(model: Model, batch: Any) -> tuple[str, str]:
+def first_culprit(model: Model, step: Step) -> tuple[str, str]:
     """Run a batch again. Returns the first pass that gives NaN or infinity, and the remedy."""
     culprits: list[tuple[str, str]] = []
 
@@ -25,7 +24,7 @@ def first_culprit(model: Model, batch: Any) -> tuple[str, str]:
         if culprits or np.isfinite(flattened(made)).all():
             return
         cls, largest = type(call.layer), abs(given).max(initial=0)
-        place = f"{cls.__name__}.{call.method}, at {call.path}"
+        place = f"{cls.__name__}.{call.method}, at {call.path.removeprefix('network.')}"
         if cls.__module__.startswith("scratchqa.") or not largest < _LARGE:
             culprits.append((place, _DIVERGED))
             return
@@ -36,6 +35,6 @@ def first_culprit(model: Model, batch: Any) -> tuple[str, str]:
         culprits.append((f"your {place}", remedy))
 
     model.zero_grad()
-    with watching(model.network, see):
-        model(batch)[1](model.loss_weights)
+    with watching(model, see):
+        model(step)[1](1.0)
     return culprits[0] if culprits else ("the size of the gradient", _DIVERGED)

@@ -1,92 +1,72 @@
-"""The training loop. It is the same for every model."""
+"""The training loop. It is the same for every model and every task."""
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
-from scratchqa import metrics
 from scratchqa.models import Model
-from scratchqa.models.spec import Prepared
-from scratchqa.models.speeding import sped_up
+from scratchqa.models.spec import Prepared, Step
 from scratchqa.models.trained import Epoch, Trained
 from scratchqa.optim import Optimizer
-from scratchqa.ragged import Ragged
-from scratchqa.training.averaging import WeightAverage
+from scratchqa.storage.model_folder import RunState
+from scratchqa.tasks import Task
 from scratchqa.training.divergence import first_culprit
-from scratchqa.training.state import Checkpoint, TrainingState
+from scratchqa.training.state import TrainingState
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.nests import moved
 from scratchqa.utils.progress import Progress
+from scratchqa.utils.threads import all_cores
 
 
-def optimizer_for(model: Model) -> Optimizer:
-    return model.optimizer()
-
-
-def step(model: Model, optimizer: Optimizer, batch: Any) -> float:
+def train_step(model: Model, optimizer: Optimizer, step: Step) -> float:
     """Learn from one batch: forward, backward, update. Returns the loss before the update.
 
     If the loss or the gradient is not finite, the weights stay as they are, and this returns NaN.
     """
-    with sped_up(model, batch) as faster:
-        terms, back = faster(batch)
-        back(model.loss_weights)  # the gradient of a weighted sum, with respect to its terms
-        total = sum(weight * term for weight, term in zip(model.loss_weights, terms))
-        loss = float(total + 0 * (total + optimizer.squared_grad()))  # 0 * infinity is NaN too
+    with all_cores():
+        loss, back = model(step)
+        back(1.0)
+        squared_grad = optimizer.squared_grad()
+        loss = float(loss + 0 * (loss + squared_grad))  # 0 * infinity is NaN too
         if not math.isnan(loss):
-            optimizer.step()
+            optimizer.step(squared_grad)
     return loss
 
 
 def fit(
     trained: Trained,
+    state: TrainingState,
     train: Prepared,
     dev: Prepared,
-    rng: Generator,
+    dev_task: Task,
     progress: Progress,
-    on_epoch: Callable[[Trained, Checkpoint], None] | None = None,
-    resumed: Checkpoint | None = None,
+    save: Callable[[Trained, RunState], None] | None = None,
 ) -> None:
     """Train until the dev score stops rising, which is early stopping.
 
     The model is left with its best weights.
     """
     model, history = trained.model, trained.history
-    state = TrainingState(trained, optimizer_for(model), WeightAverage(model), rng)
-    if resumed:
-        state.restore(resumed)
-
     while not _finished(trained):
         number, loss = 0, None  # with no epochs to run, the model is scored as it is
         if model.settings.epochs:
             number = len(history) + 1
-            batches = model.train().training_batches(train, rng, number)
-            loss = _epoch(state, batches, number, progress)
+            loss = _epoch(state, model.train().steps(train, state.rng, number), number, progress)
         with state.average.applied():
             scores = model.scores(dev)
-            metric, value = dev_score(scores, dev.corpus.labels)
-            history.append(Epoch(number, loss, value))
+            history.append(Epoch(number, loss, dev_task.dev_score(dev.corpus, scores)))
             if is_best := trained.best.number == number:
                 state.keep_as_best()
-                trained.threshold = metrics.best_threshold(scores.values, dev.corpus.labels.values)
-        if on_epoch:
-            on_epoch(trained, state.checkpoint())
-        mark = "  best so far" if is_best else ""
+                trained.threshold = dev_task.threshold(dev.corpus, scores)
+        if save:
+            save(trained, state.snapshot())
         learned = "untrained" if loss is None else f"loss {loss:.4f}"
-        progress.say(f"epoch {number:2}  {learned}  dev {metric} {value:.4f}{mark}")
+        line = f"epoch {number:2}  {learned}  dev {dev_task.dev_metric} {history[-1].dev:.4f}"
+        progress.say(f"{line}  best so far" if is_best else line)
 
     state.return_to_best()
-    model.eval().zero_grad()  # the gradients are zero, but still take up room
-
-
-def dev_score(scores: Ragged, labels: Ragged) -> tuple[str, float]:
-    """The name and the value of the metric by which epochs are compared."""
-    if (labels.lengths == 1).all():
-        return "AUC", metrics.auc(scores.values, labels.values)
-    return "MAP", float(np.mean(list(map(metrics.average_precision, scores, labels))))
+    model.eval()
 
 
 def _finished(trained: Trained) -> bool:
@@ -95,19 +75,19 @@ def _finished(trained: Trained) -> bool:
 
 
 @np.errstate(all="ignore")  # an overflow is reported once, below, with its place
-def _epoch(state: TrainingState, batches: Sequence[Any], number: int, progress: Progress) -> float:
+def _epoch(state: TrainingState, steps: Sequence[Step], number: int, progress: Progress) -> float:
     """One pass over the batches. Returns their mean loss."""
-    model, device = state.trained.model, state.trained.model.device
+    model, device = state.model, state.model.device
     losses: list[float] = []
-    for batch in progress.track(batches, title := f"epoch {number}"):
-        done = number - 1 + (len(losses) + 0.5) / len(batches)  # epochs, at this step's middle
+    for step in progress.track(steps, title := f"epoch {number}"):
+        done = number - 1 + (len(losses) + 0.5) / len(steps)  # epochs, at this step's middle
         state.optimizer.learning_rate = model.learning_rate(done / model.settings.epochs)
-        losses.append(step(model, state.optimizer, moved(batch, device)))
+        losses.append(train_step(model, state.optimizer, moved(step, device)))
         if math.isnan(losses[-1]):
-            place, remedy = first_culprit(model, moved(batch, device))
+            place, remedy = first_culprit(model, moved(step, device))
             raise InputError(
                 f"NaN or infinity came up at step {len(losses)} of {title}, first in {place}. "
                 f"{remedy} The best epoch so far, if one was saved, is kept."
             )
-        state.average.update(span=model.settings.averaging * len(batches))
+        state.average.update(span=model.settings.averaging * len(steps))
     return float(np.mean(losses))

@@ -1,68 +1,65 @@
 """All that changes during training, so that a run can stop and later go on as if it had not."""
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Mapping
 
+import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array, to_device
-from scratchqa.models.trained import Trained
-from scratchqa.optim import Optimizer
-from scratchqa.training.averaging import WeightAverage
+from scratchqa.models import Model
+from scratchqa.models.parallel import generators
+from scratchqa.storage.model_folder import RunState
+from scratchqa.training.weight_average import WeightAverage
 
 
-class Checkpoint(NamedTuple):
-    """The state between two epochs, on the host."""
-
-    best: dict[str, Array]  # the weights of the best epoch so far
-    arrays: dict[str, Array]
-    facts: dict[str, Any]  # for JSON
-
-
-@dataclass
 class TrainingState:
-    trained: Trained
-    optimizer: Optimizer
-    average: WeightAverage
-    rng: Generator  # draws the batches
-    best: dict[str, Array] = field(default_factory=dict)
+    def __init__(self, model: Model, rng: Generator) -> None:
+        self.model = model
+        self.rng = rng  # draws the batches
+        self.optimizer = model.optimizer()
+        self.average = WeightAverage(model.weights())
+        self.best: dict[str, Array] = {}
 
     def keep_as_best(self) -> None:
-        weights = self.trained.model.weights().items()
-        self.best = {name: to_device(p.value, "cpu").copy() for name, p in weights}
+        """Weights that have not changed since the last best are not copied again."""
+        for name, value in _on_host(self._values()).items():
+            if name not in self.best or not np.array_equal(value, self.best[name]):
+                self.best[name] = value.copy()
 
     def return_to_best(self) -> None:
-        model = self.trained.model
-        for name, parameter in model.weights().items():
-            parameter.value = to_device(self.best[name], model.device)
+        device = self.model.device
+        for name, parameter in self.model.weights().items():
+            parameter.value = to_device(self.best[name], device)
 
-    def checkpoint(self) -> Checkpoint:
-        arrays = {str(n): to_device(array, "cpu") for n, array in enumerate(self._arrays())}
-        facts = {
-            "steps": self.optimizer.steps,
-            "averages": len(self.average.means),
-            "generators": [rng.bit_generator.state for rng in self._generators()],
-        }
-        return Checkpoint(self.best, arrays, facts)
+    def snapshot(self) -> RunState:
+        arrays = map(_on_host, (self._values(), self.average.means, self.optimizer.state()))
+        latest, average, optimizer = arrays
+        states = [rng.bit_generator.state for rng in self._generators()]
+        return RunState(self.best, latest, average, optimizer, states)
 
-    def restore(self, checkpoint: Checkpoint) -> None:
-        self.best, arrays, facts = checkpoint
-        if not facts:  # the run had finished
+    def restore(self, state: RunState) -> None:
+        self.best, device = state.best, self.model.device
+        if not state.latest:  # the run had finished
             return
-        self.optimizer.steps = self.average.steps = facts["steps"]
-        self.average.means = [p.value.copy() for p in self.average.parameters][: facts["averages"]]
-        for number, array in enumerate(self._arrays()):
-            array[...] = to_device(arrays[str(number)], self.trained.model.device)
-        for rng, state in zip(self._generators(), facts["generators"]):
-            rng.bit_generator.state = state
+        for name, value in self._values().items():
+            value[...] = to_device(state.latest[name], device)
+        self.optimizer.restore(state.optimizer)
+        self.average.steps = self.optimizer.steps
+        self.average.means = {
+            name: to_device(x.copy(), device)
+            for name, x in state.average.items()
+            if name in self.average.parameters
+        }
+        for rng, saved in zip(self._generators(), state.generators):
+            rng.bit_generator.state = saved
 
-    def _arrays(self) -> list[Array]:
-        weights = [parameter.value for parameter in self.trained.model.weights().values()]
-        return [*weights, *self.optimizer.memory, *self.average.means]
+    def _values(self) -> dict[str, Array]:
+        return {name: parameter.value for name, parameter in self.model.weights().items()}
 
     def _generators(self) -> list[Generator]:
         """Ours, and dropout's."""
-        held = (
-            x for layer in self.trained.model.sublayers().values() for x in vars(layer).values()
-        )
-        return [self.rng, *(x for x in held if isinstance(x, Generator))]
+        return [self.rng, *(rng for _, _, rng in generators(self.model))]
+
+
+def _on_host(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {name: to_device(array, "cpu") for name, array in arrays.items()}

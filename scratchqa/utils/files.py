@@ -60,6 +60,24 @@ def write_arrays(draft: Path, arrays: Mapping[str, Array], **metadata: str) -> N
     draft.chmod(mode)  # safetensors makes its files private, but models get shared
 
 
+def save_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
+    with replacing(path) as draft:
+        write_arrays(draft, arrays)
+
+
+def read_arrays(path: Path) -> dict[str, Array]:
+    """The arrays of a safetensors file that the user has named."""
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Open a trained model with scratchqa.load.")
+    try:
+        return load_file(path)
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"Cannot read {path} as a safetensors file: {error}") from error
+
+
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -12,6 +12,7 @@ from scratchqa.optim import Adam
 from scratchqa.utils import nests
 
 ROW_WISE = [name for name, cls in library_layers().items() if cls.row_wise]
+ROW_WISE.remove("CrossEntropy")  # which gives one number
 
 
 def test_the_usual_layers_are_row_wise():
@@ -97,3 +98,13 @@ def test_an_error_in_forward_names_the_layer_and_the_likely_cause(mistake, advic
 def test_a_loss_refuses_what_numpy_would_turn_into_a_wrong_number(loss, inputs, advice):
     with pytest.raises(InputError, match=advice):
         loss()(*inputs)
+
+
+@pytest.mark.parametrize("ragged_labels", [True, False])
+def test_cross_entropy_takes_a_ragged_as_its_rows(ragged_labels, rng):
+    logits, labels = Ragged(rng.normal(size=(5, 3)), [2, 0, 3]), rng.integers(3, size=5)
+    wanted, back_rows = losses.CrossEntropy()(logits.values, labels)
+    loss, back = losses.CrossEntropy()(logits, logits.like(labels) if ragged_labels else labels)
+    d_logits, d_labels = back(1.0)
+    assert (loss, d_labels, d_logits.lengths.tolist()) == (wanted, None, [2, 0, 3])
+    np.testing.assert_array_equal(d_logits.values, back_rows(1.0)[0])

@@ -17,7 +17,6 @@ from scratchqa.gradcheck.strategies import examples
 from scratchqa.layers import Dropout
 from scratchqa.layers.library import layers_defined_in, library_layers
 from scratchqa.models import MODELS
-from scratchqa.models.transformer.network import Encoder
 from scratchqa.utils import nests
 from scratchqa.utils.nests import flattened, is_data, is_float, mapped, moved
 from tests.layers.equations import EQUATIONS
@@ -29,7 +28,7 @@ LOSSES |= {"SquaredError", "NegativeEntropy"}
 # The first input of these serves a whole batch.
 SHARE_FIRST_INPUT = {"Gather", "SentenceEncoder", "FusedSentenceEncoder"}
 SHARE_FIRST_INPUT |= {"FusedPairEncoder", "FusedWordGrid"}
-WHOLE_BLOCKS = {"TransformerBlock", "FusedEncoder"}  # slow to check, and made of checked parts
+WHOLE_BLOCKS = {"TransformerBlock"}  # slow to check, and made of checked parts
 
 every_layer = pytest.mark.parametrize("name", LAYERS)
 seeds = st.integers(0, 2**32)
@@ -80,8 +79,7 @@ def test_no_layer_in_the_package_escapes_the_gradient_property_tests():
     ]
     inside = {type(layer) for model in models for layer in model.sublayers().values()}
     bases = {base for model in MODELS.values() for base in model.__mro__}
-    own = {cls for cls in defined if ".own." in cls.__module__}  # in tests/models/test_own.py
-    inside.add(Encoder)  # a model always fuses it, so test_transformer.py checks it alone
+    own = {cls for cls in defined if ".custom." in cls.__module__}  # in test_custom.py
     assert defined - aside - bases - own - inside <= set(LAYERS.values())
 
 
@@ -174,26 +172,32 @@ def test_a_planted_mistake_is_caught(name):
     )  # found by comparing gradients, and not by a crash
 
 
-@every_layer
-def test_whole_numbers_give_what_the_same_floats_give(name):
+@pytest.mark.parametrize("name", [name for name in LAYERS if not name.startswith("Fused")])
+@pytest.mark.parametrize("whole_upstream", [False, True])
+def test_whole_numbers_give_what_the_same_floats_give(name, whole_upstream):
     def whole(x):
-        return np.rint(3 * x).astype(int) if is_float(x) else x
+        return np.rint(3 * x).astype(int)
+
+    def results(layer, inputs, upstream_type):
+        output, back = (layer := copy.deepcopy(layer))(*inputs)
+        upstream = noise_like(mapped(lambda y: 1.0 * y, output))
+        if whole_upstream:
+            upstream = mapped(lambda d: whole(d).astype(upstream_type), upstream)
+        return arrays(output), arrays((back(upstream), *gradients(layer)))
 
     for seed in range(3):
         layer, inputs = case(name, seed)
-        integers = tuple(x if is_data(x) else mapped(whole, x) for x in inputs)
-        floats = tuple(
-            x if is_data(x) or not flattened(x).size else 1.0 * y for x, y in zip(inputs, integers)
-        )
-        twin, results = copy.deepcopy(layer), []
-        (output, back), (twin_output, twin_back) = layer(*floats), twin(*integers)
-        upstream = mapped(whole, noise_like(output))
-        for one, y, d_x in (
-            (layer, output, back(mapped(lambda d: 1.0 * d, upstream))),
-            (twin, twin_output, twin_back(upstream)),
-        ):
-            results.append(np.concatenate([np.ravel(x) for x in arrays((y, d_x, *gradients(one)))]))
-        np.testing.assert_allclose(*results, rtol=1e-5, atol=1e-6)
+        floats = [n for n, x in enumerate(inputs) if flattened(x).size]
+        for chosen in [floats, *([n] for n in floats)]:
+            integers = [mapped(whole, x) if n in chosen else x for n, x in enumerate(inputs)]
+            same = [1.0 * x if n in chosen else x for n, x in enumerate(integers)]
+            (y, d), (wanted_y, wanted_d) = (
+                results(layer, integers, int),
+                results(layer, same, float),
+            )
+            assert name in ("Gather", "ZeroPad") or all(map(is_float, y))  # those only move rows
+            for found, wanted in zip(y + d, wanted_y + wanted_d, strict=True):
+                np.testing.assert_allclose(found, wanted, rtol=1e-5, atol=1e-6)
 
 
 @every_layer

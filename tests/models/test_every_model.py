@@ -13,7 +13,6 @@ import scratchqa
 from scratchqa import Dataset, Example, assert_gradients
 from scratchqa.gradcheck.strategies import examples
 from scratchqa.layers import Dropout
-from scratchqa.layers.library import library_layers
 from scratchqa.models import MODELS
 from scratchqa.utils.nests import moved
 from tests.small import SAMPLES, SMALL, train_small
@@ -81,10 +80,7 @@ def test_empty_texts_get_finite_scores(name):
 
 @every_model
 def test_the_plain_layers_train_to_the_same_model_as_the_fused_ones(name):
-    replaced = {p for cls in library_layers().values() for p in getattr(cls, "replaces", ())}
-    own = [type(cls.__name__, (cls,), {}) for cls in replaced]
-    still = {"dropout": 0} if name == "transformer" else {}  # fused, it draws masks for fewer rows
-    fused, plain = train_small(name, **still), train_small(name, layers=own, **still)
+    fused, plain = train_small(name), train_small(name, fused=False)
     assert not any(hasattr(layer, "replaces") for layer in plain.model.sublayers().values())
     assert plain.history[0].loss == pytest.approx(fused.history[0].loss, rel=1e-3)
     assert plain.model.parameters().keys() == fused.model.parameters().keys()
@@ -96,7 +92,7 @@ def test_a_network_is_one_short_file_on_plain_layers(name):
         inspect.getmodule(MODELS[name].example(np.random.default_rng(0))[0].network)
     )
     assert len(source.splitlines()) <= 210
-    assert not re.search(r"Fused|swapping|Corpus|models\.features", source)
+    assert not re.search(r"Fused|replacement|Corpus|targets|models\.features", source)
 
 
 @every_model
@@ -106,12 +102,25 @@ def test_training_keeps_float32(name):
 
 
 @every_model
-def test_the_paper_preset_is_valid_and_can_be_changed(name):
-    paper = MODELS[name].settings_from({"preset": "paper"})
-    assert paper != MODELS[name].settings_from({})
-    assert name == "transformer" or paper == MODELS[name].settings_from({"preset": "large"})
-    wanted = paper.changed(SMALL[name]).given_source(False)
-    assert train_small(name, preset="paper").model.settings == wanted
+def test_every_preset_is_valid_and_can_be_changed(name):
+    for preset, settings in MODELS[name].presets.items():
+        assert (settings == MODELS[name].settings_from({})) == (preset == "default")
+        wanted = settings.changed(SMALL[name]).given_source(False)
+        assert preset == "default" or train_small(name, preset=preset).model.settings == wanted
+
+
+def test_a_run_says_which_layers_are_fused_and_how_to_turn_them_off(capsys):
+    for fused in (True, False):
+        scratchqa.train("xnet", "sample", settings=SMALL["xnet"] | {"fused": fused}, progress=True)
+        assert ("FusedSentenceEncoder; --set fused=false" in capsys.readouterr().err) == fused
+
+
+def test_a_layer_of_ones_own_is_never_skipped_by_a_fused_one():
+    own = type("MaxPool", (scratchqa.layers.MaxPool,), {})
+    for name in ("ap-mpcnn", "xnet", "mt-hcnn"):
+        inside = list(map(type, train_small(name, layers=[own]).model.sublayers().values()))
+        assert own in inside
+        assert not any(scratchqa.layers.MaxPool in getattr(cls, "replaces", ()) for cls in inside)
 
 
 @every_model
@@ -121,7 +130,7 @@ def test_the_loss_and_gradients_are_the_same_on_a_gpu(name, device, rng):
         layer.training = not isinstance(layer, Dropout)
     twin = copy.deepcopy(model).to(device)
     for network, inputs in ((model, batch), (twin, moved(batch, device))):
-        network(inputs)[1](network.loss_weights)
+        network(inputs)[1](1.0)
     for ours, theirs in zip(model.parameters().values(), twin.parameters().values()):
         if ours.trainable:
             np.testing.assert_allclose(moved(theirs.grad, "cpu"), ours.grad, atol=1e-4)
@@ -131,7 +140,7 @@ def test_the_loss_and_gradients_are_the_same_on_a_gpu(name, device, rng):
 def test_identical_candidates_tie_wherever_they_stand(name, monkeypatch):
     trained = train_small(name)
     exact = trained.model.batch_scores
-    rounded = lambda batch: (x := exact(batch)) + 1e-6 * np.arange(len(x))  # noqa: E731
+    rounded = lambda *batch: (x := exact(*batch)) + 1e-6 * np.arange(len(x))[:, None]  # noqa: E731
     monkeypatch.setattr(trained.model, "batch_scores", rounded)
     copies = Example("When do you open?", ["At nine.", "at nine .", "At nine."], [0, 0, 1])
     found = scratchqa.evaluate(trained, Dataset("copies", [copies])).metrics["model"]["MAP"]

@@ -1,17 +1,19 @@
+import re
+
 import numpy as np
 import pytest
 
 import scratchqa
 from scratchqa import Example, InputError, assert_gradients
+from scratchqa.data.corpus import Corpus
 from scratchqa.models import MODELS
-from scratchqa.models.mt_hcnn.batches import SOURCE, TARGET, Conversations
-from scratchqa.models.mt_hcnn.network import Terms
+from scratchqa.models.mt_hcnn.batches import SOURCE, TARGET, drawn
 from tests.small import train_small
 
 MODES = ["full", "shared", "pooled", "source-only", "target-only"]
 TURNS = ["Can I rent a tandem?", "Shall I book it?", "Yes, please.", "Which day?", "Monday."]
 REPLIES = ["You are booked for Monday.", "It costs 35 pounds."]
-TERMS = list(Terms._fields)
+TERMS = ["matching", "confusion", "discriminator", "domain"]
 
 
 def small(**settings):
@@ -26,39 +28,44 @@ def tiny(**settings):
         model, (step,) = MODELS["mt-hcnn"].example_from(
             np.random.default_rng(seed), **sizes, **settings
         )
-        if model.spec.task == "ranking":
+        if model.spec.task.name == "ranking":
             return model, step
 
 
-def parts_reached(model, step, term):
-    terms, back = model(step)
-    back(tuple(np.eye(len(terms))[term]))
+def keep_only(model, term, domain):
+    """Give this one term of the loss the weight 1, and all others 0."""
+    model.loss.weights = lambda own: [float((name, own) == (term, domain)) for name in TERMS]
+
+
+def parts_reached(model, step):
+    model(step)[1](1.0)
     names = [name for name, p in model.weights().items() if p.trainable and p.grad.any()]
-    return {"shared" if n.startswith("shared") else ".".join(n.split(".")[:2]) for n in names}
+    return {
+        "shared" if n.startswith("shared") else re.match(r"\w+\.\d|.*(?=\.)", n)[0] for n in names
+    }
 
 
 @pytest.mark.parametrize("domain", [TARGET, SOURCE])
 @pytest.mark.parametrize("term", TERMS)
 def test_each_term_has_the_right_gradient_for_its_own_parameters_and_no_other(term, domain):
-    scoring = {"shared", f"private.{domain}", f"outputs.{domain}"}
     meant = {
+        "matching": {"shared", f"private.{domain}", f"outputs.{domain}"},
         "confusion": {"shared"},
-        "discriminator": {"domain_losses.discriminator"},
-        "domain": {f"private.{domain}", "domain_losses.classifier"},
-    }.get(term, scoring)
+        "discriminator": {"loss.domain_losses.discriminator"},
+        "domain": {f"private.{domain}", "loss.domain_losses.classifier"},
+    }[term]
     model, step = tiny(transfer="full")
-    index = domain * len(TERMS) + TERMS.index(term)
-    assert_gradients(model, step, term=index, parameters=[f"network.{n}" for n in meant])
-    assert parts_reached(model, step, index) == meant
+    keep_only(model, term, domain)
+    paths = [name if name.startswith("loss") else f"network.{name}" for name in meant]
+    assert_gradients(model, step, parameters=paths)
+    assert parts_reached(model, step) == meant
 
 
 def test_the_literal_adversary_is_trained_by_the_confusion_loss_and_by_nothing_else():
     model, step = tiny(transfer="full", adversary="literal")
-    assert parts_reached(model, step, TERMS.index("confusion")) == {
-        "shared",
-        "domain_losses.discriminator",
-    }
-    assert model.loss_weights[TERMS.index("discriminator") :: len(TERMS)] == (0, 0)
+    assert [model.loss.weights(d)[TERMS.index("discriminator")] for d in (TARGET, SOURCE)] == [0, 0]
+    keep_only(model, "confusion", TARGET)
+    assert parts_reached(model, step) == {"shared", "loss.domain_losses.discriminator"}
 
 
 @pytest.mark.parametrize(
@@ -76,12 +83,13 @@ def test_each_mode_has_its_own_wiring_and_survives_saving(
 ):
     trained = small(transfer=transfer, out=tmp_path)
     model = trained.model
-    assert (1 + len(model.private), len(set(model.outputs))) == (matchers, outputs)
+    assert (1 + len(model.network.private), len(set(model.network.outputs))) == (matchers, outputs)
     assert scratchqa.load(tmp_path).score(TURNS, REPLIES) == trained.score(TURNS, REPLIES)
 
     target, source = (model.prepare([Example("a", ["b"] * n, [1] * n)]) for n in (2, 3))
-    [step] = model.training_batches(target._replace(source=source), np.random.default_rng(0), 1)
-    assert [(b.domain, len(b.targets.values)) for b in step.batches] == [
+    [step] = model.steps(target._replace(source=source), np.random.default_rng(0), 1)
+    assert [(b.domain, len(b.pairs.features)) for b in step.parts] == [(d, 2 + d) for d in domains]
+    assert [(t.domain, len(t.targets.values)) for t in step.targets] == [
         (d, 2 + d) for d in domains
     ]
 
@@ -111,11 +119,13 @@ def test_only_the_last_turns_are_read_and_their_order_matters():
 
 def test_an_epoch_draws_every_right_candidate_and_a_few_wrong_ones(rng):
     examples = scratchqa.load_data("sample-repairs").examples
-    conversations = Conversations(small(source=None).model.prepare(examples), 3, SOURCE)
-    batches = conversations.drawn(7, len(examples), 2, rng)
-    assert [own.tolist() for batch in batches for own in batch.targets] == [[1, 0, 0]] * len(
-        examples
-    )
+    corpus = Corpus(examples)
+    groups = [
+        g
+        for pairs in drawn(corpus.labels, 7, len(examples), 2, rng)
+        for g in corpus.by_example(pairs)
+    ]
+    assert [corpus.labels.values[pairs].tolist() for pairs in groups] == [[1, 0, 0]] * len(examples)
 
 
 def test_a_users_two_files_train_and_are_judged_by_recall(cli, tmp_path):

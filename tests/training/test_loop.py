@@ -4,7 +4,7 @@ import pytest
 import scratchqa
 from scratchqa import InputError
 from scratchqa.layers import Linear
-from scratchqa.training.averaging import WeightAverage
+from scratchqa.training.weight_average import WeightAverage
 from tests.small import SMALL, train_small
 
 
@@ -58,7 +58,7 @@ def test_training_says_what_a_model_leaves_unread(capsys):
 
 def test_the_average_smooths_the_weights_and_gives_them_back(rng):
     layer = Linear(1, 1, rng)
-    average = WeightAverage(layer)
+    average = WeightAverage(layer.parameters())
     for step in range(3000):
         layer.bias.value[:] = 10 + [-1, 0, 1][step % 3]
         average.update(span=200)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from scratchqa.data.dataset import Dataset
-from scratchqa.data.named import answers, bundled, dialogues, paraphrases, summaries
+from scratchqa.data.named import answers, bundled, dialogues, entailment, paraphrases, summaries
 
 SPLITS = ("train", "dev", "test")
 
@@ -36,6 +36,7 @@ NAMED_SETS = {
     "quora": NamedSet(paraphrases.quora),
     "mrpc": NamedSet(paraphrases.mrpc),
     "afqmc": NamedSet(paraphrases.afqmc, vectors="hf:google-bert/bert-base-multilingual-cased"),
+    "sick": NamedSet(entailment.sick),
     "scitldr": NamedSet(summaries.scitldr),
     "sgd-flights": NamedSet(partial(dialogues.sgd, "Flights")),
     "sgd-buses": NamedSet(partial(dialogues.sgd, "Buses")),

@@ -1,52 +1,56 @@
-"""Two classes with names of their own, such as ham and spam, as the labels 0 and 1."""
+"""A file's labels: plain right and wrong, or the names of classes."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from reprlib import repr as brief
+from typing import NamedTuple
 
-from scratchqa.data.example import as_label, known_label
+from scratchqa.data.classes import class_key, in_order
+from scratchqa.data.example import MAX_CLASSES
 from scratchqa.utils.errors import InputError
 
 
-def label_classes(path: Path, cells: Mapping[int, str]) -> tuple[dict[int, int], list[str]]:
-    """From each line's class name to its label, with a warning that states any choice made.
-
-    The choice depends on the two names alone, so training and test files agree on it.
-    """
-    if all(known_label(cell) is not None for cell in cells.values()):
-        return {line: as_label(cell) for line, cell in cells.items()}, []
-    names = {line: _name(cell) for line, cell in cells.items()}
-    counts = Counter(names.values())
-    if len(counts) != 2:
-        rarest = min(counts, key=lambda name: counts[name])
-        line = min(line for line in names if names[line] == rarest)
-        raise InputError(f"{path}, line {line}: {_not_two(sorted(counts), rarest)}")
-    order = sorted(counts, key=_rank)
-    labels = {line: order.index(name) for line, name in names.items()}
-    return labels, [f"The class {brief(order[0])} is read as 0, and {brief(order[1])} as 1."]
+class Labels(NamedTuple):
+    by_line: dict[int, int]
+    classes: tuple[str, ...]  # none for right and wrong
+    warnings: list[str]  # which state any choice that was made
 
 
-def _name(cell: str) -> str:
-    """Case, spacing and the way that an accent is stored do not make a new class."""
-    return " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
-
-
-def _rank(name: str) -> tuple[float, str]:
-    """A name that already means 0 comes first, and one that means 1 last. Others sort by name."""
-    label = known_label(name)
-    return 0.5 if label is None else label, name
-
-
-def _not_two(names: list[str], rarest: str) -> str:
-    if len(names) == 1:
-        return (
-            f"Every label is {brief(rarest)}, and one name alone does not tell whether it means 1 "
-            "or 0. Add a row of the other class, write 1 or 0, or, to predict, remove the labels."
+def read_labels(path: Path, cells: Mapping[int, str]) -> Labels:
+    """From what each line gives as its label to a number."""
+    keys = {line: class_key(cell) for line, cell in cells.items()}
+    if all(key in (0, 1) for key in keys.values()):
+        return Labels({line: int(key) for line, key in keys.items()}, (), [])
+    for line, key in keys.items():
+        if isinstance(key, float) and not key.is_integer():
+            raise InputError(
+                f"{path}, line {line}: {brief(cells[line])} is not a label. Write 1 or 0, or the "
+                "name or the whole number of a class."
+            )
+    classes = in_order(cells.values())
+    if len(classes) >= MAX_CLASSES:
+        raise InputError(
+            f"{path}: The labels name {len(classes):,} classes, and there must be fewer than "
+            f"{MAX_CLASSES:,}. Check that the right column is read as the label."
         )
-    return (
-        f"The labels name {len(names):,} classes, {brief(names)}, but a model tells only two "
-        f"apart. The rarest, {brief(rarest)}, is on this line. Keep two classes, or label one "
-        "class 1 and the rest 0."
-    )
+    places = {class_key(name): place for place, name in enumerate(classes)}
+    by_line = {line: places[key] for line, key in keys.items()}
+    if len(classes) == 2:
+        warning = f"The class {brief(classes[0])} is read as 0, and {brief(classes[1])} as 1."
+        return Labels(by_line, classes, [warning])
+    counts = Counter(by_line.values())
+    lone = [line for line, label in by_line.items() if counts[label] == 1]
+    warnings = [f"Only line {line} has the class {brief(cells[line])}." for line in lone[:1]]
+    return Labels(by_line, classes, warnings)
+
+
+def refuse_in_ranking(path: Path, cells: Mapping[int, str]) -> None:
+    """Candidates that are ranked are right or wrong, and have no other classes."""
+    for line, cell in cells.items():
+        if class_key(cell) not in (0, 1):
+            raise InputError(
+                f"{path}, line {line}: {brief(cell)} is not a label for one of several candidates. "
+                "Write 1 or 0, true or false, yes or no. If it is a class, give each row an id of "
+                "its own, or the table the headers question1 and question2."
+            )

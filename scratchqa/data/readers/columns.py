@@ -9,9 +9,25 @@ from scratchqa.utils.errors import InputError, unknown_name
 PAIR_HEADERS = {
     "context": ["context", "question", "query", "qtext"],
     "candidate": ["candidate", "answer", "sentence", "reply", "response", "atext"],
-    "question1": ["question1", "sentence1", "text1", "text_a", "#1 String"],
-    "question2": ["question2", "sentence2", "text2", "text_b", "#2 String"],
-    "label": ["label", "is_duplicate", "quality"],
+    "question1": [
+        "question1",
+        "sentence1",
+        "text1",
+        "text_a",
+        "#1 String",
+        "sentence_a",
+        "premise",
+    ],
+    "question2": [
+        "question2",
+        "sentence2",
+        "text2",
+        "text_b",
+        "#2 String",
+        "sentence_b",
+        "hypothesis",
+    ],
+    "label": ["label", "is_duplicate", "quality", "gold_label", "entailment_judgment"],
     "id": ["id", "question_id", "qid"],
 }
 TEXT_HEADERS = {  # for a table that has no pair of texts

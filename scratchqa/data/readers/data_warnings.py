@@ -9,7 +9,7 @@ _TOO_MANY_FOR_CHANCE = 10
 _NEARLY_ALL = 0.95
 
 
-def doubts(dataset: Dataset) -> Iterator[str]:
+def data_warnings(dataset: Dataset) -> Iterator[str]:
     """Warnings about examples that were read without fault."""
     examples = dataset.examples
     suspects = {
@@ -27,7 +27,8 @@ def doubts(dataset: Dataset) -> Iterator[str]:
 
     labels = [list(example.labels) for example in examples if example.labels]
     if len(classes := {label for row in labels for label in row}) == 1:
-        yield f"Every label is {classes.pop()}. A model needs both classes to learn from."
+        name = dataset.classes[classes.pop()] if dataset.classes else classes.pop()
+        yield f"Every label is {name!r}. A model needs both classes to learn from."
     mixed = [row for row in labels if len(set(row)) == 2]
     first = sum(row == sorted(row, reverse=True) for row in mixed)
     if first >= max(_TOO_MANY_FOR_CHANCE, _NEARLY_ALL * len(mixed)):

@@ -1,7 +1,7 @@
 """JSON Lines: one example a line, with the fields of `Example` as its keys."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from reprlib import repr as brief
@@ -9,6 +9,7 @@ from typing import Any
 
 from scratchqa.data.dataset import Dataset
 from scratchqa.data.example import Example
+from scratchqa.data.readers.classes import read_labels
 from scratchqa.data.readers.lines import at, read_lines
 from scratchqa.utils.errors import InputError
 
@@ -22,22 +23,48 @@ _REMEDY = (
 
 def read_jsonl(path: Path, encoding: str) -> Dataset:
     """Blank lines are passed over, and keys that mean nothing here are reported."""
-    examples: list[Example] = []
+    records: dict[int, dict[str, Any]] = {}
     unused: set[str] = set()
     for number, line in enumerate(read_lines(path, encoding), start=1):
         if line.strip():
             with at(path, number):
                 record = parse_record(line, ("context", "candidates"), _REMEDY)
-                given = {key: record[key] for key in _KEYS if record.get(key) is not None}
-                examples.append(Example(**{"id": str(len(examples) + 1), **given}))
+            records[number] = {key: record[key] for key in _KEYS if record.get(key) is not None}
             unused |= record.keys() - _KEYS
+    labels = read_labels(path, _lone_labels(records))
+    examples: list[Example] = []
+    for number in list(records):
+        record = {"id": str(len(examples) + 1), **records.pop(number)}
+        if number in labels.by_line:
+            record["labels"] = [labels.by_line[number]]
+        with at(path, number):
+            examples.append(Example(**record))
     warnings = [f"Keys that are not used: {brief(sorted(unused))}."] if unused else []
-    return Dataset(str(path), tuple(examples), "Each line is one example.", warnings)
+    rule = "Each line is one example."
+    return Dataset(
+        str(path), tuple(examples), rule, warnings + labels.warnings, classes=labels.classes
+    )
 
 
-def as_json(example: Example) -> str:
-    """The line that `read_jsonl` would read as this example."""
+def _lone_labels(records: Mapping[int, dict[str, Any]]) -> dict[int, str]:
+    """Each line's label, if no line has several. Only then may they name classes."""
+    cells = {}
+    for number, record in records.items():
+        match record.get("labels"):
+            case [str() | int() | float() as label]:
+                cells[number] = str(label)
+            case None:
+                continue
+            case _:
+                return {}
+    return cells
+
+
+def as_json(example: Example, classes: Sequence[str] = ()) -> str:
+    """The line that `read_jsonl` would read as this example, of a data set with these classes."""
     record = {key: getattr(example, key) for key in ("id", "context", "candidates", "labels")}
+    if classes and example.labels:
+        record["labels"] = [classes[label] for label in example.labels]
     record |= {"references": example.references or None, "vectors": example.vectors or None}
     given = {key: value for key, value in record.items() if value is not None}
     return json.dumps(given, ensure_ascii=False)

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from scratchqa.data.example import as_label
-from scratchqa.data.readers.classes import label_classes
 from scratchqa.data.readers.columns import Columns, plain
 from scratchqa.data.readers.lines import at, read_lines
 from scratchqa.data.readers.rows import Row, find_header, is_blank, read_rows
@@ -20,7 +18,7 @@ class Pair(NamedTuple):
     id: str | None
     context: str
     candidate: str
-    label: int | None
+    label: str | None
 
 
 class Table(NamedTuple):
@@ -51,10 +49,8 @@ def read_pairs(path: Path, columns: Columns, encoding: str) -> Table:
         if not any(row.cell(places[role]) for row in rows):
             del places[role]
     records = {row.line: _record(path, row, places, len(header.cells)) for row in rows}
-    names = {line: cell["label"] for line, cell in records.items() if "label" in cell}
-    labels, notes = label_classes(path, names) if "text" in places else (_labels(path, names), [])
     pairs = [
-        Pair(line, cell.get("id"), cell.get("context", ""), cell["candidate"], labels.get(line))
+        Pair(line, cell.get("id"), cell.get("context", ""), cell["candidate"], cell.get("label"))
         for line, cell in records.items()
     ]
 
@@ -67,7 +63,7 @@ def read_pairs(path: Path, columns: Columns, encoding: str) -> Table:
         "Rows with a blank context": [n for n in records if records[n].get("context") == ""],
     }
     warnings = [f"{what}: {len(ns):,} (from line {ns[0]})." for what, ns in oddities.items() if ns]
-    return Table(header, places, paired, pairs, remarks + warnings + notes)
+    return Table(header, places, paired, pairs, remarks + warnings)
 
 
 def _repeats(header: Row, row: Row, places: Mapping[str, int]) -> bool:
@@ -88,12 +84,3 @@ def _record(path: Path, row: Row, places: Mapping[str, int], width: int) -> dict
             if cell.get(role) == "":
                 raise InputError(f"The {role} is blank. Fill it in on every row, or on none.")
     return cell
-
-
-def _labels(path: Path, cells: Mapping[int, str]) -> dict[int, int]:
-    """A pair is right or wrong, so its label may not be the name of a class."""
-    labels = {}
-    for line, cell in cells.items():
-        with at(path, line):
-            labels[line] = as_label(cell)
-    return labels

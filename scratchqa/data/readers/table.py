@@ -6,8 +6,10 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 from reprlib import repr as brief
 
+from scratchqa.data.classes import class_key
 from scratchqa.data.dataset import Dataset
 from scratchqa.data.example import Example
+from scratchqa.data.readers.classes import read_labels, refuse_in_ranking
 from scratchqa.data.readers.columns import Columns
 from scratchqa.data.readers.lines import at
 from scratchqa.data.readers.pairs import Pair, read_pairs
@@ -16,22 +18,33 @@ from scratchqa.utils.errors import InputError
 
 
 def read_table(path: Path, option: str | None, encoding: str) -> Dataset:
-    """Rows group by id, else by context. Under pair or text headers, each is its own example."""
+    """Rows group by id, else by context.
+
+    Under pair or text headers, or where the labels are all words such as "neutral", each row is
+    its own example.
+    """
     header, places, paired, pairs, warnings = read_pairs(path, Columns.parse(option), encoding)
-    alone = paired or "text" in places
-    examples = _examples(path, pairs, alone, has_context="context" in places)
+    cells = {pair.line: pair.label for pair in pairs if pair.label is not None}
+    all_words = bool(cells) and all(isinstance(class_key(cell), str) for cell in cells.values())
+    alone = paired or "text" in places or all_words
+    groups = _groups(path, pairs, alone)
+    if len(groups) < len(pairs):
+        refuse_in_ranking(path, cells)
+    labels = read_labels(path, cells)
+    examples = _examples(path, groups, labels.by_line, has_context="context" in places)
     if "text" in places:
         rule = f"Each row's {header.cells[places['text']]!r} is one example, with no context."
-    elif paired:
+    elif alone:
         rule = "Each row is one example."
     else:
         key = header.cells[places.get("id", places["context"])]
         rule = f"Rows with the same {key!r} are one example."
+    warnings += labels.warnings
     warnings += _doubtful_columns(header, places, examples, by_id="id" in places and not alone)
-    return Dataset(str(path), examples, rule, warnings)
+    return Dataset(str(path), examples, rule, warnings, classes=labels.classes)
 
 
-def _examples(path: Path, pairs: Sequence[Pair], alone: bool, has_context: bool) -> list[Example]:
+def _groups(path: Path, pairs: Sequence[Pair], alone: bool) -> list[list[Pair]]:
     groups: dict[Hashable, list[Pair]] = defaultdict(list)
     for pair in pairs:
         group = groups[pair.line if alone else pair.id or _as_seen(pair.context)]
@@ -41,13 +54,19 @@ def _examples(path: Path, pairs: Sequence[Pair], alone: bool, has_context: bool)
                 f"{group[0].line}. Repeat the same context on each of its rows, or change the id."
             )
         group.append(pair)
+    return list(groups.values())
+
+
+def _examples(
+    path: Path, groups: Sequence[list[Pair]], labels: Mapping[int, int], has_context: bool
+) -> list[Example]:
     examples = []
-    for number, group in enumerate(groups.values(), start=1):
+    for number, group in enumerate(groups, start=1):
         first, candidates = group[0], [pair.candidate for pair in group]
-        labels = [pair.label for pair in group if pair.label is not None] or None
+        own = [labels[pair.line] for pair in group] if labels else None
         context = [first.context] if has_context else []
         with at(path, first.line):
-            examples.append(Example(context, candidates, labels, first.id or str(number)))
+            examples.append(Example(context, candidates, own, first.id or str(number)))
     return examples
 
 

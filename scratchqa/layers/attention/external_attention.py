@@ -33,6 +33,8 @@ class ExternalAttention(Layer):
     not overflow on large scores, even in float32.
     """
 
+    float_inputs = (0, 1)
+
     def __init__(self) -> None:
         self.softmax = SequenceSoftmax()
 

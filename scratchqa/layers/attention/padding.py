@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from scratchqa.backend import Array, Indices, array_module, device_of
+from scratchqa.backend import Array, Indices, device_of
 from scratchqa.ragged import Ragged
 from scratchqa.utils.nests import sent
 
 _SHORT = {"cpu": 16, "cuda": 64}  # sequences up to this length are padded together
-_STEP = 8  # of self-attention's groups: no sequence is padded by as many rows as this
+_STEP = {"cpu": 8, "cuda": 128}  # self-attention pads no sequence by as many rows as this
+_SCORES = {"cpu": 1 << 15, "cuda": 1 << 24}  # for one head of a group; the CPU's stay in its cache
 
 
 class Padded:
@@ -20,17 +21,17 @@ class Padded:
 
     def __init__(self, x: Ragged, chosen: Indices, indices: Sequence[Array] = ()) -> None:
         indices = indices or sent(_indices(x, chosen), device_of(x.values))
-        self.real, self._places, self._rows = indices
+        self.real, self._places, self._rows, self._sources, self._gaps = indices
 
     def read(self, values: Array) -> Array:
         """The chosen sequences' rows of `values`, padded."""
-        padded = array_module(values).zeros((self.real.size, values.shape[1]), values.dtype)
-        padded[self._places] = values[self._rows]
+        padded = values.take(self._sources, axis=0)
+        padded[self._gaps] = 0
         return padded.reshape(*self.real.shape, -1)
 
     def write(self, values: Array, padded: Array) -> None:
         """Put the real rows of `padded` where `read` found them in `values`."""
-        values[self._rows] = padded.reshape(self.real.size, -1)[self._places]
+        values[self._rows] = padded.reshape(self.real.size, -1).take(self._places, axis=0)
 
 
 def padded_pairs(a: Ragged, b: Ragged) -> Iterator[tuple[Padded, Padded]]:
@@ -48,8 +49,12 @@ def padded_pairs(a: Ragged, b: Ragged) -> Iterator[tuple[Padded, Padded]]:
 
 def padded_groups(x: Ragged) -> Iterator[Padded]:
     """The sequences that are not empty, in groups of like lengths."""
-    groups = np.ceil(x.lengths / _STEP)
-    return _padded([(x, np.flatnonzero(groups == n)) for n in np.unique(groups[groups > 0])])
+    device = device_of(x.values)
+    classes, groups = np.ceil(x.lengths / _STEP[device]), []
+    for alike in (np.flatnonzero(classes == n) for n in np.unique(classes[classes > 0])):
+        most = max(_SCORES[device] // x.lengths[alike].max() ** 2, 1)
+        groups += [(x, alike[start : start + most]) for start in range(0, len(alike), most)]
+    return _padded(groups)
 
 
 def _padded(groups: list[tuple[Ragged, Indices]]) -> Iterator[Padded]:
@@ -59,6 +64,9 @@ def _padded(groups: list[tuple[Ragged, Indices]]) -> Iterator[Padded]:
         yield Padded(*group, indices)
 
 
-def _indices(x: Ragged, chosen: Indices) -> tuple[Array, Indices, Indices]:
+def _indices(x: Ragged, chosen: Indices) -> tuple[Array, ...]:
+    """`real`; the real places and their rows; a row to read for every place; the other places."""
     real = np.arange(x.lengths[chosen].max()) < x.lengths[chosen, None]
-    return real, np.flatnonzero(real), x.rows(chosen)
+    places, rows, sources = np.flatnonzero(real), x.rows(chosen), np.zeros(real.size, np.int64)
+    sources[places] = rows
+    return real, places, rows, sources, np.flatnonzero(~real)

@@ -1,12 +1,12 @@
 """Multi-head self-attention (Vaswani et al. 2017)."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
 from scratchqa.backend import Array, array_module
-from scratchqa.functions import transposed
+from scratchqa.functions import row_dots, row_sums, transposed
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.attention.padding import Padded, padded_groups
 from scratchqa.layers.basic.dropout import Dropout
@@ -72,9 +72,12 @@ class SelfAttention(Layer):
         mixes, groups = xp.empty_like(values), []
         for padded in padded_groups(x):
             q, k, v = (self.split(padded.read(rows)) for rows in (queries, keys, values))
-            scores = xp.where(self.visible(padded), q @ transposed(k) * self.scale, -xp.inf)
-            exps = xp.exp(scores - scores.max(axis=3, keepdims=True))
-            weights = exps / exps.sum(axis=3, keepdims=True)
+            q *= self.scale  # which is less work than scaling the scores
+            scores = q @ transposed(k)
+            scores += self.mask(padded, scores.dtype)
+            scores -= scores.max(axis=3, keepdims=True)  # so that exp cannot overflow
+            weights = xp.exp(scores, out=scores)
+            weights /= row_sums(weights)
             kept, back_drop = self.drop(weights)
             padded.write(mixes, self.join(kept @ v))
             groups.append(Group(padded, q, k, v, weights, kept, back_drop))
@@ -89,10 +92,9 @@ class SelfAttention(Layer):
             padded.write(d_values, self.join(transposed(kept) @ d_mix))
             d_weights = back_drop(d_mix @ transposed(v))
             # What could not be seen has weight 0, and so gets no gradient: no mask is needed.
-            d_scores = weights * (d_weights - (d_weights * weights).sum(axis=3, keepdims=True))
-            d_products = d_scores * self.scale
-            padded.write(d_keys, self.join(transposed(d_products) @ q))
-            padded.write(d_queries, self.join(d_products @ k))
+            d_scores = weights * (d_weights - row_dots(d_weights, weights))
+            padded.write(d_keys, self.join(transposed(d_scores) @ q))
+            padded.write(d_queries, self.join(d_scores @ k * self.scale))
         # x was used three times, and the three gradients add.
         d_x = saved.back_query(d_queries) + saved.back_key(d_keys) + saved.back_value(d_values)
         return d_y.like(d_x)
@@ -105,11 +107,13 @@ class SelfAttention(Layer):
         """The reverse of `split`. Each is the other's backward pass."""
         return heads.swapaxes(1, 2).reshape(len(heads), heads.shape[2], -1)
 
-    def visible(self, padded: Padded) -> Array:
-        """May word i attend to word j? It broadcasts to (sequences, heads, i, j)."""
-        real = padded.real[:, None, None, :]
-        places = array_module(real).arange(real.shape[3])
-        return real & (places <= places[:, None]) if self.causal else real
+    def mask(self, padded: Padded, dtype: Any) -> Array:
+        """0 where word i may attend to word j, or -inf. It broadcasts to the scores' shape."""
+        xp, visible = array_module(padded.real), padded.real[:, None, None, :]
+        if self.causal:
+            places = xp.arange(visible.shape[3])
+            visible = visible & (places <= places[:, None])
+        return xp.where(visible, 0, -xp.inf).astype(dtype)
 
     @classmethod
     def example(cls, rng: Generator) -> Case:

@@ -30,6 +30,8 @@ class SoftAlignment(Layer):
     The softmax must not overflow on large scores, even in float32.
     """
 
+    float_inputs = (0, 1)
+
     def forward(self, h: Ragged, other: Ragged) -> tuple[Ragged, tuple[Ragged, list[Group]]]:
         xp = array_module(h.values)
         a, groups = xp.zeros_like(h.values), []

@@ -18,6 +18,8 @@ class SequenceSoftmax(Layer):
     overflow on large inputs, even in float32.
     """
 
+    float_inputs = (0,)
+
     def forward(self, x: Ragged) -> tuple[Ragged, Ragged]:
         xp = array_module(x.values)
         # Subtracting a constant leaves y as it is, and this one keeps exp from overflowing.

@@ -56,6 +56,7 @@ class ReLU(Layer):
     """
 
     row_wise = True
+    float_inputs = (0,)
 
     def forward(self, x: Array) -> tuple[Array, Array]:
         y = array_module(x).maximum(x, 0)
@@ -85,8 +86,12 @@ class GELU(Layer):
 
     def backward(self, saved: tuple[Array, Array], d_y: Array) -> Array:
         x, cdf = saved
-        density = array_module(x).exp(x * x * -0.5) / math.sqrt(2 * math.pi)
-        return (x * density + cdf) * d_y
+        slope = x * x * -0.5  # then in place, since these are the widest rows of a transformer
+        array_module(x).exp(slope, out=slope)
+        slope /= math.sqrt(2 * math.pi)  # phi(x)
+        slope *= x
+        slope += cdf
+        return slope * d_y
 
     @classmethod
     def example(cls, rng: Generator) -> Case:

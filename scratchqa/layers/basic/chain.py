@@ -18,8 +18,6 @@ class Chain(Layer):
     The first layer may take several inputs.
     """
 
-    float_inputs = ()  # its first layer may take ids
-
     def __init__(self, *steps: Layer) -> None:
         if any(isinstance(step, type | np.ufunc) or not callable(step) for step in steps):
             raise ContractError(

@@ -17,7 +17,6 @@ class Gather(Layer):
     """
 
     row_wise = True
-    float_inputs = ()  # it only moves rows, of any type
 
     def forward(self, x: Array, ids: Array) -> tuple[Array, tuple[Array, int]]:
         return x[ids], (ids, len(x))

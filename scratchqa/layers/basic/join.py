@@ -17,6 +17,7 @@ class Join(Layer):
     """
 
     row_wise = True
+    float_inputs = (0,)
 
     def forward(self, *parts: Array) -> tuple[Array, list[tuple[int, ...]]]:
         flat = [part.reshape(len(part), math.prod(part.shape[1:])) for part in parts]

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array, array_module
+from scratchqa.functions import row_dots, row_sums
 from scratchqa.layer import Case, Layer, Parameter
 from scratchqa.layers.random_arrays import zeros
 
@@ -26,20 +27,23 @@ class LayerNorm(Layer):
         self.bias = zeros(width)
 
     def forward(self, x: Array) -> tuple[Array, tuple[Array, Array]]:
-        centred = x - x.mean(axis=1, keepdims=True)
-        variance = (centred * centred).mean(axis=1, keepdims=True)
-        std = array_module(x).sqrt(variance + self.epsilon)
-        z = centred / std
-        return self.gain.value * z + self.bias.value, (z, std)
+        width = x.shape[-1]
+        z = x - row_sums(x) / width
+        std = array_module(x).sqrt(row_dots(z, z) / width + self.epsilon)
+        z /= std
+        y = self.gain.value * z
+        y += self.bias.value
+        return y, (z, std)
 
     def backward(self, saved: tuple[Array, Array], d_y: Array) -> Array:
         z, std = saved
+        width = z.shape[-1]
         self.bias.grad += d_y.sum(axis=0)
         self.gain.grad += (d_y * z).sum(axis=0)
         d_z = d_y * self.gain.value
         # x also moved the mean and the variance. Shifting or stretching a whole row leaves z as
         # it was, so those two directions are taken out of the gradient.
-        shift, stretch = d_z.mean(axis=1, keepdims=True), (d_z * z).mean(axis=1, keepdims=True)
+        shift, stretch = row_sums(d_z) / width, row_dots(d_z, z) / width
         return (d_z - shift - z * stretch) / std
 
     @classmethod

@@ -20,7 +20,9 @@ class Linear(Layer):
         self.bias = zeros(out_width)
 
     def forward(self, x: Array) -> tuple[Array, Array]:
-        return x @ self.weight.value + self.bias.value, x
+        y = x @ self.weight.value
+        y += self.bias.value
+        return y, x
 
     def backward(self, x: Array, d_y: Array) -> Array:
         self.bias.grad += d_y.sum(axis=0)  # b was added to every row, so every row has a share

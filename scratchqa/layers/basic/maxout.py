@@ -17,6 +17,7 @@ class Maxout(Layer):
     """
 
     row_wise = True
+    float_inputs = (0,)
 
     def __init__(self, pieces: int = 2) -> None:
         self.pieces = pieces

@@ -35,6 +35,8 @@ class HolisticConv(Layer):
     window laid out as one long row, which is called im2col, the convolution is a linear layer.
     """
 
+    float_inputs = (0,)
+
     def __init__(self, in_width: int, filters: int, window: int, rng: Generator) -> None:
         self.weight = glorot(rng, window, in_width, filters)
         self.bias = zeros(filters)

@@ -33,8 +33,6 @@ class ZeroPad(Layer):
     Rows are only moved, so backward moves their gradients back, and drops those of the zeros.
     """
 
-    float_inputs = ()  # it only moves rows, of any type
-
     def __init__(self, left: int, right: int) -> None:
         self.left = left
         self.right = right

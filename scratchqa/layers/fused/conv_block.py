@@ -1,12 +1,11 @@
 """`ConvBlock` with each distinct word multiplied only once, and no padding multiplied at all."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, Indices, array_module, device_of
+from scratchqa.backend import Array, array_module, device_of
 from scratchqa.functions import max_and_argmax
 from scratchqa.layer import Case, Layer
 from scratchqa.layers.convolution.conv_block import ConvBlock
@@ -18,7 +17,6 @@ from scratchqa.layers.pooling.max_pool import MaxPool
 from scratchqa.layers.random_arrays import some_ids
 from scratchqa.ragged import Ragged
 from scratchqa.utils.nests import sent
-from scratchqa.utils.threads import halves, side_by_side
 
 
 class ScaledWords(NamedTuple):
@@ -37,19 +35,10 @@ class ScaledWords(NamedTuple):
         return cls(vectors, ids, array_module(vectors).ones((len(ids.values), 1), vectors.dtype))
 
 
-class Part(NamedTuple):
-    """What is kept of the work on some of the filters."""
-
-    filters: slice
-    taps: Array
-    winners: list[Array]  # for each bucket, places among all windows' values
-    largest: Array  # (runs, filters)
-
-
 class Saved(NamedTuple):
     vectors: Array
     mix: Any
-    parts: list[Part]
+    winners: list[Array]  # for each bucket, places among all windows' values
     y: Array
     windows: Windows
 
@@ -70,52 +59,40 @@ class FusedConvBlock(Layer):
     def __init__(self, block: ConvBlock) -> None:
         self.pads, self.convs = block.pads, block.convs
 
-    def forward(self, words: ScaledWords, windows: Windows | None = None) -> tuple[Array, Saved]:
+    def forward(self, words: ScaledWords) -> tuple[Array, Saved]:
         vectors, ids, scales = words
-        xp, device = array_module(vectors), device_of(vectors)
-        windows = windows or sent(self.windows(ids.lengths, scales.shape[1], device), device)
-        taps = scales.shape[1] * sum(len(conv.weight.value) for conv in self.convs)
+        xp, device, width = array_module(vectors), device_of(vectors), vectors.shape[1]
+        spans = [(len(c.weight.value), p.left, p.right) for c, p in zip(self.convs, self.pads)]
+        windows = sent(windows_of(ids.lengths, np.array(spans), scales.shape[1], device), device)
+        weights = xp.concatenate([_by_tap(c.weight.value, width) for c in self.convs], axis=1)
+        _, taps, filters = weights.shape
+        products = (vectors @ weights.reshape(width, -1)).reshape(-1, filters)  # word by word
+
         values = scales.take(windows.words, axis=0).reshape(-1)
         columns = ((taps * ids.values)[windows.words, None] + windows.taps).reshape(-1)
-        sizes = windows.counts.entries
-        mix = sparse_rows(values, columns, sizes, len(vectors) * taps, windows.owners)
+        mix = sparse_rows(values, columns, windows.counts.entries, len(products), windows.owners)
+        largest, winners = _pooled(mix @ products, windows)
+
         bias = xp.stack([conv.bias.value for conv in self.convs])  # (groups, filters)
-        parts = side_by_side(partial(self._pooled, vectors, mix, windows), halves(bias.shape[1]))
-        largest = xp.concatenate([part.largest for part in parts], axis=1)
         y = xp.tanh(largest.reshape(-1, *bias.shape) + bias) * windows.filled
-        return y, Saved(vectors, mix, parts, y, windows)
+        return y, Saved(vectors, mix, winners, y, windows)
 
     def backward(self, saved: Saved, d_y: Array) -> None:
-        self.d_products(saved, d_y)
+        vectors, mix, winners, y, windows = saved
+        xp, (words, width), filters = array_module(y), vectors.shape, y.shape[2]
+        d_largest = d_y * windows.filled * (1 - y * y)
+        d_sums = xp.zeros((mix.shape[0], filters), y.dtype)
+        d_winners = d_largest.reshape(-1, filters)[windows.order]
+        d_sums.reshape(-1)[xp.concatenate(winners)] = d_winners.reshape(-1)
 
-    def d_products(self, saved: Saved, d_y: Array) -> list[Array]:
-        """Add to the parameters' gradients. Returns that of each part's products."""
-        d_largest = d_y * saved.windows.filled * (1 - saved.y * saved.y)
-        for conv, d_bias in zip(self.convs, d_largest.sum(axis=0)):
+        grads = [_by_tap(conv.weight.grad, width) for conv in self.convs]
+        taps = sum(grad.shape[1] for grad in grads)
+        d_products = (mix.T @ d_sums).reshape(words, taps * filters)
+        d_weights = (vectors.T @ d_products).reshape(width, taps, filters)
+        for conv, grad, d_bias in zip(self.convs, grads, d_largest.sum(axis=0)):
             conv.bias.grad += d_bias
-        grads = [conv.weight.grad for conv in self.convs]  # made here, and not by both threads
-        return side_by_side(partial(_pooled_backward, saved, grads, d_largest), saved.parts)
-
-    def _pooled(self, vectors: Array, mix: Any, windows: Windows, filters: slice) -> Part:
-        xp, width, count = array_module(vectors), vectors.shape[1], filters.stop - filters.start
-        each = [_by_tap(conv.weight.value, width, filters) for conv in self.convs]
-        taps = xp.concatenate(each, axis=1).reshape(width, -1)
-        found = mix @ (vectors @ taps).reshape(-1, count)
-        found[windows.padding] = -xp.inf
-        largest, winners = [], []
-        for first, longest, runs in windows.counts.buckets:
-            bucket = found[first : first + longest * runs].reshape(longest, runs * count)
-            values, positions = max_and_argmax(bucket)
-            largest.append(values)
-            firsts = xp.arange(first * count, (first + runs) * count)
-            winners.append(firsts + xp.multiply(positions, runs * count, dtype=int))
-        by_run = xp.concatenate(largest).reshape(-1, count).take(windows.ranks, axis=0)
-        return Part(filters, taps, winners, by_run)
-
-    def windows(self, lengths: Indices, copies: int, device: str) -> Windows:
-        """The indices for sentences of these lengths, still on the host."""
-        spans = [(len(c.weight.value), p.left, p.right) for c, p in zip(self.convs, self.pads)]
-        return windows_of(lengths, np.array(spans), copies, device)
+            grad += d_weights[:, : grad.shape[1]]
+            d_weights = d_weights[:, grad.shape[1] :]
 
     @classmethod
     def example(cls, rng: Generator) -> Case:
@@ -127,20 +104,20 @@ class FusedConvBlock(Layer):
         return block, (ScaledWords(rng.normal(size=(4, width)), ids, scales),)
 
 
-def _by_tap(weight: Array, width: int, filters: slice) -> Array:
-    """A view of some filters: (width, window * copies, filters)."""
-    return weight.reshape(-1, width, weight.shape[2])[:, :, filters].swapaxes(0, 1)
+def _by_tap(weight: Array, width: int) -> Array:
+    """A view of a convolution's weights: (width, window * copies, filters)."""
+    return weight.reshape(-1, width, weight.shape[2]).swapaxes(0, 1)
 
 
-def _pooled_backward(saved: Saved, grads: list[Array], d_largest: Array, part: Part) -> Array:
-    xp, (words, width), count = array_module(d_largest), saved.vectors.shape, part.largest.shape[1]
-    d_winners = d_largest.reshape(-1, d_largest.shape[2])[saved.windows.order, part.filters]
-    d_found = xp.zeros((saved.mix.shape[0], count), d_largest.dtype)
-    d_found.reshape(-1)[xp.concatenate(part.winners)] = d_winners.reshape(-1)
-    d_products = (saved.mix.T @ d_found).reshape(words, part.taps.shape[1])
-    d_taps = (saved.vectors.T @ d_products).reshape(width, -1, count)
-    for grad in grads:
-        own = _by_tap(grad, width, part.filters)
-        own += d_taps[:, : own.shape[1]]
-        d_taps = d_taps[:, own.shape[1] :]
-    return d_products
+def _pooled(sums: Array, windows: Windows) -> tuple[Array, list[Array]]:
+    """The largest sum of each run and filter, and bucket by bucket, the places of those."""
+    xp, filters = array_module(sums), sums.shape[1]
+    sums[windows.padding] = -xp.inf
+    largest, winners = [], []
+    for first, longest, runs in windows.counts.buckets:
+        bucket = sums[first : first + longest * runs].reshape(longest, runs * filters)
+        values, positions = max_and_argmax(bucket)
+        largest.append(values)
+        firsts = xp.arange(first * filters, (first + runs) * filters)
+        winners.append(firsts + xp.multiply(positions, runs * filters, dtype=int))
+    return xp.concatenate(largest).reshape(-1, filters).take(windows.ranks, axis=0), winners

@@ -1,12 +1,11 @@
 """AP-MPCNN's `PairEncoder` for frozen word vectors, which never builds the widened words."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module, device_of
+from scratchqa.backend import Array, array_module
 from scratchqa.functions import transposed
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.attention.cosine_attention import CosineAttention
@@ -22,8 +21,6 @@ from scratchqa.layers.random_arrays import some_ids, some_words
 from scratchqa.layers.similarity.cosine import Cosine
 from scratchqa.layers.similarity.normalize import Normalize
 from scratchqa.ragged import Ragged
-from scratchqa.utils.nests import sent
-from scratchqa.utils.threads import together
 
 
 class FusedPairEncoder(Layer):
@@ -45,20 +42,16 @@ class FusedPairEncoder(Layer):
         self.block = FusedConvBlock(block)
 
     def forward(self, pieces: Ragged, q: Ragged, a: Ragged) -> tuple[tuple[Array, Array], Backward]:
-        both, device = Ragged.joined(q, a), device_of(pieces.values)
-        words, windows = together(
-            partial(self._scaled_words, pieces, q, a, both),
-            lambda: sent(self.block.windows(both.lengths, self.copies, device), device),
-        )
-        y, back_block = self.block(words, windows)
+        y, back_block = self.block(self._scaled_words(pieces, q, a))
         return (y[: len(q)], y[len(q) :]), back_block
 
     def backward(self, back_block: Backward, d_y: tuple[Array, Array]) -> tuple[None, None, None]:
         back_block(array_module(d_y[0]).concatenate(d_y))
         return None, None, None
 
-    def _scaled_words(self, pieces: Ragged, q: Ragged, a: Ragged, both: Ragged) -> ScaledWords:
+    def _scaled_words(self, pieces: Ragged, q: Ragged, a: Ragged) -> ScaledWords:
         vectors, _ = self.words(pieces)
+        both = Ragged.joined(q, a)
         xp = array_module(vectors)
         scales = [xp.ones(len(both.values), vectors.dtype)]
         if self.copies > 1:

@@ -2,7 +2,7 @@
 
 from numpy.random import Generator
 
-from scratchqa.backend import Array, device_of
+from scratchqa.backend import Array
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.basic.dropout import Dropout
 from scratchqa.layers.basic.gather import Gather
@@ -12,8 +12,6 @@ from scratchqa.layers.embeddings.word_embedding import WordEmbedding
 from scratchqa.layers.fused.conv_block import FusedConvBlock, ScaledWords
 from scratchqa.layers.random_arrays import some_ids, some_words
 from scratchqa.ragged import Ragged
-from scratchqa.utils.nests import sent
-from scratchqa.utils.threads import together
 
 Saved = tuple[Backward, tuple[int, ...]]
 
@@ -29,12 +27,8 @@ class FusedSentenceEncoder(Layer):
         self.block = FusedConvBlock(block)
 
     def forward(self, pieces: Ragged, texts: Ragged) -> tuple[Array, Saved]:
-        device = device_of(pieces.values)
-        (vectors, _), windows = together(
-            lambda: self.drop(self.words(pieces)[0]),
-            lambda: sent(self.block.windows(texts.lengths, 1, device), device),
-        )
-        y, back_block = self.block(ScaledWords.plain(vectors, texts), windows)
+        vectors, _ = self.drop(self.words(pieces)[0])
+        y, back_block = self.block(ScaledWords.plain(vectors, texts))
         rows, groups, filters = y.shape
         return y.reshape(rows, groups * filters), (back_block, y.shape)
 

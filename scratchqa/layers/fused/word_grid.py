@@ -12,13 +12,11 @@ from scratchqa.layers.basic.gather import Gather
 from scratchqa.layers.convolution.conv2d import Conv2D
 from scratchqa.layers.convolution.zero_pad import pad_widths
 from scratchqa.layers.embeddings.word_embedding import WordEmbedding
-from scratchqa.layers.fused.products import product
 from scratchqa.layers.pooling.max_pool2d import MaxPool2D
 from scratchqa.layers.random_arrays import some_ids, some_words
 from scratchqa.layers.similarity.interaction import Interaction
 from scratchqa.ragged import Ragged
 from scratchqa.utils.nests import sent
-from scratchqa.utils.threads import halves, side_by_side
 
 
 class Tiles(NamedTuple):
@@ -31,12 +29,10 @@ class Tiles(NamedTuple):
     pixels: Array  # for each of those, the pixel of a patch that each tap reads
 
 
-class Patches(NamedTuple):
+class Saved(NamedTuple):
     tiles: Tiles
-    pixels: Array  # (pixels of a patch, live tiles)
-
-
-Saved = tuple[Patches, Array]
+    patches: Array  # (pixels of a patch, live tiles)
+    winners: Array
 
 
 class FusedWordGrid(Layer):
@@ -63,41 +59,40 @@ class FusedWordGrid(Layer):
         windows, taps = (np.add.outer(self.side * np.arange(n), range(n)) for n in (pool, window))
         self.pixels = np.add.outer(windows.ravel(), taps.ravel())
 
-    def forward(
-        self, pieces: Ragged, a: Ragged, b: Ragged, patches: Patches | None = None
-    ) -> tuple[Array, Saved]:
+    def forward(self, pieces: Ragged, a: Ragged, b: Ragged) -> tuple[Array, Saved]:
         xp, bias = array_module(pieces.values), self.conv.bias.value
-        if patches is None:
-            tiles = sent(self.tiles_of(a, b), device_of(pieces.values))
-            patches = self.patches(self.words(pieces)[0], a, b, tiles)
-        found = product(self._shifted_filters(patches.tiles), patches.pixels)
+        tiles = sent(self._tiles(a, b), device_of(pieces.values))
+        patches = self._patches(self.words(pieces)[0], a, b, tiles)
+        found = self._shifted_filters(tiles) @ patches
         largest, winners = max_and_argmax(found.reshape(self.pool**2, self.filters, -1))
         y = xp.zeros((len(a) * self.tiles**2, self.filters), bias.dtype)
-        y[patches.tiles.places] = largest.T
+        y[tiles.places] = largest.T
         rows = y.reshape(len(a), self.tiles**2 * self.filters)
         rows += xp.tile(bias, self.tiles**2)
-        return y.reshape(len(a), self.tiles, self.tiles, self.filters), (patches, winners)
+        return y.reshape(len(a), self.tiles, self.tiles, self.filters), Saved(
+            tiles, patches, winners
+        )
 
     def backward(self, saved: Saved, d_y: Array) -> tuple[None, None, None]:
-        xp, ((tiles, pixels), winners), windows = array_module(d_y), saved, self.pool**2
+        xp, (tiles, patches, winners), windows = array_module(d_y), saved, self.pool**2
         self.conv.bias.grad += d_y.sum(axis=0).sum(axis=(0, 1))
         d_live = d_y.reshape(-1, self.filters).take(tiles.places, axis=0)
-        d_found = xp.zeros((windows * self.filters, len(d_live)), pixels.dtype)
+        d_found = xp.zeros((windows * self.filters, len(d_live)), patches.dtype)
         places = winners.astype(int) * winners.size + xp.arange(winners.size).reshape(winners.shape)
         d_found.reshape(-1)[places] = d_live.T
-        d_copies = product(d_found, pixels.T).reshape(windows, self.filters, -1)[_taps(tiles)]
+        d_copies = (d_found @ patches.T).reshape(windows, self.filters, -1)[_taps(tiles)]
         self.conv.weight.grad += d_copies.sum(axis=0).reshape(self.conv.weight.value.shape)
         return None, None, None
 
-    def tiles_of(self, a: Ragged, b: Ragged) -> Tiles:
+    def _tiles(self, a: Ragged, b: Ragged) -> Tiles:
         """The indices for sentences of these lengths, still on the host."""
         pair, row, column = np.nonzero(self._live(a)[:, :, None] & self._live(b)[:, None, :])
         of_a, of_b = self.tiles * pair + row, self.tiles * pair + column
         strips, windows = (self._strips(a), self._strips(b)), np.arange(self.pool**2)[:, None]
         return Tiles(strips, (of_a, of_b), self.tiles * of_a + column, windows, self.pixels)
 
-    def patches(self, vectors: Array, a: Ragged, b: Ragged, tiles: Tiles) -> Patches:
-        """What the filters read. It depends on no parameter, so grids of one size can share it."""
+    def _patches(self, vectors: Array, a: Ragged, b: Ragged, tiles: Tiles) -> Array:
+        """What the filters read: (pixels of a patch, live tiles)."""
         xp = array_module(vectors)
         seen = xp.pad(self.scale * vectors, [(1, 0), (0, 0)])  # 0 is "no word"
         dots = seen @ seen.T
@@ -107,13 +102,7 @@ class FusedWordGrid(Layer):
             for ids, strips, live in zip((a, b), tiles.strips, tiles.live)
         )
         rows *= len(dots)
-        pixels = xp.empty((self.side, *columns.shape), dots.dtype)
-
-        def read(some: slice) -> None:
-            dots.take(rows[some, None] + columns, out=pixels[some])
-
-        side_by_side(read, halves(self.side))
-        return Patches(tiles, pixels.reshape(self.side**2, -1))
+        return dots.take(rows[:, None] + columns).reshape(self.side**2, -1)
 
     def _live(self, ids: Ragged) -> Array:
         """Whether each patch along one side has any word: (pairs, tiles)."""

@@ -15,6 +15,8 @@ class LastStep(Layer):
     x: Ragged (rows, width)   y: (sequences, width)
     """
 
+    float_inputs = (0,)
+
     def forward(self, x: Ragged) -> tuple[Array, tuple[Ragged, Array, Array]]:
         xp = array_module(x.values)
         filled = xp.asarray(np.flatnonzero(x.lengths))

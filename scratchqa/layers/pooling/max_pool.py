@@ -27,6 +27,8 @@ class MaxPool(Layer):
     first wins. An empty sequence gives zeros.
     """
 
+    float_inputs = (0,)
+
     def forward(self, x: Ragged) -> tuple[Array, Saved]:
         xp = array_module(x.values)
         width = x.values.shape[1]

@@ -16,6 +16,8 @@ class MaxPool2D(Layer):
     gradient, and of tied pixels the first wins, reading row by row.
     """
 
+    float_inputs = (0,)
+
     def __init__(self, size: int) -> None:
         self.size = size
 

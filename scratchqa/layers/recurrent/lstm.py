@@ -97,6 +97,8 @@ class LSTM(Layer):
     loops: x W comes first, and the weights' gradients last, each in one product for all steps.
     """
 
+    float_inputs = (0, 1, 2)
+
     def __init__(self, in_width: int, width: int, rng: Generator, reverse: bool = False) -> None:
         self.reverse = reverse
         self.weight = glorot(rng, 4, in_width, width)

@@ -15,6 +15,8 @@ class Scan(Layer):
     x: Ragged (rows, in_width)   y: Ragged (rows, width)
     """
 
+    float_inputs = (0,)
+
     def __init__(self, in_width: int, width: int, rng: Generator, reverse: bool = False) -> None:
         self.width = width
         self.lstm = LSTM(in_width, width, rng, reverse)

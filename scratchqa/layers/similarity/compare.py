@@ -13,6 +13,7 @@ class Compare(Layer):
     """
 
     row_wise = True
+    float_inputs = (0, 1)
 
     def forward(self, a: Array, b: Array) -> tuple[Array, tuple[Array, Array]]:
         return array_module(a).concatenate([a, b, a - b, a * b], axis=1), (a, b)

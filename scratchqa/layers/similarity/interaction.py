@@ -19,6 +19,8 @@ class Interaction(Layer):
     gradient is 0.
     """
 
+    float_inputs = (0, 1)
+
     def __init__(self, size: int) -> None:
         self.size = size
 

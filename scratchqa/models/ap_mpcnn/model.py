@@ -9,15 +9,17 @@ from scratchqa.layer import Case
 from scratchqa.models.ap_mpcnn.network import Network
 from scratchqa.models.ap_mpcnn.settings import PRESETS, APMPCNNSettings
 from scratchqa.models.features.cues import CUE_WIDTH, cues
-from scratchqa.models.features.ngram_overlap import WORDING_WIDTH, wording
+from scratchqa.models.features.ngram_overlap import NGRAM_OVERLAP_WIDTH, ngram_overlap
 from scratchqa.models.features.overlap import OVERLAP_WIDTH, overlap
-from scratchqa.models.features.soft_overlap import LIKENESS_WIDTH, likeness
+from scratchqa.models.features.soft_overlap import (
+    SOFT_OVERLAP_GAIN,
+    SOFT_OVERLAP_WIDTH,
+    soft_overlap,
+)
 from scratchqa.models.pairwise import PairwiseModel
-from scratchqa.models.spec import DataSpec
 
 # A feature's usual value is taken off, since tanh learns best from inputs around zero.
-_USUAL_OVERLAP, _USUAL_WORDING, _USUAL_LIKENESS = 0.4, 0.3, 0.6
-_LIKENESS_GAIN = 3  # it varies less than the counts do
+_USUAL_OVERLAP, _USUAL_NGRAMS, _USUAL_SOFT = 0.4, 0.3, 0.6
 
 
 class APMPCNN(PairwiseModel):
@@ -25,12 +27,17 @@ class APMPCNN(PairwiseModel):
     presets = PRESETS
     settings: APMPCNNSettings
 
-    def __init__(self, s: APMPCNNSettings, spec: DataSpec, rng: Generator) -> None:
-        super().__init__(s, spec, rng)
-        overlaps = OVERLAP_WIDTH + s.wording * 2 * WORDING_WIDTH + s.likeness * LIKENESS_WIDTH
-        features = s.overlap * overlaps + s.cues * CUE_WIDTH
-        self.network = Network(s, spec.vectors.table, features, spec.task == "ranking", rng)
-        self.threaded = s.freeze_vectors
+    def new_network(self, rng: Generator) -> Network:
+        s, features = self.settings, 0
+        if s.overlap:
+            features += OVERLAP_WIDTH
+        if s.cues:
+            features += CUE_WIDTH
+        if s.overlap and s.likeness:
+            features += SOFT_OVERLAP_WIDTH
+        if s.overlap and s.wording:
+            features += 2 * NGRAM_OVERLAP_WIDTH
+        return Network(s, self.spec.vectors.table, features, self.spec.task.outputs, rng)
 
     def features(self, corpus: Corpus) -> Array:
         s, vocabulary = self.settings, self.spec.vocabulary
@@ -40,9 +47,9 @@ class APMPCNN(PairwiseModel):
         if s.cues:
             columns.append(cues(corpus))
         if s.overlap and s.likeness:
-            columns.append(_LIKENESS_GAIN * (likeness(corpus, self.spec) - _USUAL_LIKENESS))
+            columns.append(SOFT_OVERLAP_GAIN * (soft_overlap(corpus, self.spec) - _USUAL_SOFT))
         if s.overlap and s.wording:
-            columns.append(wording(corpus, vocabulary) - _USUAL_WORDING)
+            columns.append(ngram_overlap(corpus, vocabulary) - _USUAL_NGRAMS)
         return np.hstack(columns) * s.feature_gain
 
     @classmethod

@@ -1,9 +1,9 @@
 """AP-MPCNN, the attention-based pairwise multi-perspective CNN: which sentence is the answer?
 
     question ─ vectors ─┬───────────┬─ convolutions ─ max pool ─┐
-                          attention       (shared)           compare ─┬─ dense ─ score ─ loss
+                          attention       (shared)           compare ─┬─ dense ─ score
     answer ─── vectors ─┴───────────┴─ convolutions ─ max pool ─┘     │
-                                                     counted features ┘
+                                                hand-crafted features ┘
 
 `forward` keeps the backward pass of every step in `back`, and `backward` calls them in reverse.
 """
@@ -27,7 +27,6 @@ from scratchqa.layers import (
     Tanh,
     WordEmbedding,
 )
-from scratchqa.losses import BinaryCrossEntropy, TripletLoss
 from scratchqa.models.ap_mpcnn.settings import APMPCNNSettings
 from scratchqa.models.pair_batches import PairBatch
 from scratchqa.ragged import Ragged
@@ -46,7 +45,8 @@ class PairEncoder(Layer):
         self.attention = CosineAttention() if s.attention else None
         self.max_attention = MaxAttention() if s.attention and s.max_attention else None
         self.join = Join()
-        in_width = (1 + bool(self.attention) + bool(self.max_attention)) * table.shape[1]
+        copies = 3 if self.max_attention else 2 if self.attention else 1  # of each word vector
+        in_width = copies * table.shape[1]
         self.block = ConvBlock(in_width, s.filters, range(1, s.windows + 1), s.padding, rng)
 
     def forward(
@@ -87,15 +87,14 @@ class PairEncoder(Layer):
 
 
 class Network(Layer):
-    """A batch of (question, answer) pairs gives its loss, or its scores if it has no targets.
+    """A batch of (question, answer) pairs gives their scores: (pairs, classes).
 
     batch.features are a few counts for each pair, such as the words that its two sentences share.
-    To rank, the targets are triplets, and a right answer should outscore a wrong one by a margin.
-    To classify, they are labels, and a score is the log-odds of "yes".
+    To rank, or to say yes or no, `classes` is 1.
     """
 
     def __init__(
-        self, s: APMPCNNSettings, table: Array, features: int, ranking: bool, rng: Generator
+        self, s: APMPCNNSettings, table: Array, features: int, classes: int, rng: Generator
     ) -> None:
         self.encoder = PairEncoder(s, table, rng)
         self.compare = MultiPerspective()
@@ -105,9 +104,8 @@ class Network(Layer):
             Linear(MultiPerspective.width(s.windows, s.filters) + features, s.hidden, rng),
             Tanh(),
             Dropout(s.dropout, rng),
-            Linear(s.hidden, 1, rng),
+            Linear(s.hidden, classes, rng),
         )
-        self.loss = TripletLoss(s.margin) if ranking else BinaryCrossEntropy()
 
     def forward(self, batch: PairBatch) -> tuple[Array, SimpleNamespace]:
         back = SimpleNamespace()
@@ -115,16 +113,12 @@ class Network(Layer):
         similarities, back.compare = self.compare(q, a)  # (pairs, similarities)
         kept, back.drop = self.drop(similarities)
         joined, back.join = self.join(kept, batch.features)  # (pairs, similarities + features)
-        scores, back.head = self.head(joined)  # (pairs, 1)
-        if batch.targets is None:
-            return scores[:, 0], back
-        loss, back.loss = self.loss(scores[:, 0], batch.targets)
-        return loss, back
+        scores, back.head = self.head(joined)  # (pairs, classes)
+        return scores, back
 
-    def backward(self, back: SimpleNamespace, d_loss: Array) -> None:
-        d_scores, _ = back.loss(d_loss)
-        d_joined = back.head(d_scores[:, None])
-        d_kept, _ = back.join(d_joined)  # the features were counted, and have nothing to learn
+    def backward(self, back: SimpleNamespace, d_scores: Array) -> None:
+        d_joined = back.head(d_scores)
+        d_kept, _ = back.join(d_joined)  # the features have nothing to learn
         d_similarities = back.drop(d_kept)
         d_q, d_a = back.compare(d_similarities)
         back.encoder((d_q, d_a))

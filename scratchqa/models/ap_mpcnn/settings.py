@@ -14,8 +14,8 @@ class APMPCNNSettings(PairwiseSettings):
     attention: bool = True
     max_attention: bool = True  # a second kind, beside the first; `attention` turns off both
     overlap: bool = True  # off, it takes the next two with it
-    wording: bool = True
-    likeness: bool = True
+    wording: bool = True  # n-gram overlap
+    likeness: bool = True  # soft overlap
     cues: bool = True
     feature_gain: float = at_least(0, 4.0)  # scales up a few features among a thousand inputs
     similarity_dropout: float = share(0.3)

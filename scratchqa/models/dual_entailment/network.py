@@ -1,7 +1,7 @@
 """Dual entailment: two questions mean the same if all that each one says is covered by the other.
 
     a ─ embedding ─ BiLSTMs ─┬─ align to b ─ merge ─ LSTM ─┬─ dense ─┐
-           (shared)          X           (shared)      features      + ─ score ─ loss
+           (shared)          X           (shared)      features      + ─ score
     b ─ embedding ─ BiLSTMs ─┴─ align to a ─ merge ─ LSTM ─┴─ dense ─┘
 
 The two rows run as one batch: every a, and then every b. If batch norm saw them apart, the score of
@@ -34,23 +34,29 @@ from scratchqa.layers import (
     Scan,
     SoftAlignment,
 )
-from scratchqa.losses import BinaryCrossEntropy
 from scratchqa.models.dual_entailment.settings import DualEntailmentSettings
 from scratchqa.models.pair_batches import PairBatch
 from scratchqa.ragged import Ragged
 
 
 class Network(Layer):
-    """A batch of pairs (a, b) gives its loss, or its scores if it has no targets.
+    """A batch of pairs (a, b) gives their scores: (pairs, classes).
 
     batch.pieces, batch.word_ids: for each distinct word, its pretrained rows and its trained row
     batch.contexts, batch.candidates: a and b, as numbers among those distinct words
-    batch.features: counts of shared wording: a against b and beside it of b against a
-    batch.targets: 1 for a paraphrase and 0 for any other pair; a score is the log-odds of 1
+    batch.features: the n-gram overlap of a with b, and beside it that of b with a
+
+    For paraphrases, `classes` is 1, and a score is the log-odds of yes.
     """
 
     def __init__(
-        self, s: DualEntailmentSettings, table: Array, entries: int, features: int, rng: Generator
+        self,
+        s: DualEntailmentSettings,
+        table: Array,
+        entries: int,
+        features: int,
+        classes: int,
+        rng: Generator,
     ) -> None:
         self.directions = 2 if s.dual else 1
         self.embed = HybridEmbedding(table, entries, s.width, rng)
@@ -71,19 +77,14 @@ class Network(Layer):
             Linear(s.hidden, s.hidden * s.pieces, rng),
             BatchNorm(s.hidden * s.pieces),
             Maxout(s.pieces),  # the largest of each group of so many
-            Linear(s.hidden, 1, rng),
+            Linear(s.hidden, classes, rng),
         )
-        self.loss = BinaryCrossEntropy()
 
     def forward(self, batch: PairBatch) -> tuple[Array, SimpleNamespace]:
         back = SimpleNamespace()
         texts = Ragged.joined(batch.contexts, batch.candidates)  # every a, and then every b
         h = self.encode(batch, texts, back)
-        scores = self.entail(h, batch.features, back)
-        if batch.targets is None:
-            return scores, back
-        loss, back.loss = self.loss(scores, batch.targets)
-        return loss, back
+        return self.entail(h, batch.features, back), back
 
     def encode(self, batch: PairBatch, texts: Ragged, back: SimpleNamespace) -> Ragged:
         """Each word in its sentence. The sum keeps the word itself beside its context."""
@@ -97,7 +98,7 @@ class Network(Layer):
 
     def entail(self, h: Ragged, counts: Array, back: SimpleNamespace) -> Array:
         """Find each word's counterpart in the other sentence, and ask how well that covers it."""
-        own, other = (h, _swapped(h)) if self.directions == 2 else _halves(h)
+        own, other = (h, swapped(h)) if self.directions == 2 else _halves(h)
         aligned, back.align = self.align(own, other)
         m, back.merge = self.merge(own, aligned)
         covered, back.aggregate = self.aggregate(m)  # (directions * pairs, width)
@@ -106,21 +107,20 @@ class Network(Layer):
         xp = array_module(counts)
         features = xp.concatenate(xp.split(counts, 2, axis=1)[: self.directions])
         joined, back.join = self.join(covered, features)
-        entailments, back.head = self.head(joined)  # (directions * pairs, 1)
-        return entailments.reshape(self.directions, -1).sum(axis=0)  # (pairs,)
+        entailments, back.head = self.head(joined)  # (directions * pairs, classes)
+        return entailments.reshape(self.directions, len(counts), -1).sum(axis=0)  # (pairs, classes)
 
-    def backward(self, back: SimpleNamespace, d_loss: Array) -> None:
-        d_scores, _ = back.loss(d_loss)
-        d_entailments = array_module(d_scores).tile(d_scores, self.directions)[:, None]
+    def backward(self, back: SimpleNamespace, d_scores: Array) -> None:
+        d_entailments = array_module(d_scores).tile(d_scores, (self.directions, 1))
         d_joined = back.head(d_entailments)
-        d_covered, _ = back.join(d_joined)  # the features were counted, and have nothing to learn
+        d_covered, _ = back.join(d_joined)  # the features have nothing to learn
 
         d_m = back.aggregate(d_covered)
         d_own_merged, d_aligned = back.merge(d_m)
         d_own_aligned, d_other = back.align(d_aligned)
         d_own = d_own_merged + d_own_aligned  # `own` was both aligned and merged
         # In two directions, each sentence was once `own` and once `other`, and its gradients add.
-        d_h = d_own + _swapped(d_other) if self.directions == 2 else Ragged.joined(d_own, d_other)
+        d_h = d_own + swapped(d_other) if self.directions == 2 else Ragged.joined(d_own, d_other)
 
         d_h_1 = d_h + back.bilstm_2(d_h)  # h_1 went into the sum, and into the second BiLSTM
         d_e = d_h + back.bilstm_1(d_h_1)  # and e into the sum, and into the first
@@ -135,7 +135,7 @@ def _halves(x: Ragged) -> tuple[Ragged, Ragged]:
     return Ragged(x.values[: a.sum()], a), Ragged(x.values[a.sum() :], b)
 
 
-def _swapped(x: Ragged) -> Ragged:
+def swapped(x: Ragged) -> Ragged:
     """Every b, and then every a. Swapping twice changes nothing, so it is its own backward pass."""
     a, b = _halves(x)
     return Ragged.joined(b, a)

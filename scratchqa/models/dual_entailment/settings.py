@@ -14,7 +14,7 @@ class DualEntailmentSettings(Settings):
     alignment: bool = True
     dual: bool = True  # ask in both directions
     overlap: bool = True  # off, it takes the next one with it
-    likeness: bool = False
+    likeness: bool = False  # soft overlap
     hidden: int = at_least(1, 128)
     pieces: int = at_least(2, 2)  # of maxout
     vector_dropout: float = share(0.1)
@@ -22,6 +22,7 @@ class DualEntailmentSettings(Settings):
     batch_size: int = at_least(1, 128)  # pairs
     averaging: float = at_least(0, 1.0)
     epochs: int = at_least(1, 4)
+    part_words: int = at_least(0, 1_200)
     learning_rate: float = at_least(0, 2e-3)
 
     def __post_init__(self) -> None:

@@ -14,10 +14,10 @@ from scratchqa.ragged import Ragged
 from scratchqa.text.bags import Bags, word_sets
 from scratchqa.text.vocabulary import Vocabulary
 
-WORDING_WIDTH = OVERLAP_WIDTH + 6
+NGRAM_OVERLAP_WIDTH = OVERLAP_WIDTH + 6
 
 
-def wording(corpus: Corpus, vocabulary: Vocabulary) -> Array:
+def ngram_overlap(corpus: Corpus, vocabulary: Vocabulary) -> Array:
     """Each pair's context against its candidate, and then the reverse: (pairs, 2 * 10).
 
     All are from 0 to about 1: the share covered of its words (four ways), of its n-grams of two and

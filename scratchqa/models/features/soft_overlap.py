@@ -11,10 +11,11 @@ from scratchqa.models.features.overlap import word_weights
 from scratchqa.models.spec import DataSpec
 from scratchqa.ragged import Ragged
 
-LIKENESS_WIDTH = 2
+SOFT_OVERLAP_WIDTH = 2
+SOFT_OVERLAP_GAIN = 3  # beside features that count words, which vary more
 
 
-def likeness(corpus: Corpus, spec: DataSpec) -> Array:
+def soft_overlap(corpus: Corpus, spec: DataSpec) -> Array:
     """How well the candidate's nearest word matches each word of the context: (pairs, 2).
 
     The mean cosine over the context's content words, plain and by IDF.
@@ -24,7 +25,7 @@ def likeness(corpus: Corpus, spec: DataSpec) -> Array:
     return _nearest_cosines(zip(corpus.contexts, candidates), corpus.words, spec)
 
 
-def reverse_likeness(corpus: Corpus, spec: DataSpec) -> Array:
+def reverse_soft_overlap(corpus: Corpus, spec: DataSpec) -> Array:
     """The same over the candidate's words, each matched in the context: (pairs, 2)."""
     contexts = map(corpus.contexts.take, corpus.owners[:, None])
     return _nearest_cosines(zip(corpus.candidates, contexts), corpus.words, spec)
@@ -43,7 +44,7 @@ def _nearest_cosines(
     vectors = [spec.vectors.vector(word) for word in words]
     units, _ = Normalize()(np.reshape(vectors, (-1, spec.vectors.width)))
     weights = word_weights(words, spec.vocabulary)[:, 2:]
-    means = [np.zeros((0, LIKENESS_WIDTH))]
+    means = [np.zeros((0, SOFT_OVERLAP_WIDTH))]
     for text, sentences in groups:
         sought = np.unique(text)
         offered, places = np.unique(sentences.values, return_inverse=True)

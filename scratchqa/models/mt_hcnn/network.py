@@ -2,7 +2,7 @@
 
     a matcher:  turn, reply ─┬─ one CNN for both ─ compare ─┐
                              ├─ word grid ─ 2D CNN ─────────┼─ CNN over the turns ─ dense ─ O
-                             └─ counted features ───────────┘
+                             └─ hand-crafted features ──────┘
 
     transfer:   conversation ─┬─ shared matcher ─────────────── O_c ─┬─ the domain's linear ─ score
                               └─ the domain's private matcher ─ O_p ─┘
@@ -14,7 +14,6 @@ The domain is the target, or a larger source. Only `transfer=full` has private m
 import math
 from copy import deepcopy
 from types import SimpleNamespace
-from typing import NamedTuple
 
 from numpy.random import Generator
 
@@ -24,6 +23,8 @@ from scratchqa.layer import Layer
 from scratchqa.models.mt_hcnn.batches import SOURCE, TARGET, TurnBatch, TurnPairs
 from scratchqa.models.mt_hcnn.settings import MTHCNNSettings
 from scratchqa.ragged import Ragged
+
+Outputs = tuple[Array, Array, Array]
 
 
 class WordGrid(Layer):
@@ -136,73 +137,38 @@ class DomainLosses(Layer):
         return d_z_confuse @ self.discriminator.weight.value.T, d_o_p, None  # to O_c alone
 
 
-class Terms(NamedTuple):
-    """The terms of one domain's loss, or their weights. A term that is not used is zero."""
-
-    squared: Array
-    listwise: Array = 0.0
-    confusion: Array = 0.0
-    discriminator: Array = 0.0
-    domain: Array = 0.0
-
-
 class Network(Layer):
-    """A batch of one domain gives its `Terms`, or its scores if it has no targets."""
+    """A batch of one domain gives its candidates' scores, (candidates, classes), O_c and O_p."""
 
-    def __init__(self, s: MTHCNNSettings, table: Array, features: int, rng: Generator) -> None:
+    def __init__(
+        self, s: MTHCNNSettings, table: Array, features: int, classes: int, rng: Generator
+    ) -> None:
         full, words = s.transfer == "full", layers.WordEmbedding(table, not s.freeze_vectors)
-        self.s = s
         self.shared = Matcher(s, words, features, rng)
         self.private = [Matcher(s, words, features, rng) for _ in (TARGET, SOURCE) if full]
         self.drop_private, self.join = layers.Dropout(s.private_dropout, rng), layers.Join()
-        output = layers.Linear((1 + full) * s.hidden, 1, rng)
         # Two output layers start out equal, so that both domains want the same of O_c.
-        self.outputs = [output, deepcopy(output) if s.transfer in ("full", "shared") else output]
-        self.squared = losses.SquaredError()
-        self.listwise = losses.ListwiseCrossEntropy() if s.loss != "squared" else None
-        self.domain_losses = DomainLosses(s.hidden, s.adversary == "literal", rng) if full else None
+        width, same_draws = 2 * s.hidden if full else s.hidden, deepcopy(rng)
+        self.outputs = [layers.Linear(width, classes, rng)] * 2
+        if s.transfer in ("full", "shared"):
+            self.outputs[SOURCE] = layers.Linear(width, classes, same_draws)
 
-    def forward(self, batch: TurnBatch) -> tuple[Array, SimpleNamespace]:
+    def forward(self, batch: TurnBatch) -> tuple[Outputs, SimpleNamespace]:
         xp, back = array_module(batch.pairs.turns), SimpleNamespace()
         o_c, back.shared = self.shared(batch.pairs)  # (candidates, hidden)
+        o_p = o_c[:, :0]  # with no private matcher, there are no private features
         if self.private:
             o_p, back.private = self.private[batch.domain](batch.pairs)
         # One mask for the whole batch: in most steps, O_c must do without the private features.
         back.private_mask, _ = self.drop_private(xp.ones(1, o_c.dtype))
-        o, back.join = self.join(o_c, back.private_mask * o_p) if self.private else (o_c, None)
-        column, back.output = self.outputs[batch.domain](o)
-        scores = column[:, 0]
-        if batch.targets is None:
-            return scores, back
-        squared, back.squared = self.squared(scores, batch.targets.values)
-        listwise = 0.0
-        if self.listwise:
-            listwise, back.listwise = self.listwise(scores, batch.targets)
-        if not self.domain_losses:
-            return Terms(squared, listwise), back
-        three, back.domain_losses = self.domain_losses(o_c, o_p, xp.full(len(o), batch.domain))
-        return Terms(squared, listwise, *three), back
+        o, back.join = self.join(o_c, back.private_mask * o_p)
+        scores, back.output = self.outputs[batch.domain](o)
+        return (scores, o_c, o_p), back
 
-    def backward(self, back: SimpleNamespace, d: Terms) -> None:
-        d_scores, _ = back.squared(d.squared)
-        if self.listwise:
-            d_scores = d_scores + back.listwise(d.listwise)[0]
-        d_o_c = d_o = back.output(d_scores[:, None])
-        if self.private:  # O_c and O_p each went two ways: to the score, and to the domain losses
-            d_c_scored, d_p_masked = back.join(d_o)
-            d_c_judged, d_p_judged, _ = back.domain_losses((d.confusion, d.discriminator, d.domain))
-            back.private(back.private_mask * d_p_masked + d_p_judged)
-            d_o_c = d_c_scored + d_c_judged
-        back.shared(d_o_c)
-
-    def weights(self, domain: int) -> Terms:
-        """The loss is the sum of weight * term, over the terms of every domain trained on."""
-        s = self.s
-        task = s.target_weight if domain == TARGET and s.transfer != "target-only" else 1.0
-        return Terms(
-            squared=0.0 if s.loss == "softmax" else task,
-            listwise=task,
-            confusion=s.lambda_adversary / 4,  # a half of its mean over the two domains
-            discriminator=0.0 if s.adversary == "literal" else 1 / 2,
-            domain=(s.lambda_source if domain == SOURCE else s.lambda_target) / 2,
-        )
+    def backward(self, back: SimpleNamespace, d_outputs: Outputs) -> None:
+        # O_c and O_p each went two ways: into the score, and out to the domain losses.
+        d_scores, d_o_c, d_o_p = d_outputs
+        d_c_scored, d_p_masked = back.join(back.output(d_scores))
+        if self.private:
+            back.private(back.private_mask * d_p_masked + d_o_p)
+        back.shared(d_c_scored + d_o_c)

@@ -1,38 +1,59 @@
 """The transformer's network, with its tokenizer, its batches and its optimiser."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
 
+from scratchqa.backend import Indices
 from scratchqa.data import Example
 from scratchqa.data.corpus import Corpus
 from scratchqa.layer import Case
+from scratchqa.models.batching import within
+from scratchqa.models.initialization import Request
 from scratchqa.models.model import Model
-from scratchqa.models.spec import DataSpec, Prepared
-from scratchqa.models.transformer import batches
-from scratchqa.models.transformer.batches import TokenBatch
+from scratchqa.models.spec import Prepared
+from scratchqa.models.transformer.batches import TokenBatch, token_batch
+from scratchqa.models.transformer.initialization import pretrained
 from scratchqa.models.transformer.network import Network
 from scratchqa.models.transformer.settings import PRESETS, TransformerSettings
 from scratchqa.optim import AdamW, Optimizer, warm_up_and_decay
+from scratchqa.pretrained.export import write_checkpoint
 from scratchqa.ragged import Ragged
+from scratchqa.tasks import ranking
 from scratchqa.text.pair_tokenizer import Encoding, PairTokenizer
+from scratchqa.utils.progress import Progress
 
 
 class Transformer(Model):
-    """It is built with random weights. `checkpoint` has the pretrained ones."""
-
     name = "transformer"
     presets = PRESETS
+    scoring_words = 700
     settings: TransformerSettings
 
-    def __init__(self, s: TransformerSettings, spec: DataSpec, rng: Generator) -> None:
-        super().__init__(s, spec, rng)
+    @classmethod
+    def untrained(cls, request: Request, report: Progress) -> Self:
+        return pretrained(cls, request, report)
+
+    def new_network(self, rng: Generator) -> Network:
+        s, spec = self.settings, self.spec
         if spec.tokenizer:
             self.tokenizer = PairTokenizer(spec.tokenizer, s.positions)
         else:
             self.tokenizer = PairTokenizer.of_words(spec.vocabulary.counts, s.positions)
-        self.network = Network(s, len(self.tokenizer), rng)
+        return Network(s, len(self.tokenizer), spec.task.outputs, rng)
+
+    def export(self, folder: Path, overwrite: bool) -> None:
+        classes = self.spec.task.classes if self.spec.task.outputs > 1 else ["score"]
+        weights, settings = self.network.parameters(), asdict(self.settings)
+        write_checkpoint(folder, weights, settings, classes, self.tokenizer, overwrite)
+
+    @property
+    def known_words(self) -> PairTokenizer:
+        return self.tokenizer
 
     def encodings(self, examples: Sequence[Example]) -> Iterator[Encoding]:
         return (self.tokenizer.encode(*texts) for texts in _pairs(examples))
@@ -41,7 +62,7 @@ class Transformer(Model):
         data = super().prepare(examples)
         pairs = [np.array(e).T for e in self.encodings(data.corpus.examples)]
         both = Ragged.of(pairs) if pairs else Ragged(np.zeros((0, 2), np.int64), [])
-        return data._replace(tokens=tuple(map(both.like, both.values.T)))
+        return data._replace(tokens=tuple(map(both.like, both.values.T)), words=both.lengths)
 
     def pair_keys(self, data: Prepared) -> Iterator[bytes]:
         return (tokens.tobytes() for tokens in data.tokens[0])
@@ -52,23 +73,27 @@ class Transformer(Model):
     def truncation(self, examples: Sequence[Example]) -> str:
         """How many of these pairs are cut, if any are, in words for the user."""
         cut = [self.tokenizer.cuts(*texts) for texts in _pairs(examples)]
-        return any(cut) * (
+        if not any(cut):
+            return ""
+        return (
             f"{sum(cut):,} of {len(cut):,} pairs have more than {self.settings.positions} tokens, "
             "and lose the end of their longer text"
         )
 
-    def training_batches(self, data: Prepared, rng: Generator, epoch: int) -> list[TokenBatch]:
-        pairs = np.arange(len(data.targets))
-        if self.spec.task == "ranking":
-            pairs = batches.sampled_pairs(data.corpus.labels, self.settings, rng)
-        return batches.shuffled_pairs(data, pairs, self.settings.batch_size, rng)
+    def batch(self, data: Prepared, pairs: Indices) -> TokenBatch:
+        return token_batch(data, pairs)
 
-    def scoring_batches(self, data: Prepared) -> list[TokenBatch]:
-        return batches.pairs_in_order(data)
+    def draw(self, data: Prepared, rng: Generator, epoch: int) -> list[Indices]:
+        """`batch_size` pairs at a time, or fewer if they are long. To rank, only some are drawn."""
+        s, pairs = self.settings, np.arange(len(data.labels))
+        if isinstance(self.spec.task, ranking.Ranking):
+            pairs = ranking.sampled(data.corpus.labels, s.positives, s.negatives, rng).values
+        batches = (self.compared(data, batch) for batch in self.in_batches(data, pairs, rng))
+        return [some for batch in batches for some in within(s.batch_tokens, batch, data.words)]
 
     def optimizer(self) -> Optimizer:
         s = self.settings
-        return AdamW(self.parameters(), s.learning_rate, weight_decay=s.weight_decay, clip=s.clip)
+        return AdamW(self.weights(), s.learning_rate, weight_decay=s.weight_decay, clip=s.clip)
 
     def learning_rate(self, progress: float) -> float:
         return self.settings.learning_rate * warm_up_and_decay(progress, self.settings.warm_up)

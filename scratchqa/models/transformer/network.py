@@ -1,8 +1,8 @@
-"""A BERT encoder (Devlin et al. 2019) that reads both texts as one sequence, and gives one score.
+"""A BERT encoder (Devlin et al. 2019) that reads both texts as one sequence, and scores the pair.
 
     [CLS] context [SEP] candidate [SEP]
       │
-    token + position + segment ─ norm ─ block ─ ... ─ block ─ row of [CLS] ─ pooler ─ score ─ loss
+    token + position + segment ─ norm ─ block ─ ... ─ block ─ row of [CLS] ─ pooler ─ score
 
 The other models encode each text and then compare the two. Here every word attends to the words of
 both, in every block. [CLS] stands for no word: training makes its row a summary of the pair.
@@ -30,21 +30,21 @@ from scratchqa.layers import (
     Tanh,
     TransformerBlock,
 )
-from scratchqa.losses import BinaryCrossEntropy
 from scratchqa.models.transformer.batches import TokenBatch
 from scratchqa.models.transformer.settings import TransformerSettings
 from scratchqa.ragged import Ragged
 
 
 class Network(Layer):
-    """A batch of pairs gives its loss, or its scores if it has no targets.
+    """A batch of pairs gives their scores: (pairs, classes).
 
     batch.tokens: for each pair, the ids of its tokens
     batch.segments: for each of those, 0 up to the first [SEP], and 1 after it
-    batch.targets: each pair's label; a score is the log-odds of 1
+
+    To rank, or to say yes or no, `classes` is 1, and a score is the log-odds of yes.
     """
 
-    def __init__(self, s: TransformerSettings, entries: int, rng: Generator) -> None:
+    def __init__(self, s: TransformerSettings, entries: int, classes: int, rng: Generator) -> None:
         def table(rows: int) -> Array:
             return 0.02 * rng.standard_normal((rows, s.width), np.float32)
 
@@ -58,8 +58,7 @@ class Network(Layer):
         self.drop = Dropout(s.dropout, rng)
         self.encoder = Encoder([block() for _ in range(s.blocks)])
         self.pooler = Chain(Linear(s.width, s.width, rng), Tanh(), Dropout(s.dropout, rng))
-        self.head = Linear(s.width, 1, rng)
-        self.loss = BinaryCrossEntropy()
+        self.head = Linear(s.width, classes, rng)
 
     def forward(self, batch: TokenBatch) -> tuple[Array, SimpleNamespace]:
         back = SimpleNamespace()
@@ -70,15 +69,11 @@ class Network(Layer):
         x, back.drop = self.drop(x)
         summary, back.encoder = self.encoder(x)  # (pairs, width)
         pooled, back.pooler = self.pooler(summary)
-        scores, back.head = self.head(pooled)  # (pairs, 1)
-        if batch.targets is None:
-            return scores[:, 0], back
-        loss, back.loss = self.loss(scores[:, 0], batch.targets)
-        return loss, back
+        scores, back.head = self.head(pooled)  # (pairs, classes)
+        return scores, back
 
-    def backward(self, back: SimpleNamespace, d_loss: Array) -> None:
-        d_scores, _ = back.loss(d_loss)
-        d_pooled = back.head(d_scores[:, None])
+    def backward(self, back: SimpleNamespace, d_scores: Array) -> None:
+        d_pooled = back.head(d_scores)
         d_summary = back.pooler(d_pooled)
         d_x = back.encoder(d_summary)
         d_x = back.drop(d_x)

@@ -23,6 +23,8 @@ class TransformerSettings(Settings):
     positives: int = at_least(1, 4)  # right answers drawn for a question in each epoch, at most
     negatives: int = at_least(1, 8)  # and wrong ones
     batch_size: int = at_least(1, 32)  # pairs
+    batch_tokens: int = at_least(1, 3_000)  # a batch with more is cut, which bounds the memory
+    part_words: int = at_least(0, 400)  # tokens
     epochs: int = at_least(0, 2)
     learning_rate: float = at_least(0, 5e-5)
     warm_up: float = share(0.1)  # of all steps

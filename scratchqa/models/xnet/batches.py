@@ -3,11 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
-from scratchqa.backend import Array, Indices
+from scratchqa.backend import Indices
 from scratchqa.data.corpus import renumber
-from scratchqa.models.batching import SCORING_WORDS, runs, shuffled_runs
 from scratchqa.models.spec import Prepared
 from scratchqa.ragged import Ragged
 
@@ -18,13 +16,12 @@ class DocumentBatch(NamedTuple):
     features: Ragged  # for each document, a row for each sentence
     items: Ragged  # for each document, its items' numbers among the texts
     vectors: tuple[Ragged, ...]  # for each kind and each document, one vector or none
-    targets: Array  # for each sentence, from 0 to 1
 
 
-def document_batch(data: Prepared, documents: Indices, side: bool) -> DocumentBatch:
-    """The batch of these examples: with their side information, or as if they had none."""
+def document_batch(data: Prepared, pairs: Indices, side: bool) -> DocumentBatch:
+    """The batch of some whole examples: with their side information, or as if they had none."""
     corpus = data.corpus
-    pairs = corpus.labels.rows(documents)
+    documents = corpus.owners[pairs[corpus.by_example(pairs).starts]]
     sizes = corpus.item_lengths.take(documents)
     kept = (sizes.values > 0) & side  # a blank title is no title
     items = corpus.items.take(corpus.item_lengths.rows(documents)[kept])
@@ -35,22 +32,4 @@ def document_batch(data: Prepared, documents: Indices, side: bool) -> DocumentBa
         Ragged(data.features[pairs], corpus.labels.lengths[documents]),
         Ragged(np.arange(len(pairs), len(texts)), sizes.like(kept.astype(int)).sum()),
         tuple(kind.take(documents) for kind in data.vectors),
-        data.targets[pairs],
     )
-
-
-def documents_in_order(data: Prepared, side: bool) -> list[DocumentBatch]:
-    """Every document that has a sentence, once, for scoring."""
-    corpus = data.corpus
-    filled = np.flatnonzero(corpus.labels.lengths)
-    words = corpus.labels.like(corpus.candidates.lengths + 1).sum() + corpus.contexts.lengths
-    batches = runs(words[filled], SCORING_WORDS)
-    return [document_batch(data, filled[run], side) for run in batches]
-
-
-def shuffled_documents(
-    data: Prepared, side: bool, size: int, rng: Generator
-) -> list[DocumentBatch]:
-    """Every document once, in random order."""
-    count = len(data.corpus.examples)
-    return [document_batch(data, run, side) for run in shuffled_runs(count, size, rng)]

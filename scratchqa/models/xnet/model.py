@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array
+from scratchqa.backend import Array, Indices
 from scratchqa.data import Example
 from scratchqa.data.corpus import Corpus
 from scratchqa.layer import Case
+from scratchqa.models.batching import shuffled
 from scratchqa.models.features.cues import CUE_WIDTH, cues
 from scratchqa.models.features.overlap import (
     CENTRALITY_WIDTH,
@@ -17,11 +18,10 @@ from scratchqa.models.features.overlap import (
     mutual_overlap,
 )
 from scratchqa.models.features.side_vectors import standardized
-from scratchqa.models.features.soft_overlap import LIKENESS_WIDTH, behind_the_best, likeness
+from scratchqa.models.features.soft_overlap import SOFT_OVERLAP_WIDTH, behind_the_best, soft_overlap
 from scratchqa.models.model import Model
-from scratchqa.models.spec import DataSpec, Prepared
-from scratchqa.models.xnet.batches import DocumentBatch, documents_in_order, shuffled_documents
-from scratchqa.models.xnet.grades import grades
+from scratchqa.models.spec import Prepared
+from scratchqa.models.xnet.batches import DocumentBatch, document_batch
 from scratchqa.models.xnet.network import Network
 from scratchqa.models.xnet.settings import PRESETS, XNetSettings
 from scratchqa.ragged import Ragged
@@ -30,15 +30,27 @@ from scratchqa.ragged import Ragged
 class XNet(Model):
     name = "xnet"
     presets = PRESETS
+    fewest_pairs = 16  # batch norm takes its statistics from one part
     settings: XNetSettings
 
-    def __init__(self, s: XNetSettings, spec: DataSpec, rng: Generator) -> None:
-        super().__init__(s, spec, rng)
-        of_side = s.overlap * 2 * (OVERLAP_WIDTH + LIKENESS_WIDTH) + s.cues * CUE_WIDTH
-        features = s.overlap * CENTRALITY_WIDTH + s.side * of_side
-        vectors = [len(kind.mean) for kind in spec.vector_kinds.values() if s.side]
-        self.network = Network(s, spec.vectors.table, features, vectors, rng)
-        self.threaded = s.freeze_vectors
+    def new_network(self, rng: Generator) -> Network:
+        s, features = self.settings, 0
+        if s.overlap:
+            features += CENTRALITY_WIDTH
+        if s.overlap and s.side:
+            features += 2 * (OVERLAP_WIDTH + SOFT_OVERLAP_WIDTH)
+        if s.cues and s.side:
+            features += CUE_WIDTH
+        vectors = [len(kind.mean) for kind in self.spec.vector_kinds.values() if s.side]
+        return Network(s, self.spec.vectors.table, features, vectors, self.spec.task.outputs, rng)
+
+    def prepare(self, examples: Sequence[Example] | Corpus) -> Prepared:
+        s, data = self.settings, super().prepare(examples)
+        return data._replace(
+            labels=self.spec.task.labels(data.corpus, s.graded),
+            words=data.corpus.candidates.lengths + 1,  # the context is read only once
+            vectors=standardized(data.corpus.examples, self.spec.vector_kinds) if s.side else [],
+        )
 
     def features(self, corpus: Corpus) -> Array:
         s, vocabulary = self.settings, self.spec.vocabulary
@@ -46,26 +58,25 @@ class XNet(Model):
         if s.overlap:
             columns.append(centrality(corpus, vocabulary))
         if s.overlap and s.side:
-            alike = likeness(corpus, self.spec)
-            columns += [mutual_overlap(corpus, vocabulary), alike, behind_the_best(alike, corpus)]
+            soft = soft_overlap(corpus, self.spec)
+            columns += [mutual_overlap(corpus, vocabulary), soft, behind_the_best(soft, corpus)]
         if s.cues and s.side:
             columns.append(cues(corpus))
         return np.hstack(columns)
 
-    def targets(self, corpus: Corpus) -> Array:
-        return grades(corpus) if self.settings.graded else super().targets(corpus)
+    def batch(self, data: Prepared, pairs: Indices) -> DocumentBatch:
+        return document_batch(data, pairs, self.settings.side)
 
-    def side_vectors(self, examples: Sequence[Example]) -> list[Ragged]:
-        return standardized(examples, self.spec.vector_kinds) if self.settings.side else []
+    def groups(self, data: Prepared, pairs: Indices) -> Ragged:
+        return data.corpus.by_example(pairs)
+
+    def draw(self, data: Prepared, rng: Generator, epoch: int) -> list[Indices]:
+        """Every document once, `batch_size` at a time."""
+        documents = self.groups(data, np.arange(len(data.labels)))
+        return [batch.values for batch in shuffled(documents, self.settings.batch_size, rng)]
 
     def pair_keys(self, data: Prepared) -> range:
         return range(len(data.features))  # a sentence's place counts, so no two are the same
-
-    def training_batches(self, data: Prepared, rng: Generator, epoch: int) -> list[DocumentBatch]:
-        return shuffled_documents(data, self.settings.side, self.settings.batch_size, rng)
-
-    def scoring_batches(self, data: Prepared) -> list[DocumentBatch]:
-        return documents_in_order(data, self.settings.side)
 
     @classmethod
     def example(cls, rng: Generator) -> Case:

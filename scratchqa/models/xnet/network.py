@@ -2,8 +2,8 @@
 
     sentences ─ CNN ─┬─ LSTM, last to first ─┐ (its final state)
                      └───────────────────── LSTM ─┬──────────────┐
-    title, captions ─ CNN ─┬─ linear ─ external attention ─ combine ─┬─ dense ─ score ─ loss
-    numeric vectors ───────┘                     counted features ───┘
+    title, captions ─ CNN ─┬─ linear ─ external attention ─ combine ─┬─ dense ─ score
+    numeric vectors ───────┘                hand-crafted features ───┘
 
 One CNN reads the sentences, the title and the captions. The first LSTM reads a document from its
 end, so that the opening is the freshest part of the state from which the second starts.
@@ -34,7 +34,6 @@ from scratchqa.layers import (
     Tanh,
     WordEmbedding,
 )
-from scratchqa.losses import BinaryCrossEntropy
 from scratchqa.models.xnet.batches import DocumentBatch
 from scratchqa.models.xnet.settings import XNetSettings
 from scratchqa.ragged import Ragged
@@ -69,18 +68,25 @@ class SideItems(Layer):
 
 
 class Network(Layer):
-    """A batch of documents gives its loss, or a score for each sentence if it has no targets.
+    """A batch of documents gives the scores of their sentences: (sentences, classes).
 
     batch.pieces: for each distinct word, its rows in the table of word vectors
     batch.texts: every sentence, and then every title and caption, as numbers among those words
     batch.features: for each document, a row for each sentence, of counts such as word overlap
     batch.items: for each document, an entry for each title and caption; only its lengths are read
     batch.vectors: for each kind of numeric side information, each document's vector if it has one
-    batch.targets: for each sentence, from 0 to 1; a score is the log-odds of being chosen
+
+    To pick sentences, `classes` is 1, and a score is the log-odds of being chosen.
     """
 
     def __init__(
-        self, s: XNetSettings, table: Array, features: int, side_widths: list[int], rng: Generator
+        self,
+        s: XNetSettings,
+        table: Array,
+        features: int,
+        side_widths: list[int],
+        classes: int,
+        rng: Generator,
     ) -> None:
         self.width, encoded = s.width, s.windows * s.filters
         self.encoder = SentenceEncoder(
@@ -97,17 +103,14 @@ class Network(Layer):
         self.standardize = BatchNorm(features) if features else Chain()
         self.join = Join()
         if s.combine == "interact":
-            hidden = Linear(4 * s.width + features, s.width, rng), Tanh()
-            self.head = Chain(*hidden, Linear(s.width, 1, rng))
+            hidden = [Linear(4 * s.width + features, s.width, rng), Tanh()]
         else:  # all linear, so a lone title shifts the scores of all its sentences alike
-            self.head = Chain(Linear(2 * s.width + features, s.width, rng), Linear(s.width, 1, rng))
-        self.loss = BinaryCrossEntropy()
+            hidden = [Linear(2 * s.width + features, s.width, rng)]
+        self.head = Chain(*hidden, Linear(s.width, classes, rng))
 
     def forward(self, batch: DocumentBatch) -> tuple[Array, SimpleNamespace]:
         back, sentences = SimpleNamespace(), len(batch.features.values)
-        encoded, back.encoder = self.encoder(
-            batch.pieces, batch.texts
-        )  # (texts, windows * filters)
+        encoded, back.encoder = self.encoder(batch.pieces, batch.texts)  # a row for each text
         texts, back.drop = self.drop(encoded)
         x = batch.features.like(texts[:sentences])  # for each document, its sentences
         side_texts = batch.items.like(texts[sentences:])  # and its title and captions
@@ -122,15 +125,11 @@ class Network(Layer):
 
         features, back.standardize = self.standardize(batch.features)
         joined, back.join = self.join(combined, features)
-        scores, back.head = self.head(joined.values)  # (sentences, 1)
-        if batch.targets is None:
-            return scores[:, 0], back
-        loss, back.loss = self.loss(scores[:, 0], batch.targets)
-        return loss, back
+        scores, back.head = self.head(joined.values)  # (sentences, classes)
+        return scores, back
 
-    def backward(self, back: SimpleNamespace, d_loss: Array) -> None:
-        d_scores, _ = back.loss(d_loss)
-        d_joined = back.head(d_scores[:, None])
+    def backward(self, back: SimpleNamespace, d_scores: Array) -> None:
+        d_joined = back.head(d_scores)
         d_combined, d_features = back.join(d_joined)
         back.standardize(d_features)  # for its gain and bias
 

@@ -33,7 +33,7 @@ def along(axis, function, a, b):
     return [[function(u, v) for u, v in zip(row_a, row_b)] for row_a, row_b in zip(a, b)]
 
 
-@equation("Linear", "ThreadedLinear")
+@equation("Linear")
 def linear(layer, x):
     w, b = layer.weight.value, layer.bias.value
     return [[sum(row * w[:, j]) + b[j] for j in range(len(b))] for row in x]

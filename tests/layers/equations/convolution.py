@@ -75,7 +75,7 @@ def sentence_encoder(layer, pieces, texts):
     return conv_block(layer.block, [vectors[ids] for ids in texts]).reshape(len(texts), -1)
 
 
-@equation("MultiPerspective", "FusedMultiPerspective")
+@equation("MultiPerspective")
 def multi_perspective(_, questions, answers):
     def compare(q, a):
         columns, groups = list(zip(q.T, a.T)), [(g, h) for g in q for h in a]

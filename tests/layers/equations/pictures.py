@@ -29,7 +29,7 @@ def max_pool2d(layer, x):
     return tile_maxima(x, layer.size)
 
 
-@equation("Conv2D", "FusedConv2D")
+@equation("Conv2D")
 def conv2d(layer, x):
     w, n = layer.weight.value, len(layer.weight.value)
     x = np.pad(x, [(0, 0), layer.padding, layer.padding, (0, 0)])

@@ -12,7 +12,7 @@ from tests.layers.equations.basic import (
 )
 
 
-@equation("LSTM", "FusedLSTM")
+@equation("LSTM")
 def lstm(layer, x, h_first, c_first):
     w, u, b = layer.weight.value, layer.recurrent.value, layer.bias.value
 

@@ -53,10 +53,3 @@ def through_block(layer, rows):
 @equation("TransformerBlock")
 def transformer_block(layer, x):
     return [through_block(layer, rows) for rows in x]
-
-
-@equation("FusedEncoder")
-def encoder(layer, x):
-    for block in layer.blocks.steps:
-        x = transformer_block(block, x)
-    return [rows[0] for rows in x]

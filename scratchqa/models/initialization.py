@@ -1,0 +1,55 @@
+"""What a new model starts from: what the user asked for, and word vectors that suit the data."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scratchqa.data import Dataset
+from scratchqa.data.corpus import Corpus
+from scratchqa.layer import Layer
+from scratchqa.models.settings import Settings
+from scratchqa.tasks import Task
+from scratchqa.text.vector_sources import load_vectors
+from scratchqa.text.vectors import WordVectors
+from scratchqa.utils.errors import InputError
+from scratchqa.utils.progress import Progress
+
+MOST_UNKNOWN = 0.3  # of all running words
+MULTILINGUAL = "hf:google-bert/bert-base-multilingual-cased"
+
+
+class Request(NamedTuple):
+    """A training run's choices, and its data."""
+
+    changes: Mapping[str, Any]  # the settings that the user gave
+    settings: Settings  # and all of them
+    vectors: str | Path | None
+    seed: int
+    layers: Sequence[type[Layer]]
+    loss: Layer | None
+    task: Task
+    dataset: Dataset
+    corpus: Corpus  # of every domain that is trained on
+
+
+def word_vectors(request: Request, report: Progress) -> WordVectors:
+    """The vectors that were asked for, or else the data set's own, if they suit its texts."""
+    source = request.vectors or request.dataset.vectors
+    vectors = load_vectors(source)
+    if (share := unknown_share(vectors, request.corpus)) > MOST_UNKNOWN:
+        raise InputError(
+            f"The vectors {str(source)!r} lack {share:.0%} of the words in the training data. "
+            f"Choose others with --vectors: {MULTILINGUAL} covers some 100 languages, and random "
+            "covers any word."
+        )
+    report.say(f"vectors: {source}, {vectors.width} wide; {share:.1%} of the words are unknown")
+    return vectors
+
+
+def unknown_share(known: Any, corpus: Corpus) -> float:
+    """The share of all running words that are not `in known`."""
+    unknown = np.array([word not in known for word in corpus.words], bool)
+    running = np.concatenate([corpus.contexts.values, corpus.candidates.values])
+    return float(unknown[running].sum() / max(len(running), 1))
