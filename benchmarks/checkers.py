@@ -9,7 +9,7 @@ import torch
 from scipy.optimize import check_grad
 
 from scratchqa import check_gradients
-from scratchqa.gradcheck.adapt.forms import adapted
+from scratchqa.gradcheck.adapt.dispatch import adapted
 from scratchqa.gradcheck.adapt.subject import Scope, Subject
 from scratchqa.utils import nests
 

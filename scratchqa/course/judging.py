@@ -16,7 +16,7 @@ from scratchqa.course.drawing import TWICE, ZERO, private_trials, public_trials
 from scratchqa.course.feedback import difference, listing
 from scratchqa.course.marks import UNFINISHED, Answers, Mark
 from scratchqa.course.trial import LARGE, Trial, named
-from scratchqa.gradcheck.measure.differences import true_gradients
+from scratchqa.gradcheck.measure.finite_differences import true_gradients
 from scratchqa.layer import Layer
 
 # The public trials decide what is close enough, so that `check` and `grade` agree.

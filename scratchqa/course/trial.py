@@ -11,7 +11,7 @@ import numpy as np
 
 from scratchqa.backend import Array
 from scratchqa.course.marks import Answers, in_words
-from scratchqa.gradcheck.adapt import returns
+from scratchqa.gradcheck.adapt import return_values
 from scratchqa.gradcheck.report import Broken
 from scratchqa.layer import Backward, Layer
 from scratchqa.ragged import values_of
@@ -64,7 +64,7 @@ class Trial:
                     f"The output must be {_kind(upstream)}, but it is {_kind(output)}. Forward "
                     "returns a pair: the output, and then what backward will need."
                 )
-            returns.check_output(output, exact=self.rule != LARGE)
+            return_values.check_output(output, exact=self.rule != LARGE)
             answers |= named(output, f"{number}:the output")
             for name, x in inputs.items():
                 answers |= named(x, f"{number}:the input {name}")
@@ -83,14 +83,16 @@ class Trial:
                 alone = isinstance(returned, tuple | list) and len(returned) == len(call) > 1
                 x, d_x = ({name: call[name]}, (returned[place],)) if alone else (call, returned)
                 try:
-                    found = returns.input_gradients(x, d_x, self.constants, exact)
+                    found = return_values.input_gradients(x, d_x, self.constants, exact)
                 except Broken as error:
                     found = {name: np.array(in_words(error))}
                 answers |= {f"{number}:the gradient of {key}": d for key, d in found.items()}
         for name, p in layer.parameters().items():
             try:
                 if p.trainable:
-                    answers[f"0:self.{name}.grad"] = returns.gradient(name, p.value, p.grad, exact)
+                    answers[f"0:self.{name}.grad"] = return_values.gradient(
+                        name, p.value, p.grad, exact
+                    )
             except Broken as error:
                 answers[f"0:self.{name}.grad"] = np.array(in_words(error))
         return answers

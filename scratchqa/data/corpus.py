@@ -10,7 +10,7 @@ import numpy as np
 from scratchqa.backend import Indices
 from scratchqa.data import Example
 from scratchqa.ragged import Ragged
-from scratchqa.text.bags import Bags, word_counts, word_sets
+from scratchqa.text.bag_of_words import Bags, word_counts, word_sets
 from scratchqa.text.tokens import split_words
 from scratchqa.text.vocabulary import Vocabulary
 from scratchqa.utils.errors import InputError

@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from scratchqa.gradcheck.adapt.forms import adapted
+from scratchqa.gradcheck.adapt.dispatch import adapted
 from scratchqa.gradcheck.adapt.functions import WithBackward, WithCache
-from scratchqa.gradcheck.adapt.quiet import undisturbed
+from scratchqa.gradcheck.adapt.isolation import undisturbed
 from scratchqa.gradcheck.adapt.subject import Scope
-from scratchqa.gradcheck.explain.explain import explain
-from scratchqa.gradcheck.measure.examine import Examination, examine
+from scratchqa.gradcheck.explain.findings import explain
+from scratchqa.gradcheck.measure.measurements import Examination, examine
 from scratchqa.gradcheck.report import Finding, Report
 from scratchqa.layer import Layer
 from scratchqa.utils.errors import InputError

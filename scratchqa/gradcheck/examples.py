@@ -7,10 +7,10 @@ import numpy as np
 
 from scratchqa.backend import to_device
 from scratchqa.gradcheck.adapt.adapter import input_names
-from scratchqa.gradcheck.adapt.quiet import undisturbed
+from scratchqa.gradcheck.adapt.isolation import undisturbed
 from scratchqa.gradcheck.adapt.subject import Scope
 from scratchqa.gradcheck.check import check
-from scratchqa.gradcheck.measure.examine import FLAT
+from scratchqa.gradcheck.measure.measurements import FLAT
 from scratchqa.gradcheck.report import Finding, Report, finding_for
 from scratchqa.layer import Case, Layer
 from scratchqa.utils.errors import ContractError

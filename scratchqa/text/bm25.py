@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scratchqa.text.bags import Bags
+from scratchqa.text.bag_of_words import Bags
 
 
 def bm25_weights(counts: Bags, k1: float = 1.2, b: float = 0.75) -> Bags:

@@ -6,7 +6,7 @@ import numpy as np
 
 from scratchqa.backend import Array, Indices
 from scratchqa.ragged import Ragged
-from scratchqa.text.bags import word_counts
+from scratchqa.text.bag_of_words import word_counts
 from scratchqa.text.bm25 import bm25_weights
 
 

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from scratchqa import Ragged
-from scratchqa.text.bags import word_counts
+from scratchqa.text.bag_of_words import word_counts
 from scratchqa.text.bm25 import bm25_weights
 
 

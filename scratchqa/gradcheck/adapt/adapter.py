@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from scratchqa.backend import Array
-from scratchqa.gradcheck.adapt.returns import has_gradient
+from scratchqa.gradcheck.adapt.return_values import has_gradient
 from scratchqa.layer import Layer
 from scratchqa.ragged import values_of
 from scratchqa.utils import nests

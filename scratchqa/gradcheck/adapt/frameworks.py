@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from scratchqa.gradcheck.adapt.adapter import Adapter
-from scratchqa.gradcheck.adapt.returns import has_gradient
+from scratchqa.gradcheck.adapt.return_values import has_gradient
 from scratchqa.utils import nests
 from scratchqa.utils.errors import ContractError
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from scratchqa.gradcheck.adapt.adapter import Adapter, required_arguments
-from scratchqa.gradcheck.adapt.returns import without_metrics
+from scratchqa.gradcheck.adapt.return_values import without_metrics
 from scratchqa.utils.errors import ContractError
 from scratchqa.utils.nests import describe, flattened
 

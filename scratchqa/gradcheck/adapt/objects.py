@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from scratchqa.backend import is_array
-from scratchqa.gradcheck.adapt import returns
+from scratchqa.gradcheck.adapt import return_values
 from scratchqa.gradcheck.adapt.adapter import Adapter, keyed, required_arguments
-from scratchqa.gradcheck.adapt.state import attributes
+from scratchqa.gradcheck.adapt.snapshots import attributes
 from scratchqa.layer import Parameter
 from scratchqa.utils import nests
 from scratchqa.utils.errors import ContractError, InputError
@@ -62,7 +62,9 @@ class Stateful(Adapter):
         for name, gradient in self.names.items():
             weight = nests.mapped(lambda x: x, _at(self.original, name))
             d_weight = keyed(weight, _at(live, gradient, ContractError))
-            for path, found in returns.gradients_of(name, weight, d_weight, exact=False).items():
+            for path, found in return_values.gradients_of(
+                name, weight, d_weight, exact=False
+            ).items():
                 parameters[path].grad += found
         return self.in_order(inputs, returned)
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scratchqa.backend import Array, array_module
-from scratchqa.gradcheck.adapt import returns
+from scratchqa.gradcheck.adapt import return_values
 from scratchqa.gradcheck.adapt.adapter import Adapter, input_names
-from scratchqa.gradcheck.adapt.state import changed, outside_generators, remember
+from scratchqa.gradcheck.adapt.snapshots import changed, outside_generators, remember
 from scratchqa.gradcheck.report import Floats
 from scratchqa.layer import Backward, Layer, Parameter
 from scratchqa.utils import nests
@@ -117,9 +117,11 @@ class Subject:
         if self.scope.wrt is not None and isinstance(returned, tuple) and len(self.inputs) > 1:
             unwanted = [n for n, name in enumerate(self.inputs) if name not in self.wrt]
             returned = tuple(None if n in unwanted else d_x for n, d_x in enumerate(returned))
-        found = returns.input_gradients(self.inputs, returned, self.optional, not self.outside)
+        found = return_values.input_gradients(
+            self.inputs, returned, self.optional, not self.outside
+        )
         for name, parameter in self.parameters.items():
-            found[name] = returns.gradient(name, parameter.value, parameter.grad)
+            found[name] = return_values.gradient(name, parameter.value, parameter.grad)
         return {name: found[name] for name in self.tensors if name in found}
 
     @contextmanager
@@ -138,7 +140,9 @@ class Subject:
 
     def _forward(self) -> tuple[Any, Backward]:
         y, back = self.layer(*self.inputs.values())
-        return returns.without_metrics(y) if getattr(self.layer, "has_metrics", True) else y, back
+        return return_values.without_metrics(y) if getattr(
+            self.layer, "has_metrics", True
+        ) else y, back
 
     def _optional(self) -> list[str]:
         """A Layer owes every float input a gradient, but for a loss's targets, masks and dicts."""

@@ -9,8 +9,8 @@ import numpy as np
 
 from scratchqa.gradcheck.adapt.subject import STREAM
 from scratchqa.gradcheck.explain.source import functions_run
-from scratchqa.gradcheck.measure.differences import Meter
-from scratchqa.gradcheck.measure.survey import Survey
+from scratchqa.gradcheck.measure.comparison import Survey
+from scratchqa.gradcheck.measure.finite_differences import Meter
 
 
 def lone_epsilon(surveys: list[Survey]) -> str | None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from scratchqa.backend import array_module
 from scratchqa.gradcheck.explain.causes import explain
-from scratchqa.gradcheck.measure.survey import Survey
+from scratchqa.gradcheck.measure.comparison import Survey
 from scratchqa.gradcheck.report import Finding, Floats, entry_at
 from scratchqa.utils.nests import arrays, close, mapped, on_host
 

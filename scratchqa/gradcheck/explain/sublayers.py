@@ -5,7 +5,7 @@ from copy import deepcopy
 from typing import Any
 
 from scratchqa.gradcheck.adapt.subject import Scope, Subject
-from scratchqa.gradcheck.measure.examine import Examination, examine
+from scratchqa.gradcheck.measure.measurements import Examination, examine
 from scratchqa.layer import Layer
 from scratchqa.utils.hooks import Call, watching
 

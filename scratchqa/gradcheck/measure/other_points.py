@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.gradcheck.adapt.subject import Subject
-from scratchqa.gradcheck.measure.differences import Meter
-from scratchqa.gradcheck.measure.survey import Survey
+from scratchqa.gradcheck.measure.comparison import Survey
+from scratchqa.gradcheck.measure.finite_differences import Meter
 from scratchqa.gradcheck.report import Floats
 from scratchqa.utils import nests
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from scratchqa.backend import Array, array_module
-from scratchqa.gradcheck.adapt.state import Memory, changed, remember
+from scratchqa.gradcheck.adapt.snapshots import Memory, changed, remember
 from scratchqa.gradcheck.adapt.subject import Subject
 from scratchqa.gradcheck.report import Broken, Finding, Floats
 from scratchqa.utils import nests

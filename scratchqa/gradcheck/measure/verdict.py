@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from scratchqa.gradcheck.measure.survey import Survey
+from scratchqa.gradcheck.measure.comparison import Survey
 from scratchqa.gradcheck.report import Finding
 from scratchqa.utils.nests import flattened, on_host
 

@@ -11,7 +11,7 @@ from scratchqa.backend import Array
 from scratchqa.data.corpus import Corpus
 from scratchqa.models.features.overlap import content_words
 from scratchqa.ragged import Ragged
-from scratchqa.text.bags import word_sets
+from scratchqa.text.bag_of_words import word_sets
 
 CUE_WIDTH = 4 * 3 + 1
 

@@ -11,7 +11,7 @@ from scratchqa.data.corpus import Corpus, ragged_ids
 from scratchqa.layers.convolution.holistic_conv import window_rows
 from scratchqa.models.features.overlap import OVERLAP_WIDTH, content_words, covered, word_weights
 from scratchqa.ragged import Ragged
-from scratchqa.text.bags import Bags, word_sets
+from scratchqa.text.bag_of_words import Bags, word_sets
 from scratchqa.text.vocabulary import Vocabulary
 
 WORDING_WIDTH = OVERLAP_WIDTH + 6

@@ -6,7 +6,7 @@ import numpy as np
 from scratchqa.backend import Array
 from scratchqa.data.corpus import Corpus
 from scratchqa.functions import scatter_sum
-from scratchqa.text.bags import Bags
+from scratchqa.text.bag_of_words import Bags
 from scratchqa.text.vocabulary import Vocabulary
 
 OVERLAP_WIDTH = 4

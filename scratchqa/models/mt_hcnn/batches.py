@@ -11,7 +11,7 @@ from scratchqa.models.batching import runs
 from scratchqa.models.features.overlap import covered, word_weights
 from scratchqa.models.spec import Prepared
 from scratchqa.ragged import Ragged
-from scratchqa.text.bags import word_sets
+from scratchqa.text.bag_of_words import word_sets
 from scratchqa.text.vocabulary import Vocabulary
 
 TARGET, SOURCE = 0, 1

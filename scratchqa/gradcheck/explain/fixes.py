@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from scratchqa.gradcheck.adapt.state import remember
+from scratchqa.gradcheck.adapt.snapshots import remember
 from scratchqa.gradcheck.adapt.subject import STREAM
 from scratchqa.gradcheck.explain.edits import Edit, shape_of, value_of
-from scratchqa.gradcheck.explain.goal import Goal
+from scratchqa.gradcheck.explain.expected_gradients import Goal
 from scratchqa.gradcheck.explain.source import Statement
 from scratchqa.gradcheck.measure import other_points
-from scratchqa.gradcheck.measure.differences import Meter
+from scratchqa.gradcheck.measure.finite_differences import Meter
 from scratchqa.utils import nests
 
 Round: TypeAlias = tuple[Callable[..., Iterator[Edit]], Sequence[Statement]]

@@ -14,9 +14,9 @@ from functools import cache
 import numpy as np
 
 from scratchqa.gradcheck.adapt.subject import STREAM
-from scratchqa.gradcheck.explain.goal import Goal
-from scratchqa.gradcheck.explain.values import Hooks, Site, cut_like, flat, targets_of
-from scratchqa.gradcheck.measure.survey import Survey
+from scratchqa.gradcheck.explain.expected_gradients import Goal
+from scratchqa.gradcheck.explain.instrumentation import Hooks, Site, cut_like, flat, targets_of
+from scratchqa.gradcheck.measure.comparison import Survey
 from scratchqa.gradcheck.report import Floats
 from scratchqa.utils import nests
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from scratchqa.backend import is_array
 from scratchqa.gradcheck.adapt.subject import STREAM, Subject
-from scratchqa.gradcheck.measure.differences import Meter
-from scratchqa.gradcheck.measure.survey import Survey
+from scratchqa.gradcheck.measure.comparison import Survey
+from scratchqa.gradcheck.measure.finite_differences import Meter
 from scratchqa.ragged import Ragged, values_of
 from scratchqa.utils import nests
 

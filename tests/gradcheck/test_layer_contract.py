@@ -144,7 +144,7 @@ def returning(change):
         (returning(lambda d_x: d_x[:1]), "shape", "shape (1, 3), but x has shape (2, 3)"),
         (returning(lambda d_x: d_x.T), "shape", "transposed"),
         (returning(lambda d_x: d_x * [1, np.nan, 1]), "nan", "is nan"),
-        (returning(lambda d_x: d_x @ d_x), "exception", "test_conduct.py, line"),
+        (returning(lambda d_x: d_x @ d_x), "exception", "test_layer_contract.py, line"),
     ],
 )
 def test_a_breach_is_the_only_finding(rng, cls, kind, words):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from scratchqa.gradcheck import assert_gradients, check_gradients
-from scratchqa.gradcheck.measure.survey import EXHAUSTIVE
+from scratchqa.gradcheck.measure.comparison import EXHAUSTIVE
 
 
 def relu(x):

@@ -7,12 +7,12 @@ import numpy as np
 
 from scratchqa.gradcheck.adapt.subject import STREAM, Subject
 from scratchqa.gradcheck.explain import causes
-from scratchqa.gradcheck.explain.by_hand import by_hand, smallest
 from scratchqa.gradcheck.explain.epsilon import lone_epsilon
-from scratchqa.gradcheck.explain.locate import Blame, locate
+from scratchqa.gradcheck.explain.fault_localization import Blame, locate
 from scratchqa.gradcheck.explain.patterns import diagnose
+from scratchqa.gradcheck.explain.smallest_case import by_hand, smallest
 from scratchqa.gradcheck.explain.sublayers import has_own_parts, innermost_failure
-from scratchqa.gradcheck.measure.examine import Examination
+from scratchqa.gradcheck.measure.measurements import Examination
 from scratchqa.gradcheck.report import Finding
 
 

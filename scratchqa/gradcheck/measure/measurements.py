@@ -8,14 +8,14 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import is_array
-from scratchqa.gradcheck.adapt import returns
+from scratchqa.gradcheck.adapt import return_values
 from scratchqa.gradcheck.adapt.adapter import Adapter
 from scratchqa.gradcheck.adapt.objects import Stateful
 from scratchqa.gradcheck.adapt.subject import Scope, Subject
 from scratchqa.gradcheck.measure import other_points, side_effects, verdict
-from scratchqa.gradcheck.measure.differences import Meter
+from scratchqa.gradcheck.measure.comparison import DIRECTIONS, EXHAUSTIVE, Survey
+from scratchqa.gradcheck.measure.finite_differences import Meter
 from scratchqa.gradcheck.measure.stability import overflow
-from scratchqa.gradcheck.measure.survey import DIRECTIONS, EXHAUSTIVE, Survey
 from scratchqa.gradcheck.report import Broken, Floats, Report, entry_at, finding_for
 from scratchqa.layer import Layer
 from scratchqa.utils import nests
@@ -76,7 +76,7 @@ def _subject(layer: Layer, inputs: Sequence[Any], training: bool, scope: Scope) 
 
 def _first_passes(subject: Subject, rng: Generator, report: Report) -> dict[str, Floats]:
     """The claimed gradients, once the code is known to return the right things and to behave."""
-    returns.check_output(subject.first_output, exact=not subject.outside)
+    return_values.check_output(subject.first_output, exact=not subject.outside)
     side_effects.check_forward(subject)
     subject.draw_upstream(rng)
     gradients = side_effects.checked_backward(subject)
@@ -124,7 +124,9 @@ def _compare(
         if not subject.coarse and verdict.rounds_to_float32(survey):
             if not subject.outside:
                 cause = "The output moves in jumps as this changes, as if forward rounded it to "
-                raise Broken("float32", f"{cause}float32. {returns.FLOAT32_REMEDY}", survey.name)
+                raise Broken(
+                    "float32", f"{cause}float32. {return_values.FLOAT32_REMEDY}", survey.name
+                )
             subject.coarse = True
             return _compare(found, subject, gradients, rng)
     found.surveys = surveys

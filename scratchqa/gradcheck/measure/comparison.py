@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scratchqa.backend import Indices
-from scratchqa.gradcheck.measure.differences import Meter
+from scratchqa.gradcheck.measure.finite_differences import Meter
 from scratchqa.gradcheck.report import Floats
 
 EXHAUSTIVE = 1000  # a check with at most this many entries in all measures every one

@@ -4,14 +4,14 @@ import math
 import time
 from typing import NamedTuple
 
+from scratchqa.gradcheck.explain.backward_steps import Steps
 from scratchqa.gradcheck.explain.edits import assignment_edits, small_edits
-from scratchqa.gradcheck.explain.goal import Goal
-from scratchqa.gradcheck.explain.mends import Mend, Round, mends, protecting
+from scratchqa.gradcheck.explain.expected_gradients import Goal
+from scratchqa.gradcheck.explain.fixes import Mend, Round, mends, protecting
+from scratchqa.gradcheck.explain.instrumentation import Hooks
+from scratchqa.gradcheck.explain.larger_edits import FAMILIES, missing_factors
 from scratchqa.gradcheck.explain.source import Statement, statements_run
-from scratchqa.gradcheck.explain.steps import Steps
-from scratchqa.gradcheck.explain.terms import FAMILIES, missing_factors
-from scratchqa.gradcheck.explain.values import Hooks
-from scratchqa.gradcheck.measure.survey import Survey
+from scratchqa.gradcheck.measure.comparison import Survey
 
 SECONDS = 3.0  # for the whole search
 _FAR_FETCHED = "constant", "extra", "swap"  # such edits often make up for a mistake elsewhere

@@ -7,7 +7,7 @@ from contextlib import contextmanager, redirect_stdout
 
 import numpy as np
 
-from scratchqa.gradcheck.adapt.state import outside_generators
+from scratchqa.gradcheck.adapt.snapshots import outside_generators
 
 
 class Discarded(io.TextIOBase):
