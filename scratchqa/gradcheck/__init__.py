@@ -1,6 +1,6 @@
 """Is a backward pass the derivative of its forward pass? If not: where, and why?
 
-Read `check` first. It calls on `adapt`, `measure` and `explain` in turn, and fills in a `report`.
+Read `check` first. It calls `adapt`, `measure` and `explain` in turn, and fills in a `report`.
 `strategies` needs Hypothesis, so it is imported by its own name.
 """
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from scratchqa.gradcheck.adapt.dispatch import adapted
 from scratchqa.gradcheck.adapt.functions import WithBackward, WithCache
-from scratchqa.gradcheck.adapt.isolation import undisturbed
+from scratchqa.gradcheck.adapt.isolation import isolated
 from scratchqa.gradcheck.adapt.subject import Scope
 from scratchqa.gradcheck.explain.findings import explain
-from scratchqa.gradcheck.measure.measurements import Examination, examine
+from scratchqa.gradcheck.measure.measurements import Measurements, measure
 from scratchqa.gradcheck.report import Finding, Report
 from scratchqa.layer import Layer
 from scratchqa.utils.errors import InputError
@@ -45,12 +45,10 @@ def check_gradients(
     """
     if rtol is not None and not 0 < rtol < 1:
         raise InputError(f"rtol is a relative tolerance, above 0 and below 1, and not {rtol}.")
-    owner = getattr(layer, "__self__", None)  # MyFunction, of MyFunction.apply
-    name = getattr(owner if isinstance(owner, type) else layer, "__name__", type(layer).__name__)
-    with undisturbed():
+    with isolated():
         code, arrays = adapted(layer, inputs, grad, backward, cache, weights)
     scope = Scope(term, parameters, wrt, rtol, seed)
-    return check(name, code, arrays, scope, find_line=not _is_shrinking())
+    return check(_name_of(layer), code, arrays, scope, find_line=not _is_shrinking())
 
 
 def assert_gradients(layer: Any, *inputs: Any, **options: Any) -> None:
@@ -74,31 +72,43 @@ def check(
 
     Without `echo_ok`, it prints nothing unless the check fails.
     """
-    with undisturbed() as printed:
-        found = examine(layer, inputs, scope)
-        found.report.name = name
-        if _lacks_cache_keyword(found, layer, inputs, scope):
+    with isolated() as output:
+        measured = measure(layer, inputs, scope)
+        measured.report.name = name
+        if _lacks_cache_keyword(measured, layer, inputs, scope):
             cause = "forward gives (out, cache), and backward takes (d_out, cache). Add cache=True."
             return Report(name, [Finding("contract", cause)])
-        shown = explain(found, find_line)
-    if printed and (echo_ok or not found.report.ok):
-        with undisturbed(quiet=False), suppress(Exception):
-            shown.gradients() if shown and shown.upstream is not None else layer(*inputs)
+        shown = explain(measured, find_line)
+    if output.written and (echo_ok or not measured.report.ok):
+        with isolated(quiet=False), suppress(Exception):
+            if shown and shown.upstream is not None:
+                shown.gradients()
+            else:
+                layer(*inputs)
     if isinstance(layer, WithBackward):  # it may keep its last inputs, so end on the real ones
-        with undisturbed(), suppress(Exception):
-            layer(*inputs)[1](found.subject and found.subject.upstream)
-    return found.report
+        with isolated(), suppress(Exception):
+            _, back = layer(*inputs)
+            back(measured.subject.upstream if measured.subject else None)
+    return measured.report
+
+
+def _name_of(code: Any) -> str:
+    owner = getattr(code, "__self__", None)
+    if isinstance(owner, type):  # MyFunction, of MyFunction.apply
+        return owner.__name__
+    return getattr(code, "__name__", type(code).__name__)
 
 
 def _is_shrinking() -> bool:
     """Hypothesis makes a test fail hundreds of times, and shows only the last report."""
     control = sys.modules.get("hypothesis.control")
-    running = control and control.currently_in_test_context()
-    return bool(control and running and not control.current_build_context().is_final)
-
-
-def _lacks_cache_keyword(found: Examination, layer: Layer, inputs: Any, scope: Scope) -> bool:
-    """Did the check break down, where with cache=True it would run?"""
-    if type(layer) is not WithBackward or found.report.ok or found.surveys:
+    if control is None or not control.currently_in_test_context():
         return False
-    return bool(examine(WithCache(layer.code, layer.derivative), inputs, scope).surveys)
+    return not control.current_build_context().is_final
+
+
+def _lacks_cache_keyword(measured: Measurements, layer: Layer, inputs: Any, scope: Scope) -> bool:
+    """Did the check stop early, where with cache=True it would run?"""
+    if type(layer) is not WithBackward or measured.report.ok or measured.comparisons:
+        return False
+    return bool(measure(WithCache(layer.code, layer.derivative), inputs, scope).comparisons)

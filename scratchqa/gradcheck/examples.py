@@ -7,10 +7,10 @@ import numpy as np
 
 from scratchqa.backend import to_device
 from scratchqa.gradcheck.adapt.adapter import input_names
-from scratchqa.gradcheck.adapt.isolation import undisturbed
+from scratchqa.gradcheck.adapt.isolation import isolated
 from scratchqa.gradcheck.adapt.subject import Scope
 from scratchqa.gradcheck.check import check
-from scratchqa.gradcheck.measure.measurements import FLAT
+from scratchqa.gradcheck.measure.measurements import ALL_SLOPES_ZERO
 from scratchqa.gradcheck.report import Finding, Report, finding_for
 from scratchqa.layer import Case, Layer
 from scratchqa.utils.errors import ContractError
@@ -26,8 +26,9 @@ def build_example(cls: type[Layer], rng: np.random.Generator) -> Case:
             f"'return cls(), (x,)', but it returned {describe(case)}."
         )
     layer, *inputs = case
-    packed = len(inputs) == 1 and type(inputs[0]) in (tuple, list)  # a NamedTuple is one input
-    return layer, tuple(inputs[0] if packed else inputs)
+    if len(inputs) == 1 and type(inputs[0]) in (tuple, list):  # a NamedTuple is one input
+        return layer, tuple(inputs[0])
+    return layer, tuple(inputs)
 
 
 def check_class(
@@ -51,25 +52,27 @@ def check_cases(
     to_device(np.zeros(0), device)  # a missing GPU is no fault of the class
     cases = []
     try:
-        with undisturbed():
+        with isolated():
             for index in range(examples):
                 layer, inputs = draw(np.random.default_rng([seed, 2, index]))
                 cases.append((layer.to(device), moved(inputs, device), Scope(seed=seed + index)))
     except Exception as error:
         return Report(name, [finding_for(error)])
-    reports: list[Report] = []
-    for layer, inputs, scope in sorted(cases, key=lambda case: flattened(case[1]).size):
-        scope = scope._replace(elsewhere=len(reports) >= examples - 3)  # the largest will do
-        reports.append(
-            report := check(name, layer, inputs, scope, echo_ok=len(reports) + 1 == examples)
-        )
+    cases.sort(key=lambda case: flattened(case[1]).size)
+    reports = []
+    for number, (layer, inputs, scope) in enumerate(cases, start=1):
+        scope = scope._replace(other_points=number > examples - 3)  # the three largest will do
+        report = check(name, layer, inputs, scope, echo_ok=number == examples)
+        reports.append(report)
         if not report.ok:
             named = zip(input_names(layer, len(inputs)), inputs)
             report.example = "; ".join(f"{key}, {describe(x)}" for key, x in named)
             return report
-    if not any(report.compared and FLAT not in report.notes for report in reports):
+    if not any(report.compared and ALL_SLOPES_ZERO not in report.notes for report in reports):
         cause = "Every example was empty, or had no slope but zero. Draw sizes from 1 up."
         return Report(name, [Finding("inconclusive", cause)])
-    report.compared = sum(report.compared for report in reports)
-    report.notes = list(dict.fromkeys(n for report in reports for n in report.notes if n != FLAT))
-    return report
+    last = reports[-1]
+    last.compared = sum(report.compared for report in reports)
+    notes = [note for report in reports for note in report.notes if note != ALL_SLOPES_ZERO]
+    last.notes = list(dict.fromkeys(notes))
+    return last

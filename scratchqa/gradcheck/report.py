@@ -36,7 +36,7 @@ class Finding:
     numeric_gradient: Floats | None = field(default=None, repr=False)  # NaN where not measured
     file: str | None = None  # where in the user's source the gradient first goes wrong
     line: int | None = None
-    mend: str | None = field(default=None, repr=False)  # that line, corrected
+    mend: str | None = field(default=None, repr=False)  # the fix: that line, corrected
 
     @property
     def place(self) -> str:
@@ -89,29 +89,35 @@ class Report:
         return self.ok
 
     def __repr__(self) -> str:
-        if self.ok:
-            lines = [f"{self.name}: ok, {self.compared:,} slopes agree"]
-        else:
-            verdict = "INCONCLUSIVE" if self.inconclusive else "FAILED"
-            lines = [f"{self.name}: {verdict}{' in eval mode' if self.mode == 'eval' else ''}"]
-        parts = [self.explanation, *(_paragraph(note, "") for note in self._notes()), self.by_hand]
-        return "\n".join(lines + [textwrap.indent(part, "  ") for part in parts if part])
+        notes = [_paragraph(note, "") for note in self._notes()]
+        parts = [self.explanation, *notes, self.by_hand]
+        details = [textwrap.indent(part, "  ") for part in parts if part]
+        return "\n".join([f"{self.name}: {self._verdict()}", *details])
 
     def _repr_html_(self) -> str:
-        """In a notebook, the mends are folded away."""
+        """In a notebook, the fixes are hidden until they are clicked."""
         return f"<pre>{html.escape(str(self))}</pre>{folded(self.mends)}"
 
     @property
     def explanation(self) -> str:
-        """The findings, each line that is to blame, and the steps. It gives no mend away."""
-        places = dict.fromkeys(f.place for f in self.findings if f.kind != "exception")
-        steps = ", ".join(f"{n} {'right' if right else 'WRONG'}" for n, right in self.steps.items())
-        in_order = _paragraph(f"Step by step: {steps}.", "") if steps else ""
-        return "\n".join(filter(None, [*map(str, self.findings), in_order, *places]))
+        """The findings, each line that is to blame, and the steps. It shows no fix."""
+        parts = [str(finding) for finding in self.findings]
+        if self.steps:
+            steps = [f"{name} {'right' if ok else 'WRONG'}" for name, ok in self.steps.items()]
+            parts.append(_paragraph(f"Step by step: {', '.join(steps)}.", ""))
+        parts += dict.fromkeys(f.place for f in self.findings if f.kind != "exception")
+        return "\n".join(part for part in parts if part)
 
     @property
     def mends(self) -> str:
+        """The fixes, each with the number of its line."""
         return "\n".join(dict.fromkeys(f"line {f.line}: {f.mend}" for f in self.findings if f.mend))
+
+    def _verdict(self) -> str:
+        if self.ok:
+            return f"ok, {self.compared:,} slopes agree"
+        verdict = "INCONCLUSIVE" if self.inconclusive else "FAILED"
+        return f"{verdict} in eval mode" if self.mode == "eval" else verdict
 
     def _notes(self) -> list[str]:
         notes = [*self.notes]
@@ -142,15 +148,15 @@ def finding_for(error: BaseException) -> Finding:
     if isinstance(error, ContractError):
         return Finding("contract", str(error))
     frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if is_users(frame.filename)]
-    frame = (own or frames)[-1]
-    return Finding(
-        "exception",
+    users = [frame for frame in frames if is_users(frame.filename)]
+    frame = users[-1] if users else frames[-1]
+    cause = (
         f"{frame.name} raised {type(error).__name__}: {str(error).strip()}\n"
-        f"  {frame.filename}, line {frame.lineno}\n    {frame.line}\n{hint_for(error)}".rstrip(),
-        file=frame.filename if own else None,
-        line=frame.lineno if own else None,
-    )
+        f"  {frame.filename}, line {frame.lineno}\n    {frame.line}\n{hint_for(error)}"
+    ).rstrip()
+    if users:
+        return Finding("exception", cause, file=frame.filename, line=frame.lineno)
+    return Finding("exception", cause)
 
 
 def is_users(file: str) -> bool:
@@ -158,10 +164,12 @@ def is_users(file: str) -> bool:
     return not file.startswith((*_LIBRARIES, "<frozen"))
 
 
-def folded(mends: str) -> str:
-    """HTML that shows the mends on a click."""
-    inside = f"<summary>Show the corrected line</summary><pre>{html.escape(mends)}</pre>"
-    return f"<details>{inside}</details>" if mends else ""
+def folded(fixes: str) -> str:
+    """HTML that shows the fixes on a click."""
+    if not fixes:
+        return ""
+    summary = "<summary>Show the corrected line</summary>"
+    return f"<details>{summary}<pre>{html.escape(fixes)}</pre></details>"
 
 
 def entry_at(position: int | np.integer, shape: tuple[int, ...]) -> Entry:

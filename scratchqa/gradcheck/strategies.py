@@ -91,7 +91,11 @@ class _ShrinkingGenerator(np.random.Generator):
         seeded = super().integers(low, high, size, dtype, endpoint)  # it checks the arguments too
         if self.draw is None or np.size(seeded) > 64:  # Hypothesis has room for only so many
             return seeded
-        low, high = (0, low) if high is None else (low, high)
-        bounds = zip(*(np.broadcast_to(end, np.shape(seeded)).flat for end in (low, high)))
-        drawn = [self.draw(st.integers(int(a), int(b) - 1 + endpoint)) for a, b in bounds]
+        if high is None:
+            low, high = 0, low
+        lows, highs = (np.broadcast_to(end, np.shape(seeded)) for end in (low, high))
+        drawn = [
+            self.draw(st.integers(int(a), int(b) if endpoint else int(b) - 1))
+            for a, b in zip(lows.flat, highs.flat)
+        ]
         return np.array(drawn, dtype).reshape(np.shape(seeded))[()]

@@ -6,12 +6,8 @@ import pytest
 from scratchqa import InputError, Layer, check_gradients
 
 RNG = np.random.default_rng(2)
-X, W, B, LABELS = (
-    RNG.normal(size=(4, 3)),
-    RNG.normal(size=(3, 2)),
-    RNG.normal(size=2),
-    np.arange(4) % 3,
-)
+X, W, B = RNG.normal(size=(4, 3)), RNG.normal(size=(3, 2)), RNG.normal(size=2)
+LABELS = np.arange(4) % 3
 
 
 def affine(x, w, b, options=None):
@@ -67,7 +63,8 @@ def lists_of_weights(k):
         def backward(self, d_y):
             self.grads = [k * self.x.T @ d_y, d_y.sum(axis=0)]
 
-    (listed := Listed()).params = [W, B]
+    listed = Listed()
+    listed.params = [W, B]
     return check_gradients(listed, X, weights={"params": "grads"})
 
 
@@ -133,8 +130,18 @@ def custom_vjp(k):
     return check_gradients(f, jax.numpy.array(X), jax.numpy.array(W))
 
 
-FORMS = [cs231n, loss_and_gradient, an_object, lists_of_weights, a_dict, global_dropout]
-FORMS += [float32_only, pytorch, float32_module, custom_vjp]
+FORMS = [
+    cs231n,
+    loss_and_gradient,
+    an_object,
+    lists_of_weights,
+    a_dict,
+    global_dropout,
+    float32_only,
+    pytorch,
+    float32_module,
+    custom_vjp,
+]
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -154,7 +161,7 @@ def test_the_right_code_passes_and_a_few_percent_more_fails(form):
         (float32_only, "checked at that precision: an error under about 1e-03"),
     ],
 )
-def test_what_was_left_out_or_goes_against_our_rules_is_a_note(form, words):
+def test_what_was_left_out_or_is_a_side_effect_is_a_note(form, words):
     assert words in " ".join(form(1).notes)
 
 
@@ -228,7 +235,12 @@ def test_weights_may_have_two_names_and_lie_in_a_list_of_layers():
 
 def test_a_function_that_keeps_its_input_is_left_with_the_real_one():
     kept = []
-    check_gradients(lambda w: kept.append(w) or ((w * w).sum(), 2 * w), W, grad=True)
+
+    def loss(w):
+        kept.append(w)
+        return (w * w).sum(), 2 * w
+
+    check_gradients(loss, W, grad=True)
     np.testing.assert_array_equal(kept[-1], W, strict=True)
 
 
@@ -238,7 +250,8 @@ def test_a_torch_function_may_have_arguments_and_outputs_with_no_gradient(torch,
         @staticmethod
         def forward(ctx, x, mask, order):
             ctx.mask = mask
-            ctx.mark_non_differentiable(mean := x.mean())
+            mean = x.mean()
+            ctx.mark_non_differentiable(mean)
             return (x * mask).permute(*order), mean
 
         @staticmethod

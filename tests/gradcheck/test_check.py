@@ -32,7 +32,9 @@ class Noisy(Layer):
         centred, mask = saved
         self.gain.grad += (d_y * mask * centred).sum(axis=0)
         d_centred = d_y * mask * self.gain.value
-        return d_centred - self.training * d_centred.mean(axis=0)
+        if self.training:
+            return d_centred - d_centred.mean(axis=0)
+        return d_centred
 
 
 class Batch(NamedTuple):
@@ -90,13 +92,13 @@ def test_a_mistake_in_eval_mode_alone_is_caught(rng):
     assert "FAILED in eval mode" in str(report)
 
 
-def test_statistics_must_stand_still_in_eval_mode(rng):
-    class Restless(Noisy):
+def test_statistics_must_not_change_in_eval_mode(rng):
+    class AlwaysUpdates(Noisy):
         def forward(self, x):
             self.mean.value += 1
             return super().forward(x)
 
-    (finding,) = check_gradients(Restless(rng), rng.normal(size=(4, 3))).findings
+    (finding,) = check_gradients(AlwaysUpdates(rng), rng.normal(size=(4, 3))).findings
     assert (finding.kind, finding.tensor) == ("changed", "mean")
 
 

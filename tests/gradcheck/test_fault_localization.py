@@ -1,4 +1,4 @@
-"""A failure names the line that is wrong, and the mend is there for those who ask."""
+"""A failure names the line that is wrong, and shows its fix only on request."""
 
 import linecache
 import runpy
@@ -35,7 +35,8 @@ def checked(tmp_path, *changes):
     for right, wrong in changes:
         assert source.count(right) == 1
         source = source.replace(right, wrong)
-    (file := tmp_path / "mine.py").write_text(source)
+    file = tmp_path / "mine.py"
+    file.write_text(source)
     names, rng = runpy.run_path(str(file)), np.random.default_rng(0)
     code, inputs = names["backward"].__code__, (rng.normal(size=(4, 3)), rng.normal(size=(3, 3)))
     report = check_gradients(names["forward"], *inputs, backward=names["backward"], cache=True)
@@ -56,17 +57,17 @@ def checked(tmp_path, *changes):
         ("d_x += d_y", "d_x = d_y", 17),
     ],
 )
-def test_the_wrong_line_is_named_and_its_mend_is_right_but_not_shown(right, wrong, line, tmp_path):
+def test_the_wrong_line_is_named_and_its_fix_is_right_but_not_shown(right, wrong, line, tmp_path):
     report = checked(tmp_path, (right, wrong))
     assert {(f.file, f.line) for f in report.findings} == {(str(tmp_path / "mine.py"), line)}
-    text, mend = SOURCE.splitlines()[line - 1].strip(), report.findings[0].mend
+    text, fix = SOURCE.splitlines()[line - 1].strip(), report.findings[0].mend
     assert text.replace(right, wrong) in str(report)
-    assert mend + "\n" not in str(report)
+    assert fix + "\n" not in str(report)
     assert "<details>" in report._repr_html_()
-    assert checked(tmp_path, (text, mend)).ok
+    assert checked(tmp_path, (text, fix)).ok
 
 
-def test_a_line_that_no_edit_mends_is_found_by_its_steps(tmp_path):
+def test_a_line_that_no_edit_fixes_is_found_by_its_steps(tmp_path):
     report = checked(tmp_path, ("d_h * (1 - h**2)", "np.cos(3 * h + 0.3 * x) * np.sin(w[0])"))
     assert {(f.line, f.mend) for f in report.findings} == {(14, None)}
     assert report.steps == {"d_h": True, "d_z": False, "d_w": False, "d_x": False}
@@ -97,7 +98,8 @@ def test_a_notebook_cell_has_lines_too(rng, monkeypatch):
 
 
 def test_source_that_was_edited_after_it_ran_is_not_blamed(rng, tmp_path):
-    (file := tmp_path / "mine.py").write_text(SOURCE.replace("d_z @ w.T", "d_z @ w"))
+    file = tmp_path / "mine.py"
+    file.write_text(SOURCE.replace("d_z @ w.T", "d_z @ w"))
     names = runpy.run_path(str(file))
     file.write_text(SOURCE.replace("d_x += d_y", "d_x -= d_y  # another mistake"))
     inputs = rng.normal(size=(2, 3, 3))
@@ -147,7 +149,8 @@ def test_the_case_that_is_printed_can_be_redone_by_hand_and_a_print_shows_once(r
         print("x is", x.tolist())
         return d_y * x
 
-    report, case = check_gradients(np.square, rng.normal(size=(50, 40)), backward=backward), {}
+    report = check_gradients(np.square, rng.normal(size=(50, 40)), backward=backward)
+    case = {}
     for line in report.by_hand.splitlines()[1:]:
         name, _, value = line.strip().partition(" = ")
         case[name] = np.array(eval(value))

@@ -1,4 +1,4 @@
-"""Sensitive at every scale and size, yet silent on what is right."""
+"""At every scale and size, a small error is found and a right gradient passes."""
 
 import numpy as np
 import pytest
@@ -44,8 +44,9 @@ def test_the_right_gradient_passes_and_one_percent_more_fails(name, seed):
 @pytest.mark.parametrize("size", [EXHAUSTIVE, 20 * EXHAUSTIVE])
 def test_one_wrong_entry_is_found(rng, size):
     w = rng.uniform(1, 2, size)
-    slip = 1 + 0.01 * (np.arange(size) == 777)
-    report = check_gradients(lambda w: w @ w, w, grad=lambda w: 2 * w * slip)
+    factors = np.ones(size)
+    factors[777] = 1.01
+    report = check_gradients(lambda w: w @ w, w, grad=lambda w: 2 * w * factors)
     assert [finding.entry for finding in report.findings] == [(777,)]
     assert report.sampled == (["w"] if size > EXHAUSTIVE else [])
 

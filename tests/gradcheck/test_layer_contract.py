@@ -147,7 +147,7 @@ def returning(change):
         (returning(lambda d_x: d_x @ d_x), "exception", "test_layer_contract.py, line"),
     ],
 )
-def test_a_breach_is_the_only_finding(rng, cls, kind, words):
+def test_a_violation_is_the_only_finding(rng, cls, kind, words):
     (finding,) = check_gradients(cls(), rng.normal(size=(2, 3))).findings
     assert finding.kind == kind
     assert words in finding.cause

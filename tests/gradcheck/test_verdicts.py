@@ -1,4 +1,4 @@
-"""Ok means ok, and right code is not failed."""
+"""Code that is right only by luck does not pass, and right code is not failed."""
 
 import numpy as np
 import pytest
@@ -12,7 +12,8 @@ from scratchqa.losses import BinaryCrossEntropy, CrossEntropy
 def test_right_code_on_hard_inputs_passes(case):
     for seed in range(10):
         arguments, options = case(np.random.default_rng(seed))
-        assert (report := check_gradients(*arguments, **options, seed=seed)).ok, report
+        report = check_gradients(*arguments, **options, seed=seed)
+        assert report.ok, report
 
 
 def relu(x):
@@ -21,7 +22,8 @@ def relu(x):
 
 def test_one_zero_in_a_large_tensor_does_not_hide_a_lost_row(rng):
     x = rng.normal(size=(200, 32))
-    x[0, 0], kept = 0, np.arange(200)[:, None] != 150
+    x[0, 0] = 0
+    kept = np.arange(200)[:, None] != 150
     report = check_gradients(relu, x, backward=lambda d, x: d * (x > 0) * kept)
     assert report.findings[0].entry[0] == 150
 
@@ -86,7 +88,7 @@ def test_an_epsilon_is_named_and_rtol_accepts_its_gap():
     assert check_gradients(loss, p, grad=lambda p: -1 / p, rtol=1e-5)
 
 
-def test_a_loss_needs_no_gradient_for_float_labels_but_a_layer_owes_one_for_each_input(rng):
+def test_a_loss_needs_no_gradient_for_float_labels_but_a_layer_needs_one_for_each_input(rng):
     class Sum(Layer):
         def forward(self, a, b):
             return a + b, None
@@ -114,7 +116,7 @@ def test_overflow_that_a_stable_form_avoids_is_a_note(rng):
     assert not check_gradients(layer, *inputs).notes
 
 
-def test_an_input_that_is_bound_by_a_rule_is_not_failed_for_breaking_it(rng):
+def test_an_input_with_a_constraint_is_not_failed_for_breaking_it(rng):
     a = rng.normal(size=(3, 3))
     report = check_gradients(lambda a: np.linalg.slogdet(a)[1], a @ a.T, grad=np.linalg.inv)
     assert report.ok

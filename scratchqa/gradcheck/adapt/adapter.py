@@ -15,9 +15,9 @@ from scratchqa.utils import nests
 
 
 class Adapter(Layer):
-    """Outside code, as a layer. It is handed copies, so our rules of conduct do not bind it.
+    """Code that is not a `Layer`, wrapped as one.
 
-    What it does against those rules is listed in `remarks`.
+    It is handed copies, so its side effects fail no check. They are listed in `notes`.
     """
 
     code: Callable[..., Any]  # the user's forward pass
@@ -28,7 +28,7 @@ class Adapter(Layer):
     wrt: Sequence[int] | None = None
 
     def __init__(self) -> None:
-        self.remarks: set[str] = set()
+        self.notes: set[str] = set()
 
     def arguments(self, nest: Any) -> Any:
         """A copy for the user's code."""
@@ -39,12 +39,13 @@ class Adapter(Layer):
         return nests.mapped(copy, nest)
 
     def call(self, function: Callable[..., Any], what: str, *given: Any, more: Any = ()) -> Any:
-        """function(*given, *more), on copies of what is given. A change to one is remarked on."""
-        result = function(*(handed := self.arguments(given)), *more)
-        if self.training:  # `Subject` leaves this mode after the first passes, to save time
-            before, after = nests.flattened(self.arguments(given)), nests.flattened(handed)
+        """function(*given, *more), on copies of what is given. A change to one gets a note."""
+        copies = self.arguments(given)
+        result = function(*copies, *more)
+        if self.training:  # the checker leaves this mode after the first passes, to save time
+            before, after = nests.flattened(self.arguments(given)), nests.flattened(copies)
             if not np.array_equal(before, after, equal_nan=True):
-                self.remarks.add(f"It changes {what} in place, which its caller may still need.")
+                self.notes.add(f"It changes {what} in place, which its caller may still need.")
         return result
 
     def in_order(self, inputs: Sequence[Any], returned: Any) -> Any:
@@ -52,17 +53,29 @@ class Adapter(Layer):
         if isinstance(returned, dict) and not any(isinstance(x, dict) for x in inputs):
             names = input_names(self, len(inputs))
             returned = list(_by_name(names, returned).values())
-        floats = [n for n, x in enumerate(inputs) if has_gradient(x)]
-        readings = [returned, [returned]] if isinstance(returned, tuple | list) else [[returned]]
-        selections: list[Sequence[int]] = [range(len(inputs)), floats, self.wrt or floats]
-        for count in {len(reading) for reading in readings} if self.may_omit else ():
-            selections += combinations(floats, count)
-        options = [dict(zip(s, r)) for s in selections for r in readings if len(s) == len(r)]
-        if not options:
+        pairings = self._pairings(inputs, returned)
+        if not pairings:
             return returned
-        fitting = (o for o in options if all(_fits(inputs[n], d_x) for n, d_x in o.items()))
-        chosen = next(fitting, max(options, key=len))
-        return tuple(keyed(x, chosen.get(n)) for n, x in enumerate(inputs))
+        fitting = (p for p in pairings if all(_fits(inputs[n], d_x) for n, d_x in p.items()))
+        chosen = next(fitting, max(pairings, key=len))
+        return tuple(keyed_like(x, chosen.get(n)) for n, x in enumerate(inputs))
+
+    def _pairings(self, inputs: Sequence[Any], returned: Any) -> list[dict[int, Any]]:
+        """Each way to assign the returned gradients to positions of inputs, likeliest first."""
+        readings: list[Sequence[Any]] = [[returned]]
+        if isinstance(returned, tuple | list):  # several gradients, or one for a tuple input
+            readings = [returned, [returned]]
+        floats = [n for n, x in enumerate(inputs) if has_gradient(x)]
+        selections: list[Sequence[int]] = [range(len(inputs)), floats, self.wrt or floats]
+        if self.may_omit:
+            for count in {len(reading) for reading in readings}:
+                selections += combinations(floats, count)
+        return [
+            dict(zip(positions, gradients))
+            for positions in selections
+            for gradients in readings
+            if len(positions) == len(gradients)
+        ]
 
 
 def input_names(layer: Layer, count: int) -> list[str]:
@@ -81,22 +94,29 @@ def required_arguments(function: Callable[..., Any]) -> int:
 
 
 def _fits(x: Any, d_x: Any) -> bool:
+    """Does d_x have the right form to be the gradient of x?"""
+    if d_x is None:
+        return True
     if isinstance(x, dict) or isinstance(d_x, dict):
-        return d_x is None or (isinstance(x, dict) and isinstance(d_x, dict))
+        return isinstance(x, dict) and isinstance(d_x, dict)
     if isinstance(x, tuple | list) and isinstance(d_x, tuple | list):
         return len(x) == len(d_x) and all(map(_fits, x, d_x))
-    shapes = (
-        getattr(values_of(y), "shape", len(y) if type(y) in (tuple, list) else ()) for y in (x, d_x)
-    )
-    return d_x is None or len(set(shapes)) == 1
+    return bool(_shape_or_length(x) == _shape_or_length(d_x))
 
 
-def keyed(x: Any, d_x: Any) -> Any:
+def _shape_or_length(item: Any) -> Any:
+    if type(item) in (tuple, list):
+        return len(item)
+    return getattr(values_of(item), "shape", ())
+
+
+def keyed_like(x: Any, d_x: Any) -> Any:
+    """The gradient of a dict, under that dict's own keys. Any other gradient is left as it is."""
     return _by_name(x, d_x) if isinstance(x, dict) and isinstance(d_x, dict) else d_x
 
 
 def _by_name(names: Iterable[Any], gradients: dict[Any, Any]) -> dict[Any, Any]:
-    """The gradient of "W" may be filed under "W", "dW", "d_W" or "grad_W"."""
+    """The gradient of "W" may have the key "W", "dW", "d_W" or "grad_W"."""
 
     def find(name: Any) -> Any:
         keys = name, *(f"{prefix}{name}" for prefix in ("d", "d_", "grad_"))

@@ -1,4 +1,4 @@
-"""Which form the user's code has, from the arguments of `check_gradients`."""
+"""Which adapter the user's code needs, from the arguments of `check_gradients`."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -39,28 +39,36 @@ def adapted(
             )
         if isinstance(code, Layer) and weights:
             raise InputError("weights= is not for a Layer. Make each of its weights a Parameter.")
-        return code if isinstance(code, Layer) else Stateful(code, weights or {}), arrays
+        if isinstance(code, Layer):
+            return code, arrays
+        return Stateful(code, weights or {}), arrays
     if weights:
         raise InputError("weights= is for an object with forward and backward. Pass the object.")
-    if frameworks and not (grad or backward):
-        return (Torch if "torch" in frameworks else Jax)(code, tuple(inputs)), arrays
-    if frameworks:
+    if not frameworks:
+        return _function(code, arrays, grad, backward, cache), arrays
+    if grad or backward:
         raise InputError("With tensors, the framework runs backward. Leave out grad= or backward=.")
-    return _function(code, arrays, grad, backward, cache), arrays
+    adapter = Torch if "torch" in frameworks else Jax
+    return adapter(code, tuple(inputs)), arrays
 
 
 def _function(f: Any, inputs: list[Any], grad: Any, backward: Any, cache: bool) -> Layer:
     if backward and not grad:
-        return (functions.WithCache if cache else functions.WithBackward)(f, backward)
+        if cache:
+            return functions.WithCache(f, backward)
+        return functions.WithBackward(f, backward)
     if grad and not (backward or cache):
-        return (functions.LossAndGradients if grad is True else functions.WithGrad)(f, grad)
+        if grad is True:
+            return functions.LossAndGradients(f, grad)
+        return functions.WithGrad(f, grad)
     remedy = (
         "To check a function, give one derivative: grad=g, where f gives a number and g(*inputs) "
         "its gradients, or backward=b, where f gives an array and b(d_y, *inputs) the gradients. "
         "For PyTorch or JAX to give them, pass that library's arrays."
     )
     with suppress(Exception):
-        if functions.gives_gradients(result := f(*deepcopy(inputs))):
+        result = f(*deepcopy(inputs))
+        if functions.gives_gradients(result):
             remedy = "This function seems to give (loss, gradients). Add grad=True."
         elif isinstance(result, tuple):
             remedy = "If this function gives (out, cache), add backward=b, cache=True."

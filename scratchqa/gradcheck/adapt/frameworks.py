@@ -16,7 +16,7 @@ from scratchqa.utils.errors import ContractError
 
 
 def framework_of(x: Any) -> str | None:
-    """ "torch" or "jax", if x is one of that library's arrays."""
+    """The name "torch" or "jax", if x is one of that library's arrays."""
     for name, kind in (("torch", "Tensor"), ("jax", "Array")):
         if name in sys.modules and isinstance(x, getattr(sys.modules[name], kind)):
             return None if str(x.dtype).startswith("key") else name  # a random key is no array
@@ -30,9 +30,16 @@ def to_numpy(nest: Any) -> Any:
         if framework_of(x) != "torch":
             return np.array(x)
         x = x.detach().cpu()
-        return (x.float() if x.dtype == sys.modules["torch"].bfloat16 else x).numpy()
+        if x.dtype == sys.modules["torch"].bfloat16:  # NumPy has no such type
+            x = x.float()
+        return x.numpy()
 
     return nests.mapped(convert, nest, framework_of)
+
+
+def _all_arrays(nest: Any) -> list[Any]:
+    """Those of a framework, and also NumPy's arrays and lone floats."""
+    return [x for _, x in nests.walk(nest) if framework_of(x) or nests.is_numeric(x)]
 
 
 def _arranged(gradients: Iterator[Any], inputs: Any) -> Any:
@@ -57,22 +64,24 @@ class Torch(Adapter):
         if isinstance(owner, type) and "setup_context" not in vars(owner):
             self.code = partial(self.code, "ctx")  # only its signature is read
         tensors = [x for _, x in nests.walk(inputs) if framework_of(x)]
-        self.like, self.marked = inputs, any(x.requires_grad for x in tensors)
-        self.wanted = {id(x) for x in tensors if x.requires_grad or not self.marked}
+        self.originals = inputs
+        self.any_requires_grad = any(x.requires_grad for x in tensors)
+        self.wanted = {id(x) for x in tensors if x.requires_grad or not self.any_requires_grad}
         if isinstance(f, sys.modules["torch"].nn.Module) and list(f.parameters()):
-            self.remarks.add("Not checked: the module's parameters. Pass weights as inputs.")
+            self.notes.add("Not checked: the module's parameters. Pass weights as inputs.")
 
     def forward(self, *inputs: Any) -> tuple[Any, Any]:
         torch = sys.modules["torch"]
         leaves: list[Any] = []
-        given = (x for _, x in nests.walk(self.like) if framework_of(x) or nests.is_numeric(x))
+        originals = iter(_all_arrays(self.originals))
 
         def leaf(x: Any) -> Any:
-            if not framework_of(like := next(given)):
+            original = next(originals)
+            if not framework_of(original):
                 leaves.append(None)
-                return like
-            tensor = torch.from_numpy(x).to(like.device)
-            wanted = id(like) in self.wanted and tensor.is_floating_point()
+                return original
+            tensor = torch.from_numpy(x).to(original.device)
+            wanted = id(original) in self.wanted and tensor.is_floating_point()
             leaves.append(tensor.requires_grad_() if wanted else None)
             return tensor.clone()  # which the user's code may change in place
 
@@ -82,21 +91,19 @@ class Torch(Adapter):
         return to_numpy(y), (inputs, leaves, y)
 
     def backward(self, saved: Any, d_y: Any) -> Any:
-        torch, (inputs, leaves, y) = sys.modules["torch"], saved
+        torch = sys.modules["torch"]
+        inputs, leaves, y = saved
         outputs = [x for _, x in nests.walk(y) if framework_of(x) and x.is_floating_point()]
         pairs = [(x, d) for x, (_, d) in zip(outputs, nests.arrays(d_y)) if x.requires_grad]
-        upstream = [torch.tensor(d).to(x) for x, d in pairs]
-        wanted = [x for x in leaves if x is not None]
-        found = iter(
-            torch.autograd.grad(
-                [x for x, _ in pairs],
-                wanted,
-                upstream,
-                allow_unused=True,
-                materialize_grads=self.marked,
-            )
+        found = torch.autograd.grad(
+            outputs=[x for x, _ in pairs],
+            inputs=[x for x in leaves if x is not None],
+            grad_outputs=[torch.tensor(d).to(x) for x, d in pairs],
+            allow_unused=True,
+            materialize_grads=self.any_requires_grad,
         )
-        gradients = (None if x is None else to_numpy(next(found)) for x in leaves)
+        remaining = iter(found)
+        gradients = (None if x is None else to_numpy(next(remaining)) for x in leaves)
         return _arranged(gradients, inputs)
 
 
@@ -108,34 +115,35 @@ class Jax(Adapter):
     def __init__(self, f: Callable[..., Any], inputs: Any) -> None:
         super().__init__()
         self.f, self.code = f, inspect.unwrap(getattr(f, "fun", f))
-        self.like = inputs
+        self.originals = inputs
 
     def forward(self, *inputs: Any) -> tuple[Any, Any]:
         with sys.modules["jax"].enable_x64(True):
-            f, arrays = self._closed(inputs)
+            f, arrays = self._on_floats(inputs)
             y = to_numpy(sys.modules["jax"].tree.map(lambda x: x, f(arrays)))  # in JAX's order
             return y, (inputs, y)
 
     def backward(self, saved: Any, d_y: Any) -> Any:
-        jax, (inputs, plain) = sys.modules["jax"], saved
+        jax = sys.modules["jax"]
+        inputs, plain = saved
         with jax.enable_x64(True):
-            y, pull_back = jax.vjp(*self._closed(inputs))
+            y, pull_back = jax.vjp(*self._on_floats(inputs))
             if not nests.close(nests.flattened(to_numpy(y)), nests.flattened(plain), 1e-5):
                 raise ContractError("The forward rule gives another output than the function does.")
             outputs, form = jax.tree.flatten(y)
             floats = (d for _, d in nests.arrays(d_y))
-            upstream = [
-                next(floats).astype(x.dtype)
-                if x.dtype.kind == "f"
-                else np.zeros(x.shape, jax.float0)
-                for x in outputs
-            ]
+            upstream = []
+            for x in outputs:
+                if x.dtype.kind == "f":
+                    upstream.append(next(floats).astype(x.dtype))
+                else:
+                    upstream.append(np.zeros(x.shape, jax.float0))
             (found,) = to_numpy(pull_back(form.unflatten(upstream)))
         return _arranged(map(found.get, count()), inputs)
 
-    def _closed(self, inputs: Any) -> tuple[Callable[[Any], Any], dict[int, Any]]:
+    def _on_floats(self, inputs: Any) -> tuple[Callable[[Any], Any], dict[int, Any]]:
         """f as a function of its float arrays alone, and those arrays, by number."""
-        given = [x for _, x in nests.walk(self.like) if framework_of(x) or nests.is_numeric(x)]
+        given = _all_arrays(self.originals)
         now = [x for _, x in nests.arrays(self.arguments(inputs))]
         floats = {n: x for n, x in enumerate(now) if framework_of(given[n]) and nests.is_float(x)}
 

@@ -38,13 +38,14 @@ class WithCache(WithBackward):
                 f"With cache=True, forward returns (out, cache), but it gave {describe(result)}."
             )
         *outputs, cache = result
-        return tuple(outputs) if outputs[1:] else outputs[0], (inputs, cache)
+        y = outputs[0] if len(outputs) == 1 else tuple(outputs)
+        return y, (inputs, cache)
 
     def backward(self, saved: Any, d_y: Any) -> Any:
         inputs, cache = saved
-        upstream = (
-            d_y if isinstance(d_y, tuple) and required_arguments(self.derivative) > 2 else (d_y,)
-        )
+        upstream = (d_y,)
+        if isinstance(d_y, tuple) and required_arguments(self.derivative) > 2:
+            upstream = d_y  # backward takes the gradient of each output as an argument of its own
         returned = self.call(self.derivative, "the upstream gradient", *upstream, more=[cache])
         return self.in_order(inputs, returned)
 
@@ -73,7 +74,8 @@ class WithGrad(WithBackward):
 class LossAndGradients(WithBackward):
     """f(*inputs) gives (loss, gradients), or (loss, d_first, d_second, ...)."""
 
-    takes_upstream, may_omit = False, True
+    takes_upstream = False
+    may_omit = True
 
     def forward(self, *inputs: Any) -> tuple[Any, Any]:
         result = self.call(self.code, "an input", *inputs)
@@ -82,15 +84,16 @@ class LossAndGradients(WithBackward):
                 "With grad=True, the function returns (loss, gradients), where the loss is one "
                 f"number, but it gave {describe(result)}."
             )
-        return result[0], (inputs, result[1:] if result[2:] else result[1])
+        gradients = result[1] if len(result) == 2 else result[1:]
+        return result[0], (inputs, gradients)
 
     def backward(self, saved: Any, _: Any) -> Any:
         return self.in_order(*saved)
 
 
 def gives_gradients(result: Any) -> bool:
-    return (
-        isinstance(result, tuple)
-        and len(result) > 1
-        and getattr(result[0], "size", isinstance(result[0], int | float)) == 1
-    )
+    """Is this a tuple of one number and something more?"""
+    if not isinstance(result, tuple) or len(result) < 2:
+        return False
+    loss = result[0]
+    return isinstance(loss, int | float) or getattr(loss, "size", None) == 1

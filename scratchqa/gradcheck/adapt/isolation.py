@@ -1,4 +1,4 @@
-"""Running a user's code many times, with no trace of it left behind."""
+"""Running a user's code with its printing hidden, and the global generators restored after."""
 
 import io
 import sys
@@ -7,11 +7,11 @@ from contextlib import contextmanager, redirect_stdout
 
 import numpy as np
 
-from scratchqa.gradcheck.adapt.snapshots import outside_generators
+from scratchqa.gradcheck.adapt.snapshots import external_generators
 
 
-class Discarded(io.TextIOBase):
-    """Takes the place of standard output. It is true if anything was written to it."""
+class DiscardedOutput(io.TextIOBase):
+    """Takes the place of standard output, and records whether anything was written to it."""
 
     written = False
 
@@ -19,17 +19,15 @@ class Discarded(io.TextIOBase):
         self.written = True
         return len(text)
 
-    def __bool__(self) -> bool:
-        return self.written
-
 
 @contextmanager
-def undisturbed(quiet: bool = True) -> Iterator[Discarded]:
+def isolated(quiet: bool = True) -> Iterator[DiscardedOutput]:
     """Inside, nothing is printed and NaN is no warning. Afterwards, global generators are reset."""
-    generators, printed = outside_generators([]), Discarded()
+    generators = external_generators([])
+    output = DiscardedOutput()
     try:
-        with np.errstate(all="ignore"), redirect_stdout(printed if quiet else sys.stdout):
-            yield printed
+        with np.errstate(all="ignore"), redirect_stdout(output if quiet else sys.stdout):
+            yield output
     finally:
         for generator in generators:
             generator.restore()

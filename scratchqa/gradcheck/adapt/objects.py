@@ -12,7 +12,7 @@ import numpy as np
 
 from scratchqa.backend import is_array
 from scratchqa.gradcheck.adapt import return_values
-from scratchqa.gradcheck.adapt.adapter import Adapter, keyed, required_arguments
+from scratchqa.gradcheck.adapt.adapter import Adapter, keyed_like, required_arguments
 from scratchqa.gradcheck.adapt.snapshots import attributes
 from scratchqa.layer import Parameter
 from scratchqa.utils import nests
@@ -46,26 +46,26 @@ class Stateful(Adapter):
         return {k.removeprefix("weight:"): p for k, p in vars(self).items() if "weight:" in k}
 
     def forward(self, *inputs: Any) -> tuple[Any, Any]:
-        live = self._copy()
-        y = self.call(live.forward, "an input", *inputs)
-        if self.training and (kept := _changed(self._copy(), live)):
-            self.remarks.add(
+        instance = self._copy()
+        y = self.call(instance.forward, "an input", *inputs)
+        if self.training and (kept := _changed(self._copy(), instance)):
+            self.notes.add(
                 f"forward keeps {', '.join(kept)} on the object, so each call needs its backward "
                 "pass before the next."
             )
-        return y, (inputs, live)
+        return y, (inputs, instance)
 
     def backward(self, saved: Any, d_y: Any) -> Any:
-        inputs, live = saved
-        returned = self.call(live.backward, "the upstream gradient", *[d_y] * self.takes_upstream)
+        inputs, instance = saved
+        upstream = [d_y] if self.takes_upstream else []
+        returned = self.call(instance.backward, "the upstream gradient", *upstream)
         parameters = self.parameters()
         for name, gradient in self.names.items():
             weight = nests.mapped(lambda x: x, _at(self.original, name))
-            d_weight = keyed(weight, _at(live, gradient, ContractError))
-            for path, found in return_values.gradients_of(
-                name, weight, d_weight, exact=False
-            ).items():
-                parameters[path].grad += found
+            d_weight = keyed_like(weight, _at(instance, gradient, ContractError))
+            found = return_values.gradients_of(name, weight, d_weight, exact=False)
+            for path, d_part in found.items():
+                parameters[path].grad += d_part
         return self.in_order(inputs, returned)
 
     def unchecked(self) -> list[str]:
@@ -93,13 +93,15 @@ class Stateful(Adapter):
                     path = name + "".join(map(nests.subscript, keys))
                     copies[id(x)] = self.arguments(parameters[path].value)
             for _, x in nests.walk(_at(self.original, gradient, None)):
-                copies |= {id(x): np.zeros(x.shape, self.dtype)} if is_array(x) else {}
-        live = deepcopy(self.original, copies)
+                if is_array(x):
+                    copies[id(x)] = np.zeros(x.shape, self.dtype)
+        instance = deepcopy(self.original, copies)
         for name in self.names:
-            if not is_array(x := _at(live, name)) and nests.is_float(x):  # a lone number
+            weight = _at(instance, name)
+            if not is_array(weight) and nests.is_float(weight):  # a lone number
                 owner, _, attribute = name.rpartition(".")
-                setattr(_at(live, owner), attribute, float(parameters[name].value))
-        return live
+                setattr(_at(instance, owner), attribute, float(parameters[name].value))
+        return instance
 
 
 def _at(thing: Any, path: str, error: type[Exception] | None = InputError) -> Any:
@@ -114,7 +116,6 @@ def _at(thing: Any, path: str, error: type[Exception] | None = InputError) -> An
 
 def _changed(before: Any, after: Any) -> list[str]:
     """The attributes that hold other floats than they did."""
-    was = {key: nests.flattened(x).tolist() for key, x in attributes(before)}
-    return [
-        f"self.{k}" for k, x in attributes(after) if nests.flattened(x).tolist() != was.get(k, [])
-    ]
+    old = {key: nests.flattened(x).tolist() for key, x in attributes(before)}
+    new = {key: nests.flattened(x).tolist() for key, x in attributes(after)}
+    return [f"self.{key}" for key in new if new[key] != old.get(key, [])]

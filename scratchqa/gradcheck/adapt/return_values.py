@@ -86,7 +86,7 @@ def gradients_of(
             name,
         )
     if isinstance(x, Ragged):
-        return {name: gradient(name, x.values, _values(name, x, d_x), exact)}
+        return {name: gradient(name, x.values, _ragged_values(name, x, d_x), exact)}
     if is_numeric(x):
         return {name: gradient(name, x, d_x, exact)}
     names = {key: name + subscript(key) for key, _ in children(x)}
@@ -114,7 +114,7 @@ def has_gradient(x: Any) -> bool:
     return any(is_float(array) for _, array in arrays(x, data=False))
 
 
-def _values(name: str, x: Ragged, d_x: Any) -> Array:
+def _ragged_values(name: str, x: Ragged, d_x: Any) -> Array:
     if not isinstance(d_x, Ragged) or not np.array_equal(d_x.lengths, x.lengths):
         remedy = "Check each slice" if isinstance(d_x, Ragged) else f"Return {name}.like(d_values)"
         raise Broken(

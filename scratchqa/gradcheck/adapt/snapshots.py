@@ -1,4 +1,4 @@
-"""Undoing what a call changes, so that every call meets the same dropout mask and statistics."""
+"""Snapshots of what a call may change, so that every call gets one dropout mask and statistics."""
 
 import pickle
 import random
@@ -24,51 +24,51 @@ class Randomness(NamedTuple):
     set: Callable[[Any], Any]
 
 
-class Memory:
+class Snapshot:
     """One thing that can change (a dict, a list, an array or a generator) and how it was."""
 
     def __init__(self, path: str, thing: Any) -> None:
         self.path = path
         self.thing = thing
         self.is_random = isinstance(thing, Randomness)
-        self.was = thing.get() if self.is_random else thing.copy()
+        self.saved = thing.get() if self.is_random else thing.copy()
 
     def changes(self) -> list[str]:
         """The paths of whatever is no longer as it was."""
-        now, was = self.thing, self.was
+        now, saved = self.thing, self.saved
         if isinstance(now, dict):
-            keys = [key for key in now if key not in was or now[key] is not was[key]]
-            return [f"{self.path}.{key}" for key in [*keys, *(was.keys() - now.keys())]]
+            keys = [key for key in now if key not in saved or now[key] is not saved[key]]
+            return [f"{self.path}.{key}" for key in [*keys, *(saved.keys() - now.keys())]]
         if self.is_random:
-            same = pickle.dumps(now.get()) == pickle.dumps(was)  # some states hold arrays
+            same = pickle.dumps(now.get()) == pickle.dumps(saved)  # some states hold arrays
         elif isinstance(now, list):
-            same = list(map(id, now)) == list(map(id, was))
+            same = list(map(id, now)) == list(map(id, saved))
         else:
-            same = array_module(now).array_equal(now, was, equal_nan=now.dtype.kind == "f")
+            same = array_module(now).array_equal(now, saved, equal_nan=now.dtype.kind == "f")
         return [] if same else [self.path]
 
     def restore(self) -> None:
         """Put it back as it was, in place."""
         if self.is_random:
-            self.thing.set(self.was)
+            self.thing.set(self.saved)
         elif isinstance(self.thing, dict):
             self.thing.clear()
-            self.thing.update(self.was)
+            self.thing.update(self.saved)
         elif isinstance(self.thing, list):
-            self.thing[:] = self.was
+            self.thing[:] = self.saved
         else:
-            self.thing[...] = self.was
+            self.thing[...] = self.saved
 
 
-def remember(nest: Any, name: str) -> Iterator[Memory]:
-    """A memory of everything that can change inside a layer or an input."""
+def snapshots_of(nest: Any, name: str) -> Iterator[Snapshot]:
+    """A snapshot of everything that can change inside a layer or an input."""
     for keys, item in walk(nest, lambda item: children(_contents(item)), seen=set()):
         thing = _randomness(item) or _contents(item)
         if is_array(thing) or isinstance(thing, dict | list | Randomness):
-            yield Memory(".".join(map(str, (name, *keys))), thing)
+            yield Snapshot(".".join(map(str, (name, *keys))), thing)
 
 
-def outside_generators(functions: Iterable[Any]) -> list[Memory]:
+def external_generators(functions: Iterable[Any]) -> list[Snapshot]:
     """Those of NumPy, Python and PyTorch, and any that these functions or their owners can name."""
     sources = [Randomness(np.random.get_state, np.random.set_state)]
     sources.append(Randomness(random.getstate, random.setstate))
@@ -81,7 +81,7 @@ def outside_generators(functions: Iterable[Any]) -> list[Memory]:
         with suppress(ValueError):  # a cell may be empty
             named += [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
         sources += filter(None, map(_randomness, named))
-    return [Memory("a generator", source) for source in sources]
+    return [Snapshot("a generator", source) for source in sources]
 
 
 def _contents(item: Any) -> Any:
@@ -104,6 +104,6 @@ def attributes(item: Any) -> Iterable[tuple[Any, Any]]:
     return vars(item).items() if plain and not is_code else children(item)
 
 
-def changed(memories: list[Memory]) -> list[Memory]:
+def changed(snapshots: list[Snapshot]) -> list[Snapshot]:
     """Those that are no longer as they were."""
-    return [memory for memory in memories if memory.changes()]
+    return [snapshot for snapshot in snapshots if snapshot.changes()]

@@ -1,4 +1,4 @@
-"""The thing under check: a float64 copy of a layer and its inputs, in one mode."""
+"""The subject of a check: a float64 copy of a layer and its inputs, in one mode."""
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from scratchqa.backend import Array, array_module
 from scratchqa.gradcheck.adapt import return_values
 from scratchqa.gradcheck.adapt.adapter import Adapter, input_names
-from scratchqa.gradcheck.adapt.snapshots import changed, outside_generators, remember
+from scratchqa.gradcheck.adapt.snapshots import Snapshot, changed, external_generators, snapshots_of
 from scratchqa.gradcheck.report import Floats
 from scratchqa.layer import Backward, Layer, Parameter
 from scratchqa.utils import nests
@@ -25,7 +25,7 @@ class Scope(NamedTuple):
     wrt: Sequence[int | str] | None = None
     rtol: float | None = None
     seed: int = 0
-    elsewhere: bool = True  # whether other points than the given one are tried
+    other_points: bool = True  # whether to check at other points than the given one
 
 
 EVERYTHING = Scope()
@@ -42,7 +42,7 @@ class Subject:
         self, layer: Layer, inputs: Sequence[Any], training: bool, scope: Scope = EVERYTHING
     ) -> None:
         self.layer, self.scope = _float64_copy(layer).train(training), scope
-        self.outside = isinstance(layer, Adapter)  # code that is no Layer of the user's
+        self.is_adapted = isinstance(layer, Adapter)  # code that is no Layer of the user's
         self.coarse = False  # whether it computes in float32, whatever it is given
         copies = [nests.mapped(nests.promoted, copy.deepcopy(x)) for x in inputs]
         self.inputs = dict(zip(input_names(layer, len(inputs)), copies))
@@ -61,12 +61,15 @@ class Subject:
 
         passes = [getattr(layer, name, None) for name in ("forward", "code", "derivative", "f")]
         modules = {type(part).__module__ for part in (layer, *layer.sublayers().values())}
-        ours = not self.outside and all(module.startswith("scratchqa.") for module in modules)
-        self.layer_state = [] if ours else outside_generators(passes)  # ours hold their own
-        self.layer_state += [] if self.outside else remember(self.layer, "self")
-        self.input_state = [m for name, x in self.inputs.items() for m in remember(x, name)]
+        ours = not self.is_adapted and all(module.startswith("scratchqa.") for module in modules)
+        self.layer_state: list[Snapshot] = []
+        if not ours:  # the library's layers hold their own generators
+            self.layer_state += external_generators(passes)
+        if not self.is_adapted:
+            self.layer_state += snapshots_of(self.layer, "self")
+        self.input_state = [s for name, x in self.inputs.items() for s in snapshots_of(x, name)]
         self.first_output, _ = self._forward()
-        self.moving = changed(self.layer_state + self.input_state)  # what a call must undo
+        self.changed_by_forward = changed(self.layer_state + self.input_state)
         self.optional = self._optional()
         self.upstream: Any = None
 
@@ -75,7 +78,9 @@ class Subject:
 
         def draw(y: Array, wanted: bool = True) -> Array:
             d_y = rng.normal(size=y.shape) if self.takes_upstream else np.ones(y.shape)
-            return array_module(y).asarray(d_y * wanted) if nests.is_float(y) else None
+            if not nests.is_float(y):
+                return None
+            return array_module(y).asarray(d_y if wanted else 0 * d_y)
 
         y, term = self.first_output, self.scope.term
         if term is None:
@@ -94,8 +99,8 @@ class Subject:
 
     def rewind(self) -> None:
         """Undo what a forward pass does to generators and running statistics."""
-        for memory in self.moving:
-            memory.restore()
+        for snapshot in self.changed_by_forward:
+            snapshot.restore()
 
     def output(self) -> Floats:
         """Run forward from the first state. Returns all its floats as one vector."""
@@ -118,7 +123,7 @@ class Subject:
             unwanted = [n for n, name in enumerate(self.inputs) if name not in self.wrt]
             returned = tuple(None if n in unwanted else d_x for n, d_x in enumerate(returned))
         found = return_values.input_gradients(
-            self.inputs, returned, self.optional, not self.outside
+            self.inputs, returned, self.optional, not self.is_adapted
         )
         for name, parameter in self.parameters.items():
             found[name] = return_values.gradient(name, parameter.value, parameter.grad)
@@ -140,21 +145,29 @@ class Subject:
 
     def _forward(self) -> tuple[Any, Backward]:
         y, back = self.layer(*self.inputs.values())
-        return return_values.without_metrics(y) if getattr(
-            self.layer, "has_metrics", True
-        ) else y, back
+        if getattr(self.layer, "has_metrics", True):
+            y = return_values.without_metrics(y)
+        return y, back
 
     def _optional(self) -> list[str]:
-        """A Layer owes every float input a gradient, but for a loss's targets, masks and dicts."""
-        if self.outside:
+        """The inputs for which backward may return None.
+
+        For a Layer, those are a loss's targets, masks, dicts, and inputs that `wrt` leaves out.
+        """
+        if self.is_adapted:
             return list(self.inputs)
         is_loss = all(y.ndim == 0 for _, y in nests.arrays(self.first_output))
-        later = list(self.inputs)[1:]
-        data = [
-            n for n in later if is_loss or np.isin(nests.flattened(self.inputs[n]), (0, 1)).all()
-        ]
-        data += [name for name, x in self.inputs.items() if isinstance(x, dict)]
-        return data + [name for name in self.inputs if self.scope.wrt and name not in self.wrt]
+        optional = []
+        for position, (name, x) in enumerate(self.inputs.items()):
+            is_target_or_mask = position > 0 and (is_loss or _is_mask(x))
+            is_left_out = self.scope.wrt and name not in self.wrt
+            if is_target_or_mask or is_left_out or isinstance(x, dict):
+                optional.append(name)
+        return optional
+
+
+def _is_mask(x: Any) -> bool:
+    return bool(np.isin(nests.flattened(x), (0, 1)).all())
 
 
 def _float64_copy(layer: Layer) -> Layer:
@@ -188,8 +201,10 @@ def _chosen(layer: Layer, prefixes: Sequence[str] | None) -> dict[str, Parameter
     trainable = {path: p for path, p in layer.parameters().items() if p.trainable}
     if prefixes is None:
         return trainable
+    if isinstance(prefixes, str):
+        prefixes = [prefixes]
     chosen: dict[str, Parameter] = {}
-    for prefix in [prefixes] if isinstance(prefixes, str) else prefixes:
+    for prefix in prefixes:
         stem = prefix.removesuffix(".") + "."
         under = {path: p for path, p in trainable.items() if f"{path}.".startswith(stem)}
         if not under:

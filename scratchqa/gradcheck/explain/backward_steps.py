@@ -14,9 +14,9 @@ from functools import cache
 import numpy as np
 
 from scratchqa.gradcheck.adapt.subject import STREAM
-from scratchqa.gradcheck.explain.expected_gradients import Goal
+from scratchqa.gradcheck.explain.expected_gradients import ExpectedGradients
 from scratchqa.gradcheck.explain.instrumentation import Hooks, Site, cut_like, flat, targets_of
-from scratchqa.gradcheck.measure.comparison import Survey
+from scratchqa.gradcheck.measure.comparison import Comparison
 from scratchqa.gradcheck.report import Floats
 from scratchqa.utils import nests
 
@@ -27,9 +27,13 @@ _MOST_ENTRIES = 300  # of a forward value whose whole gradient is measured
 class Steps:
     """The values of both passes. Use it while its hooks are installed."""
 
-    def __init__(self, hooks: Hooks, surveys: list[Survey]) -> None:
-        self.hooks, self.meter, self.rng = hooks, surveys[0].meter, np.random.default_rng(STREAM)
-        self.true_gradients = {s.name: np.where(s.wrong, s.numeric, s.analytic) for s in surveys}
+    def __init__(self, hooks: Hooks, comparisons: list[Comparison]) -> None:
+        self.hooks = hooks
+        self.meter = comparisons[0].meter
+        self.rng = np.random.default_rng(STREAM)
+        self.true_gradients = {
+            c.name: np.where(c.wrong, c.numeric, c.analytic) for c in comparisons
+        }
         self.values = {site: v for site, v in hooks.record().items() if flat(v).size}
         self.measured = cache(self._measured)
         self.is_gradient = cache(self._is_gradient)
@@ -37,7 +41,9 @@ class Steps:
         # For each forward value, a random direction and the slope along it. One that the output
         # ignores is only there for the gradients, wherever it is computed.
         self.slopes: dict[Site, tuple[Floats, float]] = {}
-        for site in (site for site in self.values if not site.in_backward):
+        for site in self.values:
+            if site.in_backward:
+                continue
             direction = self.rng.normal(size=flat(self.values[site]).size)
             if slope := self._slope(site, direction):
                 self.slopes[site] = direction, slope
@@ -47,32 +53,32 @@ class Steps:
         self.right = {site for site in self.backward if self._is_right(site)}
 
     def named(self) -> dict[Site, bool]:
-        """Each last `d_name` that answers to a `name` in forward, and whether it is right."""
+        """Each last `d_name` that has a matching `name` in forward, and whether it is right."""
         names = {_bare(site.name) for site in self.slopes}
         names |= {_bare(name) for name in self.meter.subject.tensors}
         last = {_bare(site.name): site for site in self.backward}
-        answering = (site for name, site in last.items() if _gradient_of(name) & names)
-        return {s: self.is_gradient(s) for s in sorted(answering, key=self.backward.index)}
+        matching = [site for name, site in last.items() if _gradient_of(name) & names]
+        return {site: self.is_gradient(site) for site in sorted(matching, key=self.backward.index)}
 
-    def suspects(self, goal: Goal, deadline: float) -> dict[Site, float]:
+    def suspects(self, expected: ExpectedGradients, deadline: float) -> dict[Site, float]:
         """In the order of running, each with the number of directions in which it moves the result.
 
         The fewer those are, the less likely it is that it could cancel the error by chance.
         """
-        wrong = abs(goal.error) > 0
+        wrong = abs(expected.error) > 0
         possible = [site for site in self.backward if site not in self.right]
-        possible = [site for site in possible if (self._response(site, goal) != 0)[wrong].all()]
+        possible = [site for site in possible if (self._response(site, expected) != 0)[wrong].all()]
         share = (deadline - time.monotonic()) / max(len(possible), 1)
-        ranks = {site: self._rank(site, goal, time.monotonic() + share) for site in possible}
+        ranks = {site: self._rank(site, expected, time.monotonic() + share) for site in possible}
         return {site: rank for site, rank in ranks.items() if rank}
 
-    def is_confirmed(self, site: Site, goal: Goal, deadline: float) -> bool:
+    def is_confirmed(self, site: Site, expected: ExpectedGradients, deadline: float) -> bool:
         """With the true gradient of some forward value in its place, is all that follows right?"""
-        for partner, order in self._partners(site):
+        for candidate, order in self._forward_candidates(site):
             if time.monotonic() < deadline and flat(self.values[site]).size <= _MOST_ENTRIES:
-                parts = cut_like(self.measured(partner), self.values[partner])[::order]
+                parts = cut_like(self.measured(candidate), self.values[candidate])[::order]
                 with suppress(Exception):
-                    if goal.is_met(self.hooks.gradients((site, parts), replace=True)):
+                    if expected.matches(self.hooks.gradients((site, parts), replace=True)):
                         return True
         return False
 
@@ -83,15 +89,18 @@ class Steps:
         """
         if site in self.copies:
             return False
-        own, subject = flat(self.values[site]), self.meter.subject
+        own, subject, node = flat(self.values[site]), self.meter.subject, site.statement.node
+        value = getattr(node, "value", None)
+        text = _text(value)
+        if len(text) > 8 and any(text in _text(statement.node) for statement in self.forward):
+            return True  # it repeats an expression of forward
         given = nests.flattened([subject.tensors, subject.inputs, subject.first_output])
-        had = flat([given, *(flat(self.values[s]) for s in self.slopes)])
-        text = _text(value := getattr(site.statement.node, "value", None))
-        repeated = len(text) > 8 and any(text in _text(s.node) for s in self.forward)
-        is_mask = any(isinstance(part, ast.Compare) for part in ast.walk(site.statement.node))
-        renamed = isinstance(value, ast.Name) and len(targets_of(site.statement.node)) == 1
-        kept = _all_among(own, had) and not (is_mask or renamed)
-        return repeated or kept or not own.any() or self.is_gradient(site)
+        in_forward = flat([given, *(flat(self.values[s]) for s in self.slopes)])
+        is_mask = any(isinstance(part, ast.Compare) for part in ast.walk(node))
+        is_new_name = isinstance(value, ast.Name) and len(targets_of(node)) == 1
+        if _all_among(own, in_forward) and not (is_mask or is_new_name):
+            return True
+        return not own.any() or self.is_gradient(site)
 
     def _is_copy(self, site: Site) -> bool:
         """Does it only hand on a gradient? That may be a true one, but of another value."""
@@ -103,23 +112,24 @@ class Steps:
 
     def _is_gradient(self, site: Site, of: str | None = None) -> bool:
         """Is it the true gradient of the forward value of that name, or of any?"""
-        for partner, order in self._partners(site):
-            direction, slope = self.slopes[partner]
+        for candidate, order in self._forward_candidates(site):
+            direction, slope = self.slopes[candidate]
             gap = abs(flat(self.values[site][::order]) @ direction - slope)
-            if of in (None, _bare(partner.name)) and gap <= 1e-5 * abs(slope):
+            if of in (None, _bare(candidate.name)) and gap <= 1e-5 * abs(slope):
                 return True
         last = self.values[site][-1].ravel()
         ends = (x for name, x in self.true_gradients.items() if of in (None, _bare(name)))
         return any(nests.close(last, x.ravel(), 1e-5) for x in ends)
 
-    def _partners(self, site: Site) -> list[tuple[Site, int]]:
+    def _forward_candidates(self, site: Site) -> list[tuple[Site, int]]:
         """Forward values of the same sizes. A loop back through time takes them in reverse."""
         sizes = [value.size for value in self.values[site]]
+        orders = (-1, 1) if len(sizes) > 1 else (1,)
         return [
-            (partner, order)
-            for partner in self.slopes
-            for order in ((-1, 1) if len(sizes) > 1 else (1,))
-            if sizes == [value.size for value in self.values[partner]][::order]
+            (candidate, order)
+            for candidate in self.slopes
+            for order in orders
+            if sizes == [value.size for value in self.values[candidate]][::order]
         ]
 
     def _slope(self, site: Site, direction: Floats) -> float:
@@ -134,31 +144,33 @@ class Steps:
         """The true gradient of a forward value, entry by entry."""
         return np.array([self._slope(site, unit) for unit in np.eye(flat(self.values[site]).size)])
 
-    def _response(self, site: Site, goal: Goal, seed: int = 0, step: float = 1e-3) -> Floats:
+    def _response(
+        self, site: Site, expected: ExpectedGradients, seed: int = 0, step: float = 1e-3
+    ) -> Floats:
         """How the gradients move with one random change of this value. NaN if it cannot change."""
         direction = np.random.default_rng([*STREAM, seed]).normal(size=flat(self.values[site]).size)
         try:
             moved = self.hooks.gradients((site, cut_like(step * direction, self.values[site])))
-            return (goal.vector(moved) - goal.claimed) / step
+            return (expected.vector(moved) - expected.claimed) / step
         except Exception:
-            return goal.error * np.nan
+            return expected.error * np.nan
 
-    def _rank(self, site: Site, goal: Goal, deadline: float) -> float:
+    def _rank(self, site: Site, expected: ExpectedGradients, deadline: float) -> float:
         """Of how many such responses is the error a sum? 0 if of none, and infinity if unknown."""
-        response, rest = self._response(site, goal, step=1), goal.error
-        if not nests.close(response, self._response(site, goal), 1e-6):
+        response, rest = self._response(site, expected, step=1), expected.error
+        if not nests.close(response, self._response(site, expected), 1e-6):
             return np.inf  # the gradients are not linear in this value
         basis = np.zeros((0, rest.size))
         while time.monotonic() < deadline:
             new = response - basis.T @ (basis @ response)
-            new -= basis.T @ (basis @ new)  # twice, since rounding leaves a trace
+            new -= basis.T @ (basis @ new)  # twice, to remove the rounding error of the first
             if np.linalg.norm(new) <= 1e-8 * np.linalg.norm(response):
                 return 0
             basis = np.vstack([basis, new / np.linalg.norm(new)])
             rest = rest - basis[-1] * (basis[-1] @ rest)
-            if abs(rest).max() <= goal.tolerance * abs(goal.error).max():
+            if abs(rest).max() <= expected.tolerance * abs(expected.error).max():
                 return len(basis)
-            response = self._response(site, goal, len(basis), step=1)
+            response = self._response(site, expected, len(basis), step=1)
         return np.inf
 
 
@@ -172,11 +184,12 @@ def _text(node: ast.AST | None) -> str:
 
 
 def _bare(name: str) -> str:
-    """ "self.h[t]" and "h" are one name."""
+    """The name without its owner or its index: "self.h[t]" is "h"."""
     return re.sub(r"\[.*", "", name).removeprefix("self.")
 
 
 def _gradient_of(name: str) -> set[str]:
     """The names of which this may be the gradient."""
-    found = (re.fullmatch(f"{form}(.+)", name) for form in ("d", "d_", "grad_", "g", "g_", "dL_?d"))
-    return {match[1] for match in found if match} | {name.removesuffix("_grad")} - {name}
+    forms = "d(.+)", "d_(.+)", "grad_(.+)", "g(.+)", "g_(.+)", "dL_?d(.+)", "(.*)_grad"
+    matches = [re.fullmatch(form, name) for form in forms]
+    return {match[1] for match in matches if match}

@@ -46,7 +46,7 @@ CAUSES = {
 }
 
 VAGUE = {"unknown", "entry", "rows", "dropped", "time"}
-"""Patterns that many mistakes share. If an edit mends the line, its kind is the better cause."""
+"""Patterns that many mistakes share. If an edit fixes the line, its kind is the better cause."""
 
 EDITS = {
     "overwrites": "The line overwrites a gradient that it should add to, with += and not =.",
@@ -71,6 +71,6 @@ EDITS = {
 }
 
 
-def explain(kind: str, *details: object) -> str:
+def cause_text(kind: str, *details: object) -> str:
     """The text for a kind of cause, on one line, with its blanks filled in."""
     return " ".join(CAUSES[kind].split()).format(*details)

@@ -18,10 +18,18 @@ _OPERATORS: dict[type, list[type]] = {
     ast.MatMult: [ast.Mult],
 }
 _COMPARISONS = [ast.Gt, ast.Lt, ast.GtE, ast.LtE, ast.Eq, ast.NotEq]
-_ALIKE = """
-    sum mean max, max min, maximum minimum, argmax argmin, zeros ones, zeros_like ones_like,
-    exp log, sin cos, std var, dot multiply outer
-"""
+_SIMILAR_FUNCTIONS = [
+    ("sum", "mean", "max"),
+    ("max", "min"),
+    ("maximum", "minimum"),
+    ("argmax", "argmin"),
+    ("zeros", "ones"),
+    ("zeros_like", "ones_like"),
+    ("exp", "log"),
+    ("sin", "cos"),
+    ("std", "var"),
+    ("dot", "multiply", "outer"),
+]
 _REDUCTIONS = {"sum", "mean", "max"}
 
 
@@ -39,7 +47,7 @@ def small_edits(statement: Statement, names: dict[str, Any]) -> Iterator[Edit]:
     yield from assignment_edits(statement, names)
     if value := getattr(node, "value", None):
         yield Edit("sign", value, f"-({ast.unparse(value)})")
-    yield from _everywhere(statement, names)
+    yield from _repeated_mistakes(statement, names)
     for part in parts_of(node):
         yield from _operators(part)
         yield from _calls(part)
@@ -47,11 +55,11 @@ def small_edits(statement: Statement, names: dict[str, Any]) -> Iterator[Edit]:
 
 
 def parts_of(node: ast.stmt) -> list[ast.expr]:
-    """The expressions of a statement or of its heading, outermost first. A function is none."""
+    """The expressions of a statement or of its heading, outermost first. Callees are left out."""
     roots = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
     everything = [part for root in roots for part in ast.walk(root)]
-    inside = {id(part.func) for part in everything if isinstance(part, ast.Call)}
-    return [part for part in everything if isinstance(part, ast.expr) and id(part) not in inside]
+    callees = {id(part.func) for part in everything if isinstance(part, ast.Call)}
+    return [part for part in everything if isinstance(part, ast.expr) and id(part) not in callees]
 
 
 def value_of(part: ast.expr | str, statement: Statement) -> Any:
@@ -75,16 +83,18 @@ def assignment_edits(statement: Statement, names: dict[str, Any]) -> Iterator[Ed
     """Other ways to store the same value."""
     node = statement.node
     if isinstance(node, ast.Assign) and not isinstance(node.targets[0], ast.Tuple):
-        target, value = ast.unparse(node.targets[0]), ast.unparse(node.value)
-        yield Edit("overwrites", node, f"{target} = {target} + ({value})")
+        place = node.targets[0]
     elif isinstance(node, ast.AugAssign):
-        target, value = ast.unparse(node.target), ast.unparse(node.value)
-        yield Edit("accumulates", node, f"{target} = {value}")
-        for sign in ("+", "-", "*", "/"):
-            yield Edit("sign" if sign in "+-" else "operator", node, f"{target} {sign}= {value}")
+        place = node.target
     else:
         return
-    place = node.targets[0] if isinstance(node, ast.Assign) else node.target
+    target, value = ast.unparse(place), ast.unparse(node.value)
+    if isinstance(node, ast.Assign):
+        yield Edit("overwrites", node, f"{target} = {target} + ({value})")
+    else:
+        yield Edit("accumulates", node, f"{target} = {value}")
+        for sign in "+-*/":
+            yield Edit("sign" if sign in "+-" else "operator", node, f"{target} {sign}= {value}")
     if isinstance(place, ast.Subscript) and ":" not in ast.unparse(place.slice):
         table, ids = ast.unparse(place.value), ast.unparse(place.slice)
         yield Edit("repeats", node, f"np.add.at({table}, ({ids}), {value})")
@@ -92,10 +102,11 @@ def assignment_edits(statement: Statement, names: dict[str, Any]) -> Iterator[Ed
         yield Edit("extra", node, "pass")
 
 
-def _everywhere(statement: Statement, names: dict[str, Any]) -> Iterator[Edit]:
+def _repeated_mistakes(statement: Statement, names: dict[str, Any]) -> Iterator[Edit]:
     """A mistake that was made several times in one line."""
     node = statement.node
-    if (value := getattr(node, "value", None)) is None:
+    value = getattr(node, "value", None)
+    if value is None:
         return
     text, used = ast.unparse(value), Counter(map(ast.unparse, parts_of(node)))
     for old, new in permutations(names, 2):
@@ -112,9 +123,8 @@ def _everywhere(statement: Statement, names: dict[str, Any]) -> Iterator[Edit]:
         if is_like(value_of(value, statement), 1):
             yield Edit("index", value, f"({text}) * {number}")
         if isinstance(value, ast.Tuple) and isinstance(node, ast.Assign):
-            yield Edit(
-                "index", value, ", ".join(f"({ast.unparse(x)}) * {number}" for x in value.elts)
-            )
+            items = [f"({ast.unparse(item)}) * {number}" for item in value.elts]
+            yield Edit("index", value, ", ".join(items))
 
 
 def _renamed(text: str, names: dict[str, str]) -> str:
@@ -149,15 +159,14 @@ def _operators(part: ast.expr) -> Iterator[Edit]:
                 yield Edit("comparison", part, ast.unparse(ast.Compare(left, [other()], right)))
         case ast.Tuple([*items]) | ast.List([*items]) if len(items) < 8:
             for a, b in combinations(range(len(items)), 2):
-                order = [items[{a: b, b: a}.get(n, n)] for n in range(len(items))]
-                yield Edit("order", part, ast.unparse(type(part)(order, ast.Load())))
+                swapped = list(items)
+                swapped[a], swapped[b] = items[b], items[a]
+                yield Edit("order", part, ast.unparse(type(part)(swapped, ast.Load())))
         case ast.Constant(bool() as flag):
             yield Edit("constant", part, repr(not flag))
         case ast.Constant(int() | float() as number):
-            others = {number + 1, number - 1, -number, 2 * number, 3 * number, number / 2, 1} - {
-                number
-            }
-            yield from (Edit("constant", part, repr(x)) for x in sorted(others))
+            others = {number + 1, number - 1, -number, 2 * number, 3 * number, number / 2, 1}
+            yield from (Edit("constant", part, repr(x)) for x in sorted(others - {number}))
         case ast.Slice(None, None, None):
             yield from (Edit("index", part, other) for other in ("::-1", "-1", "0"))
         case ast.Slice(lower, upper, step):
@@ -177,37 +186,50 @@ def _operators(part: ast.expr) -> Iterator[Edit]:
 def _calls(part: ast.expr) -> Iterator[Edit]:
     if not isinstance(part, ast.Call):
         return
-    text, name = ast.unparse(part.func), ast.unparse(part.func).rpartition(".")[2]
-    owner = getattr(part.func, "value", None)
+    function, whole = ast.unparse(part.func), ast.unparse(part)
+    name = function.rpartition(".")[2]
+    arguments = [ast.unparse(argument) for argument in part.args]
+    keywords = [ast.unparse(keyword) for keyword in part.keywords]
 
-    def call(function: str = text, arguments: Any = part.args, *more: str) -> str:
-        options = [k for k in part.keywords if not (more and k.arg in ("axis", "dim", "keepdims"))]
-        return f"{function}({', '.join([*map(ast.unparse, [*arguments, *options]), *more])})"
-
-    groups = [group.split() for group in _ALIKE.split(",")]
-    for other in (word for group in groups if name in group for word in group if word != name):
-        yield Edit("function", part, call(text.removesuffix(name) + other))
-    for axis in ("0", "1", "-1", "None", "(0, 1)") if name in _REDUCTIONS else ():
-        for keep in ("", ", keepdims=True"):
-            yield Edit("axis", part, call(text, part.args, f"axis={axis}{keep}"))
-    if len(part.args) > 1:
-        yield Edit("order", part, call(text, [part.args[1], part.args[0], *part.args[2:]]))
+    for other in _similar_functions(name):
+        renamed = function.removesuffix(name) + other
+        yield Edit("function", part, _call(renamed, *arguments, *keywords))
+    if name in _REDUCTIONS:
+        kept = [ast.unparse(k) for k in part.keywords if k.arg not in ("axis", "dim", "keepdims")]
+        for axis in ("axis=0", "axis=1", "axis=-1", "axis=None", "axis=(0, 1)"):
+            yield Edit("axis", part, _call(function, *arguments, *kept, axis))
+            yield Edit("axis", part, _call(function, *arguments, *kept, axis, "keepdims=True"))
+    if len(arguments) > 1:
+        first, second, *rest = arguments
+        yield Edit("order", part, _call(function, second, first, *rest, *keywords))
     if name in ("dot", "matmul", "outer", "reshape"):
-        yield Edit("transpose", part, f"{call()}.T")
+        yield Edit("transpose", part, f"{whole}.T")
     if name == "range":
-        yield Edit("direction", part, f"reversed({call()})")
-    for inner in (*part.args[:1], *[owner] * bool(owner)):
-        kind = "direction" if name == "reversed" else "extra"
-        yield Edit(kind, part, ast.unparse(inner))  # type: ignore[arg-type]
+        yield Edit("direction", part, f"reversed({whole})")
+
+    # The call may not belong at all: f(x) becomes x, and so does x.f().
+    kind = "direction" if name == "reversed" else "extra"
+    if arguments:
+        yield Edit(kind, part, arguments[0])
+    if isinstance(part.func, ast.Attribute | ast.Subscript):
+        yield Edit(kind, part, ast.unparse(part.func.value))
+
+
+def _call(function: str, *arguments: str) -> str:
+    return f"{function}({', '.join(arguments)})"
+
+
+def _similar_functions(name: str) -> list[str]:
+    groups = [group for group in _SIMILAR_FUNCTIONS if name in group]
+    return [other for group in groups for other in group if other != name]
 
 
 def _operands(part: ast.expr, value: Any, names: dict[str, Any]) -> Iterator[Edit]:
     text, shape = ast.unparse(part), shape_of(value)
     if isinstance(value, list):
         yield Edit("direction", part, f"{text}[::-1]")
-    if shape is None or not isinstance(
-        part, ast.Name | ast.Attribute | ast.Subscript | ast.Constant
-    ):
+    is_operand = isinstance(part, ast.Name | ast.Attribute | ast.Subscript | ast.Constant)
+    if shape is None or not is_operand:
         return
     if not isinstance(getattr(part, "ctx", None), ast.Store) and not isinstance(part, ast.Constant):
         yield Edit("sign", part, f"-{text}")
@@ -215,7 +237,9 @@ def _operands(part: ast.expr, value: Any, names: dict[str, Any]) -> Iterator[Edi
             yield from (Edit("index", part, f"{text} {sign} 1") for sign in "+-")
         else:
             yield from (Edit("derivative", part, x) for x in (f"1 - {text}", f"1 + {text}"))
-        if len(shape) > 1:
-            yield Edit("transpose", part, text + (".T" if len(shape) == 2 else ".swapaxes(-1, -2)"))
+        if len(shape) == 2:
+            yield Edit("transpose", part, f"{text}.T")
+        elif len(shape) > 2:
+            yield Edit("transpose", part, f"{text}.swapaxes(-1, -2)")
     kind = "constant" if isinstance(part, ast.Constant) else "name"
     yield from (Edit(kind, part, n) for n, x in names.items() if n != text and is_like(x, value))

@@ -9,13 +9,14 @@ import numpy as np
 
 from scratchqa.gradcheck.adapt.subject import STREAM
 from scratchqa.gradcheck.explain.source import functions_run
-from scratchqa.gradcheck.measure.comparison import Survey
+from scratchqa.gradcheck.measure.comparison import Comparison
 from scratchqa.gradcheck.measure.finite_differences import Meter
 
 
-def lone_epsilon(surveys: list[Survey]) -> str | None:
+def lone_epsilon(comparisons: list[Comparison]) -> str | None:
     """The cause, if the claimed gradients are those of forward with one small constant at zero."""
-    subject, wrong = surveys[0].meter.subject, [s for s in surveys if s.wrong.any()]
+    subject = comparisons[0].meter.subject
+    wrong = [comparison for comparison in comparisons if comparison.wrong.any()]
     functions = functions_run(subject.output)
     holders = [vars(subject.layer), vars(getattr(subject.layer, "original", subject.layer))]
     holders += [f.__globals__ for f in functions]
@@ -24,12 +25,12 @@ def lone_epsilon(surveys: list[Survey]) -> str | None:
     for epsilon in {x for x in constants if type(x) is float and 0 < x <= 1e-3}:
         again = []
         with _at_zero(epsilon, functions, holders), suppress(Exception):  # it may divide by zero
-            again = [Survey(Meter(subject), s.name, s.analytic) for s in wrong]
-            for survey in again:
-                survey.measure_direction(np.random.default_rng(STREAM))
-        if again and all(survey.directions for survey in again):
+            again = [Comparison(Meter(subject), c.name, c.analytic) for c in wrong]
+            for comparison in again:
+                comparison.measure_direction(np.random.default_rng(STREAM))
+        if again and all(comparison.directions for comparison in again):
             gap = max(
-                np.nanmax(abs(s.numeric - s.analytic)) / np.nanmax(abs(s.numeric)) for s in wrong
+                np.nanmax(abs(c.numeric - c.analytic)) / np.nanmax(abs(c.numeric)) for c in wrong
             )
             return (
                 f"backward gives the gradient of forward without its epsilon of {epsilon:g}. The "
@@ -48,10 +49,9 @@ def _at_zero(epsilon: float, functions: list[FunctionType], holders: list[Any]) 
     places = [(h, k) for h in holders for k, x in h.items() if type(x) is float and x == epsilon]
     try:
         for f, code, defaults in before:
-            f.__code__, f.__defaults__ = (
-                code.replace(co_consts=zeroed(code.co_consts)),
-                defaults and zeroed(defaults),
-            )
+            f.__code__ = code.replace(co_consts=zeroed(code.co_consts))
+            if defaults:
+                f.__defaults__ = zeroed(defaults)
         for holder, key in places:
             holder[key] = 0.0
         yield

@@ -6,27 +6,29 @@ from typing import NamedTuple
 
 from scratchqa.gradcheck.explain.backward_steps import Steps
 from scratchqa.gradcheck.explain.edits import assignment_edits, small_edits
-from scratchqa.gradcheck.explain.expected_gradients import Goal
-from scratchqa.gradcheck.explain.fixes import Mend, Round, mends, protecting
+from scratchqa.gradcheck.explain.expected_gradients import ExpectedGradients
+from scratchqa.gradcheck.explain.fixes import Fix, Round, find_fixes, protecting
 from scratchqa.gradcheck.explain.instrumentation import Hooks
 from scratchqa.gradcheck.explain.larger_edits import FAMILIES, missing_factors
 from scratchqa.gradcheck.explain.source import Statement, statements_run
-from scratchqa.gradcheck.measure.comparison import Survey
+from scratchqa.gradcheck.measure.comparison import Comparison
 
 SECONDS = 3.0  # for the whole search
-_FAR_FETCHED = "constant", "extra", "swap"  # such edits often make up for a mistake elsewhere
+_UNLIKELY = "constant", "extra", "swap"  # such edits often make up for a mistake elsewhere
 
 
 class Blame(NamedTuple):
+    """The statement that is wrong, and its fix if one was found."""
+
     statement: Statement
-    mend: Mend | None
+    fix: Fix | None
 
 
 class Evidence(NamedTuple):
     """About one mistake, which spoils the gradients of these tensors."""
 
     tensors: list[str]
-    goal: Goal
+    expected: ExpectedGradients
     suspects: dict[Statement, float]  # with their ranks, in the order of running
     confirmed: list[Statement]  # given the true gradient, all that follows these is right
 
@@ -38,62 +40,80 @@ class Evidence(NamedTuple):
         local derivative that the one confirmed step uses.
         """
         order, ranks = list(self.suspects), list(self.suspects.values())
-        feeds = len(order) == 2 and self.confirmed == order[1:] and ranks[0] < math.inf
-        return order[:1] if feeds or all(ranks[0] < rank for rank in ranks[1:]) else []
+        if len(order) == 2 and self.confirmed == order[1:] and ranks[0] < math.inf:
+            return order[:1]
+        if all(ranks[0] < rank for rank in ranks[1:]):
+            return order[:1]
+        return []
 
 
-def locate(surveys: list[Survey]) -> tuple[dict[str, Blame], dict[str, bool]]:
+def locate(comparisons: list[Comparison]) -> tuple[dict[str, Blame], dict[str, bool]]:
     """The statement to blame for each wrong tensor, and which of the named steps are right."""
-    end, subject = time.monotonic() + SECONDS, surveys[0].meter.subject
+    end = time.monotonic() + SECONDS
+    subject = comparisons[0].meter.subject
     statements, hooks = statements_run(subject), Hooks(subject)
     blames: dict[str, Blame] = {}
     with protecting(statements):
         with hooks.installed(statements):
-            steps = Steps(hooks, surveys)
-            named, mistakes = steps.named(), _mistakes(steps, surveys, end - SECONDS * 2 / 3)
+            steps = Steps(hooks, comparisons)
+            named = steps.named()
+            mistakes = _mistakes(steps, comparisons, end - SECONDS * 2 / 3)
         for number, evidence in enumerate(mistakes):
             if blames.keys() >= set(evidence.tensors):
                 continue
-            deadline = end - (end - time.monotonic()) * (1 - 1 / (len(mistakes) - number))
+            now = time.monotonic()
+            deadline = now + (end - now) / (len(mistakes) - number)  # an equal share of the rest
             rounds = _rounds(evidence, steps, statements)
-            if found := mends(steps.meter, evidence.goal, rounds, deadline):
-                if best := _most_likely(found, evidence, [site.statement for site in named]):
+            fixes = find_fixes(steps.meter, evidence.expected, rounds, deadline)
+            if fixes:
+                best = _most_likely(fixes, evidence, [site.statement for site in named])
+                if best:
                     blames |= dict.fromkeys(evidence.tensors, Blame(best.statement, best))
-            elif number == 0 or evidence.likeliest == evidence.confirmed[:1]:
-                blames |= {t: Blame(s, None) for t in evidence.tensors for s in evidence.likeliest}
+            elif evidence.likeliest and (
+                number == 0 or evidence.likeliest == evidence.confirmed[:1]
+            ):
+                blames |= dict.fromkeys(evidence.tensors, Blame(evidence.likeliest[0], None))
     first = min((blame.statement.order for blame in blames.values()), default=0)
     # Before the line to blame, a d_name that is not the gradient of name is only a part of it.
     return blames, {s.name: ok for s, ok in named.items() if ok or s.statement.order >= first}
 
 
-def _most_likely(found: list[Mend], evidence: Evidence, named: list[Statement]) -> Mend | None:
+def _most_likely(fixes: list[Fix], evidence: Evidence, named: list[Statement]) -> Fix | None:
     """Where edits of several lines would each do, the one that the evidence favours, if any."""
-    found = [mend for mend in found if mend.kind not in _FAR_FETCHED] or found
-    confirmed = [mend for mend in found if mend.statement in evidence.confirmed]
-    first, *others = found
+    fixes = [fix for fix in fixes if fix.kind not in _UNLIKELY] or fixes
+    confirmed = [fix for fix in fixes if fix.statement in evidence.confirmed]
+    first, *others = fixes
     if others and first.kind in ("factor", "swap") and first.statement in evidence.suspects:
-        return next((mend for mend in confirmed if mend.statement in named), None)
-    return [*confirmed, found[-1]][0] if first.kind == "term" else first
+        return next((fix for fix in confirmed if fix.statement in named), None)
+    if first.kind != "term":
+        return first
+    return confirmed[0] if confirmed else fixes[-1]
 
 
-def _mistakes(steps: Steps, surveys: list[Survey], deadline: float) -> list[Evidence]:
+def _mistakes(steps: Steps, comparisons: list[Comparison], deadline: float) -> list[Evidence]:
     """One for all the wrong tensors; and if no value could be behind them all, one for each."""
 
-    def evidence(wrong: list[Survey]) -> Evidence:
-        goal = Goal([survey for survey in surveys if survey in wrong or not survey.wrong.any()])
-        ranks = steps.suspects(goal, deadline)
-        confirmed = [site for site in ranks if steps.is_confirmed(site, goal, deadline + 0.5)]
-        # What follows a confirmed d_name is cleared, unless a loop carries it round again.
-        for last in [site for site in confirmed if site in steps.named()][:1]:
-            cleared = list(ranks)[list(ranks).index(last) + 1 :] * (len(steps.values[last]) == 1)
-            ranks = {site: rank for site, rank in ranks.items() if site not in cleared}
-        suspects = {site.statement: rank for site, rank in ranks.items()}
-        return Evidence([s.name for s in wrong], goal, suspects, [s.statement for s in confirmed])
+    def evidence(wrong: list[Comparison]) -> Evidence:
+        expected = ExpectedGradients([c for c in comparisons if c in wrong or not c.wrong.any()])
+        ranks = steps.suspects(expected, deadline)
+        confirmed = [site for site in ranks if steps.is_confirmed(site, expected, deadline + 0.5)]
+        sites = list(ranks)
+        # What follows a confirmed d_name is no suspect, unless a loop computes that d_name again.
+        named = [site for site in confirmed if site in steps.named()]
+        if named and len(steps.values[named[0]]) == 1:
+            sites = sites[: sites.index(named[0]) + 1]
+        return Evidence(
+            tensors=[comparison.name for comparison in wrong],
+            expected=expected,
+            suspects={site.statement: ranks[site] for site in sites},
+            confirmed=[site.statement for site in confirmed],
+        )
 
-    wrong = [survey for survey in surveys if survey.wrong.any()]
+    wrong = [comparison for comparison in comparisons if comparison.wrong.any()]
     together = evidence(wrong)
-    apart = [] if together.suspects or len(wrong) == 1 else wrong
-    return [together, *(evidence([survey]) for survey in apart)]
+    if together.suspects or len(wrong) == 1:
+        return [together]
+    return [together, *(evidence([comparison]) for comparison in wrong)]
 
 
 def _rounds(evidence: Evidence, steps: Steps, statements: list[Statement]) -> list[Round]:

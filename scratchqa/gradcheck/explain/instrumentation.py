@@ -1,4 +1,4 @@
-"""Seeing, and changing, the value that each of the user's statements computes."""
+"""Hooks in the user's functions, which record or change the value that each statement computes."""
 
 import ast
 import sys
@@ -110,9 +110,12 @@ class _Inserter(ast.NodeTransformer):
             if not (printed or isinstance(node.value.args[-1], ast.Tuple)):  # as in np.add.at
                 node.value.args[-1] = self._hooked(node, node.value.args[-1], "")
         else:
-            texts = [(ast.unparse(target), target) for target in targets_of(node)]
-            after = [ast.Assign([t], self._hooked(node, _parsed(text), text)) for text, t in texts]
-            return [node, *(ast.copy_location(statement, node) for statement in after)]
+            statements = [node]
+            for target in targets_of(node):
+                text = ast.unparse(target)
+                assignment = ast.Assign([target], self._hooked(node, _parsed(text), text))
+                statements.append(ast.copy_location(assignment, node))
+            return statements
         return node
 
     def _returned(self, node: ast.stmt, value: ast.expr) -> ast.expr:
@@ -128,7 +131,7 @@ def targets_of(node: ast.stmt) -> list[ast.expr]:
     if not isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign) or node.value is None:
         return []
     targets: list[Any] = [*node.targets] if isinstance(node, ast.Assign) else [node.target]
-    for target in targets:
+    for target in targets:  # the list grows as it is read, so nested tuples are reached too
         targets += getattr(target, "elts", [])
     return [t for t in targets if isinstance(t, ast.Name | ast.Attribute | ast.Subscript)]
 

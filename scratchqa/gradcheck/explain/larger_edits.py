@@ -13,9 +13,10 @@ _DERIVATIVES = "(1 - {0})", "(1 - {0}**2)", "{0} * (1 - {0})", "({0} > 0)", "np.
 
 
 def missing_factors(statement: Statement, names: dict[str, Any]) -> Iterator[Edit]:
-    """The whole value, and each of its terms, times something that is at hand."""
+    """The whole value, and each of its terms, times something that is in scope."""
     numbers, arrays = _numbers(names), _arrays(names)
-    if isinstance(node := statement.node, ast.AugAssign):  # the sum so far should have been scaled
+    node = statement.node
+    if isinstance(node, ast.AugAssign):  # the sum so far should have been scaled
         target = ast.unparse(node.target)
         for number in numbers:
             scaled = ast.BinOp(ast.Name(f"{target} / {number}"), node.op, node.value)
@@ -44,11 +45,11 @@ def missing_steps(statement: Statement, names: dict[str, Any]) -> Iterator[Edit]
     for part in parts_of(statement.node):
         text = ast.unparse(part)
         if isinstance(part, ast.Slice):
-            yield from (Edit("index", part, f"np.arange({n})") for n in numbers if text == ":")
+            if text == ":":
+                yield from (Edit("index", part, f"np.arange({n})") for n in numbers)
         elif isinstance(part, ast.BinOp):
-            yield from (
-                Edit("derivative", part, form.format(text)) for form in ("np.sqrt({})", "({})**2")
-            )
+            yield Edit("derivative", part, f"np.sqrt({text})")
+            yield Edit("derivative", part, f"({text})**2")
         elif isinstance(part, ast.Compare):
             yield from (Edit("derivative", part, f"np.where({text}, 1, {n})") for n in numbers)
         elif shape_of(value_of(part, statement)) is not None or isinstance(part, ast.Call):
@@ -85,19 +86,25 @@ def incomplete_operands(statement: Statement, names: dict[str, Any]) -> Iterator
 
 def missing_terms(statement: Statement, names: dict[str, Any]) -> Iterator[Edit]:
     """The whole value, plus an array, or a multiple of one, or a product of two."""
-    arrays, numbers = _arrays(names), [name for name in _numbers(names) if "." not in name]
-    for whole in _terms(statement.node)[:1]:
-        text = ast.unparse(whole)
-        terms = [*arrays, *(f"{k}{n} * {a}" for k in ("", "2 * ") for n in numbers for a in arrays)]
-        terms += [f"{a} * {b}" for a, b in combinations(arrays, 2)]
-        matrices = [name for name in arrays if len(names[name].shape) == 2]
-        for a, b in product(matrices, repeat=2):
-            (rows, columns), (other_rows, other_columns) = names[a].shape, names[b].shape
-            terms += [f"{a} @ {b}.T"] * (columns == other_columns) + [f"{a}.T @ {b}"] * (
-                rows == other_rows
-            )
-        for sign, term in [*product("+", terms), *product("-", arrays)]:
-            yield Edit("term", whole, f"{text} {sign} {term}")
+    present = _terms(statement.node)
+    if not present:
+        return
+    arrays = _arrays(names)
+    numbers = [name for name in _numbers(names) if "." not in name]
+    terms = list(arrays)
+    terms += [f"{number} * {array}" for number, array in product(numbers, arrays)]
+    terms += [f"2 * {number} * {array}" for number, array in product(numbers, arrays)]
+    terms += [f"{a} * {b}" for a, b in combinations(arrays, 2)]
+    matrices = [name for name in arrays if len(names[name].shape) == 2]
+    for a, b in product(matrices, repeat=2):
+        if names[a].shape[1] == names[b].shape[1]:
+            terms.append(f"{a} @ {b}.T")
+        if names[a].shape[0] == names[b].shape[0]:
+            terms.append(f"{a}.T @ {b}")
+    whole = present[0]
+    text = ast.unparse(whole)
+    yield from (Edit("term", whole, f"{text} + {term}") for term in terms)
+    yield from (Edit("term", whole, f"{text} - {array}") for array in arrays)
 
 
 def _terms(node: ast.stmt) -> list[ast.expr]:
@@ -128,12 +135,13 @@ def _arrays(names: dict[str, Any]) -> list[str]:
 
 
 def _numbers(names: dict[str, Any]) -> list[str]:
-    """Those at hand, 2, and the sizes of the arrays. Each value comes once."""
+    """Those in scope, 2, and the sizes of the arrays. Each value comes once."""
     found: dict[Any, str] = {float(x): n for n, x in reversed(names.items()) if shape_of(x) == ()}
     for name, x in names.items():
-        for axis, length in enumerate(shape_of(x) or ()):
+        shape = shape_of(x) or ()
+        for axis, length in enumerate(shape):
             found.setdefault(length, f"{name}.shape[{axis}]")
-        if len(shape_of(x) or ()) > 1 and isinstance(x.size, int):
+        if len(shape) > 1 and isinstance(x.size, int):
             found.setdefault(x.size, f"{name}.size")
     rates = [f"(1 - {name})" for value, name in found.items() if 0 < value < 1]
     return ["2", *(name for value, name in reversed(found.items()) if value not in (0, 1)), *rates]

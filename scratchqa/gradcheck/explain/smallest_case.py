@@ -1,4 +1,4 @@
-"""A failing case that is small enough to redo with a pencil."""
+"""A failing case that is small enough to work out by hand."""
 
 import textwrap
 from contextlib import suppress
@@ -8,7 +8,7 @@ import numpy as np
 
 from scratchqa.backend import is_array
 from scratchqa.gradcheck.adapt.subject import STREAM, Subject
-from scratchqa.gradcheck.measure.comparison import Survey
+from scratchqa.gradcheck.measure.comparison import Comparison
 from scratchqa.gradcheck.measure.finite_differences import Meter
 from scratchqa.ragged import Ragged, values_of
 from scratchqa.utils import nests
@@ -16,9 +16,9 @@ from scratchqa.utils import nests
 MOST_NUMBERS = 100  # in the inputs and weights of a case that is printed
 
 
-def smallest(survey: Survey) -> Survey:
+def smallest_case(comparison: Comparison) -> Comparison:
     """The same gradient, wrong on as few rows of the inputs as will do, and on round numbers."""
-    subject = survey.meter.subject
+    subject, name = comparison.meter.subject, comparison.name
     for rows, columns in ((1, 2), (2, 2), (2, 3), (1, None), (2, None), (3, None), (None, None)):
         with suppress(Exception):  # the code may refuse so small an input
             inputs = _cut(list(subject.inputs.values()), rows, columns)
@@ -28,21 +28,23 @@ def smallest(survey: Survey) -> Survey:
             small.upstream = nests.mapped(_rounded, small.upstream)
             small.put({n: _rounded(nests.on_host(x)) for n, x in small.tensors.items()})
             if _size(small) <= MOST_NUMBERS:
-                again = Survey(Meter(small), survey.name, small.gradients()[survey.name])
+                again = Comparison(Meter(small), name, small.gradients()[name])
                 again.measure_all()
                 if again.wrong.any() and again.known.all():
                     return again
-    return survey
+    return comparison
 
 
-def by_hand(survey: Survey) -> str:
-    subject = survey.meter.subject
+def describe_case(comparison: Comparison) -> str:
+    """The inputs, the weights and both gradients as text, or nothing if they are too large."""
+    subject = comparison.meter.subject
     if _size(subject) > MOST_NUMBERS:
         return ""
     given = subject.inputs | {name: p.value for name, p in subject.parameters.items()}
-    given |= {"upstream gradient": subject.upstream} if subject.takes_upstream else {}
-    given[f"backward's gradient of {survey.name}"] = survey.analytic
-    given["the true one"] = survey.numeric.round(8) + 0.0
+    if subject.takes_upstream:
+        given["upstream gradient"] = subject.upstream
+    given[f"backward's gradient of {comparison.name}"] = comparison.analytic
+    given["the true one"] = comparison.numeric.round(8) + 0.0  # adding zero turns -0.0 into 0.0
     lines = "\n".join(f"{name} = {_text(x)}" for name, x in given.items())
     return f"The smallest failing case that was found:\n{textwrap.indent(lines, '  ')}"
 
@@ -82,5 +84,8 @@ def _text(x: Any) -> str:
     if isinstance(x, Ragged) or nests.is_numeric(x):
         return listed(x)
     if isinstance(x, dict):
-        return f"{{{', '.join(f'{key!r}: {_text(item)}' for key, item in x.items())}}}"
-    return f"({', '.join(map(_text, x))})" if isinstance(x, tuple | list) else repr(x)
+        items = [f"{key!r}: {_text(item)}" for key, item in x.items()]
+        return "{" + ", ".join(items) + "}"
+    if isinstance(x, tuple | list):
+        return "(" + ", ".join(map(_text, x)) + ")"
+    return repr(x)

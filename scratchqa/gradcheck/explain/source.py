@@ -51,21 +51,29 @@ class Statement:
 def statements_run(subject: Subject) -> list[Statement]:
     """The user's statements that one forward and one backward pass run, in order."""
     visits: dict[tuple[str, int], tuple[dict[str, Any], bool]] = {}
-    phase: list[str] = []
+    in_backward = False
+
+    def begin_backward() -> None:
+        nonlocal in_backward
+        in_backward = True
 
     def on_line(frame: FrameType, event: str, _: Any) -> Any:
-        if event == "line" and not frame.f_code.co_name.endswith(("comp>", "expr>")):
-            visits[frame.f_code.co_filename, frame.f_lineno] = dict(frame.f_locals), bool(phase)
+        in_comprehension = frame.f_code.co_name.endswith(("comp>", "expr>"))
+        if event == "line" and not in_comprehension:
+            visits[frame.f_code.co_filename, frame.f_lineno] = dict(frame.f_locals), in_backward
         return on_line
 
-    functions = functions_run(lambda: subject.gradients(between=lambda: phase.append("")), on_line)
-    order, found = {place: number for number, place in enumerate(visits)}, []
+    functions = functions_run(lambda: subject.gradients(between=begin_backward), on_line)
+    order = {place: number for number, place in enumerate(visits)}
+    found = []
     for source in _sources(functions):
         for node in ast.walk(source.tree):
-            if isinstance(node, ast.stmt) and not isinstance(node, ast.FunctionDef):
-                lines = range(node.lineno, 1 + last_line(node))
-                for place in [(source.file, n) for n in lines if (source.file, n) in visits][:1]:
-                    found.append(Statement(source, node, order[place], *visits[place]))
+            if not isinstance(node, ast.stmt) or isinstance(node, ast.FunctionDef):
+                continue
+            places = [(source.file, line) for line in range(node.lineno, last_line(node) + 1)]
+            first = next((place for place in places if place in visits), None)
+            if first:
+                found.append(Statement(source, node, order[first], *visits[first]))
     return sorted(found, key=lambda statement: statement.order)
 
 
@@ -87,21 +95,29 @@ def functions_run(work: Callable[[], object], on_line: Any = None) -> list[Funct
         sys.settrace(before)
     inner = {id(constant) for code in codes.values() for constant in code.co_consts}
     outer = [code for number, code in codes.items() if number not in inner]
-    return [f for f in gc.get_referrers(*outer) if isinstance(f, FunctionType)] if outer else []
+    if not outer:
+        return []
+    return [f for f in gc.get_referrers(*outer) if isinstance(f, FunctionType)]
 
 
 def last_line(node: ast.stmt) -> int:
-    """Of a simple statement, or of the heading of a compound one."""
-    heading = getattr(node, "iter", getattr(node, "test", None))
-    return int((heading or node).end_lineno or 0) if heading or not hasattr(node, "body") else 0
+    """Of a simple statement, or of the heading of a loop or an `if`. For any other block, 0."""
+    if isinstance(node, ast.For | ast.AsyncFor):
+        return node.iter.end_lineno or 0
+    if isinstance(node, ast.While | ast.If | ast.Assert):
+        return node.test.end_lineno or 0
+    if hasattr(node, "body"):
+        return 0
+    return node.end_lineno or 0
 
 
 def _sources(functions: list[FunctionType]) -> list[Source]:
-    """None at all if one is missing, since the mistake could be there."""
+    """Empty if the source of one is missing, since the mistake could be there."""
     codes = {id(f.__code__): f.__code__ for f in functions if f.__code__.co_filename != "<string>"}
     sources = []
     for code in codes.values():  # "<string>" is what Python writes for a dataclass or a NamedTuple
-        if (tree := _tree_of(code)) is None:
+        tree = _tree_of(code)
+        if tree is None:
             return []
         sources.append(Source([f for f in functions if f.__code__ is code], tree, code.co_filename))
     return sources

@@ -5,40 +5,41 @@ from copy import deepcopy
 from typing import Any
 
 from scratchqa.gradcheck.adapt.subject import Scope, Subject
-from scratchqa.gradcheck.measure.measurements import Examination, examine
+from scratchqa.gradcheck.measure.measurements import Measurements, measure
 from scratchqa.layer import Layer
 from scratchqa.utils.hooks import Call, watching
 
 _MOST_CALLS = 3  # of one layer, in a loop
 
 
-def innermost_failure(subject: Subject) -> tuple[str, Examination] | None:
+def innermost_failure(subject: Subject) -> tuple[str, Measurements] | None:
     """The path of that layer, and what was found. The library's own layers are taken as right."""
     calls: list[tuple[str, Layer, Any]] = []
     counts: Counter[str] = Counter()
 
     def keep(call: Call) -> None:
         counts[call.path] += 1
-        if _is_own(call.layer) and counts[call.path] <= _MOST_CALLS:
+        if _is_users_layer(call.layer) and counts[call.path] <= _MOST_CALLS:
             calls.append((call.path, call.layer, deepcopy(call.arguments)))
 
-    if has_own_parts(subject):
+    if has_user_parts(subject):
         with watching(subject.layer, keep):
             subject.output()
     for path, layer, arguments in calls:  # an inner call ends before the one that made it
-        found = examine(layer, arguments, Scope(rtol=subject.scope.rtol, seed=subject.scope.seed))
-        if found.wrong or {f.kind for f in found.report.findings} - {"inconclusive", "contract"}:
+        found = measure(layer, arguments, Scope(rtol=subject.scope.rtol, seed=subject.scope.seed))
+        kinds = {finding.kind for finding in found.report.findings}
+        if found.wrong or kinds - {"inconclusive", "contract"}:
             found.report.name = type(layer).__name__
             return path, found
     return None
 
 
-def has_own_parts(subject: Subject) -> bool:
+def has_user_parts(subject: Subject) -> bool:
     """Is the whole of a layer under check, with some of the user's code in or around its parts?"""
     parts, scope = subject.layer.sublayers().values(), subject.scope
     whole = scope.term is None and scope.parameters is None
-    return whole and bool(parts) and any(map(_is_own, (subject.layer, *parts)))
+    return whole and bool(parts) and any(map(_is_users_layer, (subject.layer, *parts)))
 
 
-def _is_own(layer: Layer) -> bool:
+def _is_users_layer(layer: Layer) -> bool:
     return not type(layer).__module__.startswith("scratchqa.")

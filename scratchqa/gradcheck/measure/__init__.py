@@ -1,1 +1,1 @@
-"""Is the backward pass right? Finite differences, other inputs, and the rules of conduct."""
+"""Is the backward pass right? Finite differences, other inputs, and side effects."""

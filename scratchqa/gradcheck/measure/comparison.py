@@ -1,4 +1,4 @@
-"""Which slopes to measure: every entry of a small tensor, and enough of a large one."""
+"""One tensor's gradient beside finite differences: at every entry, or at a sample of many."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ DIRECTIONS = 3  # otherwise each tensor gets this many random directions,
 SAMPLES = 16  # and this many entries
 
 
-class Survey:
+class Comparison:
     """The claimed gradient of one tensor, beside as much of the true one as has been measured."""
 
     def __init__(self, meter: Meter, name: str, analytic: Floats) -> None:
@@ -57,10 +57,14 @@ class Survey:
 
     def measure_direction(self, rng: np.random.Generator) -> None:
         """Along one random direction. If that disagrees, find an entry that does."""
-        signs = 2.0 * rng.integers(2, size=self.analytic.size) - 1
-        excess = self._along(np.arange(len(signs)), signs) if len(signs) else np.nan
-        self.directions += int(excess <= 1)
-        if excess > 1 and not self.wrong.any():
+        size = self.analytic.size
+        if size == 0:
+            return
+        signs = 2.0 * rng.integers(2, size=size) - 1
+        excess = self._along(np.arange(size), signs)  # NaN at a kink: neither right nor wrong
+        if excess <= 1:
+            self.directions += 1
+        elif excess > 1 and not self.wrong.any():
             self._bisect(signs)
 
     def measure_pattern(self, rng: np.random.Generator) -> None:
@@ -69,7 +73,9 @@ class Survey:
         if size <= EXHAUSTIVE:
             return self.measure_all()
         entry, positions = np.argwhere(self.wrong)[0], np.arange(size).reshape(shape)
-        lines = [positions[(*entry[:n], slice(64), *entry[n + 1 :])] for n in range(len(shape))]
+        lines = [
+            positions[(*entry[:axis], slice(64), *entry[axis + 1 :])] for axis in range(len(shape))
+        ]
         for position in np.concatenate([rng.choice(size, SAMPLES), *lines]):
             self._entry(position)
 

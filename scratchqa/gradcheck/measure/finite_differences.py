@@ -72,7 +72,8 @@ class Meter:
     def rise(self, tensor: Array, where: Indices, direction: Floats, t: float) -> float:
         """f(t), for a move of the entries at the flat positions `where`."""
         xp, entries = array_module(tensor), _entries(tensor)
-        before = entries[positions := xp.asarray(where)]
+        positions = xp.asarray(where)
+        before = entries[positions]
         entries[positions] = before + xp.asarray(t * direction)
         change = self.change()
         entries[positions] = before
@@ -87,7 +88,7 @@ class Meter:
         """The slope of f, which moves values of this size. Two calls settle a right claim."""
         scale = max(size, 1)
         if self.subject.coarse:
-            return self._coarse_look(f, scale)
+            return self._coarse_slope(f, scale)
         h = STEP * scale
         ahead, behind = f(h), f(-h)
         quick = Slope((ahead - behind) / (2 * h), self.noise / h)
@@ -96,27 +97,28 @@ class Meter:
         if straight and precise and self.excess(quick, claimed) <= 1:
             return quick
 
-        slope = closer_look(f, [1e-3 * scale, STEP * scale], self.noise)
+        slope = refined_slope(f, [1e-3 * scale, STEP * scale], self.noise)
         if self.excess(slope, claimed) > 1 and abs(claimed - slope.value) < 1e-2 * abs(claimed):
             # So small a gap may be rounding that looked smooth by chance. Look again, and compare.
-            again = closer_look(f, [0.73e-3 * scale, 0.73 * STEP * scale], self.noise)
+            again = refined_slope(f, [0.73e-3 * scale, 0.73 * STEP * scale], self.noise)
             gap = abs(again.value - slope.value)
             slope = Slope(again.value, max(slope.error, again.error) + 4 * gap)
         if np.isnan(slope.value) and size < 1e3:
-            slope = self._coarse_look(f, scale)
+            slope = self._coarse_slope(f, scale)
         if np.isnan(slope.value):
             steps = [1e-7 * scale, 1e-9 * scale]
-            steps += [STEP * size] * (0 < size < 1e-3)  # log x bends on the scale of x itself
-            slope = closer_look(f, steps, self.noise)
-            if slope.value == 0 != claimed:  # so short a step may have been rounded away
+            if 0 < size < 1e-3:  # log x bends on the scale of x itself
+                steps.append(STEP * size)
+            slope = refined_slope(f, steps, self.noise)
+            if slope.value == 0 and claimed != 0:  # so short a step may have been rounded away
                 return Slope(np.nan, np.nan)
         return slope
 
-    def _coarse_look(self, f: Callable[[float], float], scale: float) -> Slope:
+    def _coarse_slope(self, f: Callable[[float], float], scale: float) -> Slope:
         steps, noise = [step * scale for step in COARSE_STEPS], COARSE_ROUNDING * self.size
         if not self.subject.coarse:  # the output itself is in float64, so allow nothing for it
             steps, noise = steps[:1], self.noise
-        return closer_look(f, steps, noise, COARSE_RELATIVE)._replace(coarse=True)
+        return refined_slope(f, steps, noise, COARSE_RELATIVE)._replace(coarse=True)
 
 
 def _entries(tensor: Array) -> Any:
@@ -133,21 +135,21 @@ def true_gradients(
     meter, found = Meter(subject), {}
     for name, tensor in subject.tensors.items():
         rises = (partial(meter.rise, tensor, np.array([n]), np.ones(1)) for n in range(tensor.size))
-        slopes = [closer_look(f, [STEP, STEP / 100], meter.noise).value for f in rises]
+        slopes = [refined_slope(f, [STEP, STEP / 100], meter.noise).value for f in rises]
         found[name] = np.reshape(slopes, tensor.shape)
     of_parameters = {name.removeprefix("self."): found.pop(name) for name in subject.parameters}
     return found, of_parameters
 
 
-def closer_look(
+def refined_slope(
     f: Callable[[float], float], steps: list[float], noise: float, within: float = 1e-5
 ) -> Slope:
     """The slope at the first step over which f is smooth, found without regard to any claim.
 
     Where f is smooth, the slopes from the left and from the right agree, and so do central
     differences over h and 2h. A kink nearby upsets that until the step is too short to reach it.
-    A kink at the point itself upsets it at every step. Rounding makes f a staircase, whose even
-    steps can look smooth, so a sixth point, at an odd distance, must fit the others too.
+    A kink at the point itself upsets it at every step. Rounding makes f a step function, which can
+    look smooth at evenly spaced points, so a sixth point, at an odd distance, must fit too.
     """
     for h in steps:
         far_behind, behind, ahead, far_ahead = f(-2 * h), f(-h), f(h), f(2 * h)
@@ -156,9 +158,8 @@ def closer_look(
         value = (4 * narrow - wide) / 3  # Richardson: the h^2 terms of the two cancel
         roughness, rounding = abs(right - left) + abs(narrow - wide), noise / h
         if roughness <= within * abs(value) + rounding + ABSOLUTE:
-            roughness += (
-                abs(f(_ODD * h) - float(_AT_ODD @ (far_behind, behind, ahead, far_ahead))) / h
-            )
+            interpolated = float(_AT_ODD @ (far_behind, behind, ahead, far_ahead))
+            roughness += abs(f(_ODD * h) - interpolated) / h
 
         smooth = roughness <= within * abs(value) + rounding + ABSOLUTE
         too_short = rounding > 1e-3 * abs(value) + noise / STEP  # then anything would seem smooth

@@ -1,4 +1,4 @@
-"""All the measurements of one check, in order: conduct, slopes, other points, large inputs."""
+"""All the measurements of one check, in order: side effects, slopes, other points, overflow."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from scratchqa.gradcheck.adapt.adapter import Adapter
 from scratchqa.gradcheck.adapt.objects import Stateful
 from scratchqa.gradcheck.adapt.subject import Scope, Subject
 from scratchqa.gradcheck.measure import other_points, side_effects, verdict
-from scratchqa.gradcheck.measure.comparison import DIRECTIONS, EXHAUSTIVE, Survey
+from scratchqa.gradcheck.measure.comparison import DIRECTIONS, EXHAUSTIVE, Comparison
 from scratchqa.gradcheck.measure.finite_differences import Meter
 from scratchqa.gradcheck.measure.stability import overflow
 from scratchqa.gradcheck.report import Broken, Floats, Report, entry_at, finding_for
@@ -21,49 +21,56 @@ from scratchqa.layer import Layer
 from scratchqa.utils import nests
 from scratchqa.utils.errors import InputError
 
+ALL_SLOPES_ZERO = (
+    f"Every slope here is zero, or under {verdict.FLOOR:.0e}, so their agreement shows little. Try "
+    "inputs on which the output moves."
+)
+
 
 @dataclass
-class Examination:
+class Measurements:
     """A report that still lacks the findings on wrong gradients, and the evidence for those."""
 
     report: Report
     subject: Subject | None = None
-    surveys: list[Survey] = field(default_factory=list)
+    comparisons: list[Comparison] = field(default_factory=list)
 
     @property
-    def wrong(self) -> list[Survey]:
-        return [survey for survey in self.surveys if survey.wrong.any()]
+    def wrong(self) -> list[Comparison]:
+        return [comparison for comparison in self.comparisons if comparison.wrong.any()]
 
 
-def examine(layer: Layer, inputs: Sequence[Any], scope: Scope) -> Examination:
-    """A Layer is examined in training mode, and then in eval mode if that differs."""
-    found, settled = Examination(Report("")), None
-    for mode in ("training",) if isinstance(layer, Adapter) else ("training", "eval"):
+def measure(layer: Layer, inputs: Sequence[Any], scope: Scope) -> Measurements:
+    """A Layer is measured in training mode, and then in eval mode if that differs."""
+    measured = Measurements(Report(""))
+    modes = ["training"] if isinstance(layer, Adapter) else ["training", "eval"]
+    previous = None  # the output and the gradients in the mode before
+    for mode in modes:
         rng = np.random.default_rng([scope.seed, 1])  # not the stream that the inputs may come from
         try:
-            found.subject = subject = _subject(layer, inputs, mode == "training", scope)
-            gradients = _first_passes(subject, rng, found.report)
+            measured.subject = subject = _subject(layer, inputs, mode == "training", scope)
+            gradients = _first_passes(subject, rng, measured.report)
             results = nests.flattened([subject.output(), *gradients.values()])
-            if settled is None or not np.array_equal(results, settled):
-                _compare(found, subject, gradients, rng)
-                if found.report.ok and not found.wrong:
-                    _look_elsewhere(found, subject, rng)
-            settled = results
+            if previous is None or not np.array_equal(results, previous):
+                _compare(measured, subject, gradients, rng)
+                if measured.report.ok and not measured.wrong:
+                    _compare_at_other_points(measured, subject, rng)
+            previous = results
             subject.rewind()
         except Exception as error:
             if isinstance(error, InputError) and not hasattr(error, "__notes__"):
                 raise  # a wrong option, and not an error inside a forward pass
-            found.report.findings.append(finding_for(error))
-            found.surveys = []
-        if found.wrong or not found.report.ok:
-            found.report.mode = mode
+            measured.report.findings.append(finding_for(error))
+            measured.comparisons = []
+        if measured.wrong or not measured.report.ok:
+            measured.report.mode = mode
             break
-    found.report.notes = list(dict.fromkeys(found.report.notes))
-    return found
+    measured.report.notes = list(dict.fromkeys(measured.report.notes))
+    return measured
 
 
 def _subject(layer: Layer, inputs: Sequence[Any], training: bool, scope: Scope) -> Subject:
-    """In float64, unless outside code was given float32 and runs on nothing else."""
+    """In float64, unless adapted code was given float32 and runs on nothing else."""
     if isinstance(layer, Adapter) and any(x.dtype == np.float32 for _, x in nests.arrays(inputs)):
         try:
             subject = Subject(layer, inputs, training, scope)
@@ -75,20 +82,16 @@ def _subject(layer: Layer, inputs: Sequence[Any], training: bool, scope: Scope) 
 
 
 def _first_passes(subject: Subject, rng: Generator, report: Report) -> dict[str, Floats]:
-    """The claimed gradients, once the code is known to return the right things and to behave."""
-    return_values.check_output(subject.first_output, exact=not subject.outside)
+    """The claimed gradients, after a check of return values and side effects."""
+    return_values.check_output(subject.first_output, exact=not subject.is_adapted)
     side_effects.check_forward(subject)
     subject.draw_upstream(rng)
     gradients = side_effects.checked_backward(subject)
-    if unchecked := [*_unchecked(subject, gradients)]:
-        remedy = " If a gradient was taken for another input's, name its own in wrt=."
-        remedy *= subject.outside and bool(subject.wrt) and subject.wrt[0] in gradients
-        report.notes.append(f"Not checked, for lack of a gradient: {', '.join(unchecked)}.{remedy}")
-    if isinstance(subject.layer, Stateful) and (arrays := ", ".join(subject.layer.unchecked())):
-        report.notes.append(f"Not checked: {arrays}. Name any weights among them in weights=.")
+    report.notes += _notes_on_unchecked(subject, gradients)
     subject.tensors = {name: subject.tensors[name] for name in gradients}
-    if isinstance(layer := subject.layer, Adapter):
-        report.notes += sorted(layer.remarks)
+    layer = subject.layer
+    if isinstance(layer, Adapter):
+        report.notes += sorted(layer.notes)
         dtypes = [layer.dtype, *(y.dtype for _, y in nests.arrays(subject.first_output))]
         subject.coarse = np.float32 in dtypes or _has_float32_digits(gradients)
         layer.eval()
@@ -104,71 +107,95 @@ def _has_float32_digits(gradients: dict[str, Floats]) -> bool:
     return any((np.frexp(g)[0] * 2**16 % 1).any() for g in rounded)
 
 
-def _unchecked(subject: Subject, gradients: dict[str, Floats]) -> Iterator[str]:
-    yield from (name for name in subject.tensors if name not in gradients)
-    if not subject.outside:
+def _notes_on_unchecked(subject: Subject, gradients: dict[str, Floats]) -> Iterator[str]:
+    """Notes that name the float arrays for which there is no gradient to check."""
+    unchecked = [name for name in subject.tensors if name not in gradients]
+    if not subject.is_adapted:
         for path, part in {"self": subject.layer, **subject.layer.sublayers()}.items():
-            floats = [k for k, x in vars(part).items() if is_array(x) and nests.is_float(x)]
-            yield from (f"{path}.{key}, which is no Parameter" for key in floats)
+            floats = [key for key, x in vars(part).items() if is_array(x) and nests.is_float(x)]
+            unchecked += [f"{path}.{key}, which is no Parameter" for key in floats]
+    if unchecked:
+        note = f"Not checked, for lack of a gradient: {', '.join(unchecked)}."
+        if subject.is_adapted and subject.wrt and subject.wrt[0] in gradients:
+            note += " If a gradient was taken for another input's, name its own in wrt=."
+        yield note
+    if isinstance(subject.layer, Stateful) and (arrays := subject.layer.unchecked()):
+        yield f"Not checked: {', '.join(arrays)}. Name any weights among them in weights=."
 
 
 def _compare(
-    found: Examination, subject: Subject, gradients: dict[str, Floats], rng: Generator
+    measured: Measurements, subject: Subject, gradients: dict[str, Floats], rng: Generator
 ) -> None:
     """Measure the true gradients at the given point."""
-    meter, report = Meter(subject), found.report
-    surveys = [Survey(meter, name, gradient) for name, gradient in gradients.items()]
+    meter, report = Meter(subject), measured.report
+    comparisons = [Comparison(meter, name, gradient) for name, gradient in gradients.items()]
     small = sum(gradient.size for gradient in gradients.values()) <= EXHAUSTIVE
-    for survey in surveys:
-        survey.measure_all() if small else survey.measure_some(rng)
-        if not subject.coarse and verdict.rounds_to_float32(survey):
-            if not subject.outside:
-                cause = "The output moves in jumps as this changes, as if forward rounded it to "
+    for comparison in comparisons:
+        if small:
+            comparison.measure_all()
+        else:
+            comparison.measure_some(rng)
+        if not subject.coarse and verdict.rounds_to_float32(comparison):
+            if not subject.is_adapted:
                 raise Broken(
-                    "float32", f"{cause}float32. {return_values.FLOAT32_REMEDY}", survey.name
+                    "float32",
+                    "The output moves in jumps as this changes, as if forward rounded it to "
+                    f"float32. {return_values.FLOAT32_REMEDY}",
+                    comparison.name,
                 )
             subject.coarse = True
-            return _compare(found, subject, gradients, rng)
-    found.surveys = surveys
-    for survey in surveys:
-        report.compared += int(survey.known.sum()) + survey.directions
-        if survey.skipped.size:
-            entries = {entry_at(position, survey.analytic.shape) for position in survey.skipped}
-            report.skipped[survey.name] = sorted(entries.union(report.skipped.get(survey.name, [])))
-        if not survey.tried.all():
-            report.sampled += [] if survey.name in report.sampled else [survey.name]
-            report.skipped_directions += 0 if survey.wrong.any() else DIRECTIONS - survey.directions
-    if not found.wrong:
-        report.findings += verdict.doubts(surveys)
-    if subject.coarse and any(survey.known.any() for survey in surveys):
+            return _compare(measured, subject, gradients, rng)
+    measured.comparisons = comparisons
+    for comparison in comparisons:
+        _add_counts(report, comparison)
+    if not measured.wrong:
+        report.findings += verdict.inconclusive_findings(comparisons)
+    if subject.coarse and any(comparison.known.any() for comparison in comparisons):
         report.notes.append(
             "It rounds as float32 does, so it was checked at that precision: an error under about "
-            f"{verdict.resolution(surveys):.0e} of the largest slope would pass."
+            f"{verdict.resolution(comparisons):.0e} of the largest slope would pass."
         )
 
 
-def _look_elsewhere(found: Examination, subject: Subject, rng: Generator) -> None:
-    """A mismatch elsewhere fails the check only if that point is sure to be a fair one.
+def _add_counts(report: Report, comparison: Comparison) -> None:
+    """Record how much of one tensor was compared, skipped and sampled."""
+    name = comparison.name
+    report.compared += int(comparison.known.sum()) + comparison.directions
+    if comparison.skipped.size:
+        entries = {entry_at(position, comparison.analytic.shape) for position in comparison.skipped}
+        report.skipped[name] = sorted(entries.union(report.skipped.get(name, [])))
+    if not comparison.tried.all():
+        if name not in report.sampled:
+            report.sampled.append(name)
+        if not comparison.wrong.any():
+            report.skipped_directions += DIRECTIONS - comparison.directions
 
-    An input may be bound by a rule, as a symmetric matrix is. A weight is not, nor is an array of
-    ones, and one that sits on kinks must be moved to be judged at all.
+
+def _compare_at_other_points(measured: Measurements, subject: Subject, rng: Generator) -> None:
+    """A mismatch at another point is a note, unless the code is sure to be meant for that point.
+
+    If every slope was zero at the given point, only the others can decide, so any mismatch fails.
     """
-    notes = found.report.notes
-    flat = verdict.largest_slope(found.surveys) < verdict.FLOOR
-    if not (flat or subject.scope.elsewhere):
+    notes = measured.report.notes
+    all_zero = verdict.largest_slope(measured.comparisons) < verdict.FLOOR
+    if not (all_zero or subject.scope.other_points):
         return
     moved = other_points.nearby(subject, rng)
-    free = {s.name: moved[s.name] for s in found.surveys if _is_free(s, subject)}
-    points = [(f"{', '.join(free)} moved a little", free, True)] if free else []
-    points += [("every value moved a little", moved, flat)] * (len(free) < len(moved))
-    points += [(change, values, flat) for change, values in other_points.distant(subject)]
-    for change, values, is_fair in points:
-        surveys = other_points.surveys_at(subject, values, rng)
-        if not (wrong := ", ".join(survey.name for survey in surveys if survey.wrong.any())):
+    free = {c.name: moved[c.name] for c in measured.comparisons if _may_be_moved(c, subject)}
+    points = []
+    if free:
+        points.append((f"{', '.join(free)} moved a little", free, True))
+    if len(free) < len(moved):
+        points.append(("every value moved a little", moved, all_zero))
+    points += [(change, values, all_zero) for change, values in other_points.distant(subject)]
+    for change, values, is_decisive in points:
+        comparisons = other_points.comparisons_at(subject, values, rng)
+        wrong = ", ".join(c.name for c in comparisons if c.wrong.any())
+        if not wrong:
             continue
-        if is_fair:
+        if is_decisive:
             subject.put(values)
-            found.surveys = surveys
+            measured.comparisons = comparisons
             notes.append(f"It is right at the values given, but not with {change}, as shown here.")
             return
         notes.append(
@@ -176,18 +203,19 @@ def _look_elsewhere(found: Examination, subject: Subject, rng: Generator) -> Non
             "inputs, it has a mistake that these do not show, such as a branch never taken."
         )
         break
-    if flat and found.report.compared:
-        notes.append(FLAT)
-    notes += filter(None, [overflow(subject)])
+    if all_zero and measured.report.compared:
+        notes.append(ALL_SLOPES_ZERO)
+    if note := overflow(subject):
+        notes.append(note)
 
 
-def _is_free(survey: Survey, subject: Subject) -> bool:
-    unseen = not survey.tried.all() and survey.directions < DIRECTIONS
-    level = survey.tensor.size > 1 and len(np.unique(nests.on_host(survey.tensor))) == 1
-    return bool(survey.name in subject.parameters or level or unseen)
+def _may_be_moved(comparison: Comparison, subject: Subject) -> bool:
+    """Must the code be right at nearby values of this tensor too?
 
-
-FLAT = (
-    f"Every slope here is zero, or under {verdict.FLOOR:.0e}, so their agreement shows little. Try "
-    "inputs on which the output moves."
-)
+    An input may have a constraint, as a symmetric matrix does. A weight has none, nor has an array
+    of ones, and one that sits on kinks must be moved to be judged at all.
+    """
+    tensor = comparison.tensor
+    is_constant = tensor.size > 1 and len(np.unique(nests.on_host(tensor))) == 1
+    has_kinks = not comparison.tried.all() and comparison.directions < DIRECTIONS
+    return bool(comparison.name in subject.parameters or is_constant or has_kinks)

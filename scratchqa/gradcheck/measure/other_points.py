@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.gradcheck.adapt.subject import Subject
-from scratchqa.gradcheck.measure.comparison import Survey
+from scratchqa.gradcheck.measure.comparison import Comparison
 from scratchqa.gradcheck.measure.finite_differences import Meter
 from scratchqa.gradcheck.report import Floats
 from scratchqa.utils import nests
@@ -28,20 +28,23 @@ def nearby(subject: Subject, rng: Generator) -> dict[str, Floats]:
 
 def distant(subject: Subject) -> Iterator[tuple[str, dict[str, Floats]]]:
     """Inputs that may take another branch, or may be outside what the code is meant for."""
-    inputs = {
-        n: nests.on_host(x) for n, x in subject.tensors.items() if n not in subject.parameters
-    }
-    for name in list(inputs)[:1]:
-        yield f"the sign of {name} reversed", {name: -inputs[name]}
-        yield "inputs 8 times as large", {name: 8 * x for name, x in inputs.items()}
+    names = [name for name in subject.tensors if name not in subject.parameters]
+    if not names:
+        return
+    inputs = {name: nests.on_host(subject.tensors[name]) for name in names}
+    first = names[0]
+    yield f"the sign of {first} reversed", {first: -inputs[first]}
+    yield "inputs 8 times as large", {name: 8 * x for name, x in inputs.items()}
 
 
-def surveys_at(subject: Subject, values: dict[str, Floats], rng: Generator) -> list[Survey]:
-    """One direction for each tensor at this point. None, if the code does not run there."""
+def comparisons_at(subject: Subject, values: dict[str, Floats], rng: Generator) -> list[Comparison]:
+    """One direction for each tensor at this point. Empty, if the code does not run there."""
     with subject.holding(values), suppress(Exception):
         meter = Meter(subject)
-        surveys = [Survey(meter, name, found) for name, found in subject.gradients().items()]
-        for survey in surveys:
-            survey.measure_direction(rng)
-        return surveys
+        comparisons = [
+            Comparison(meter, name, found) for name, found in subject.gradients().items()
+        ]
+        for comparison in comparisons:
+            comparison.measure_direction(rng)
+        return comparisons
     return []

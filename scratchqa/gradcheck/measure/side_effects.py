@@ -1,4 +1,4 @@
-"""Does the layer behave? These faults spoil training even where every derivative is right."""
+"""Side effects of a layer's passes, which spoil training even where every derivative is right."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from scratchqa.backend import Array, array_module
-from scratchqa.gradcheck.adapt.snapshots import Memory, changed, remember
+from scratchqa.gradcheck.adapt.snapshots import Snapshot, changed, snapshots_of
 from scratchqa.gradcheck.adapt.subject import Subject
 from scratchqa.gradcheck.report import Broken, Finding, Floats
 from scratchqa.utils import nests
@@ -16,7 +16,7 @@ IN_PLACE = "Look for +=, *=, out= or an assignment to a slice, and make a new ar
 
 def check_forward(subject: Subject) -> None:
     """Forward must leave inputs and weights alone, and give one output for one state."""
-    _forbid_changes(subject, "forward", subject.moving)
+    _forbid_changes(subject, "forward", subject.changed_by_forward)
     if not nests.close(nests.flattened(subject.first_output), subject.output()):
         raise Broken(
             "random",
@@ -29,11 +29,11 @@ def check_forward(subject: Subject) -> None:
 def checked_backward(subject: Subject) -> dict[str, Floats]:
     """The gradients, from a backward pass that must change nothing else."""
     upstream = nests.mapped(nests.promoted, subject.upstream)
-    handed = list(remember(upstream, "upstream"))
-    generators: list[Memory] = []
+    handed = list(snapshots_of(upstream, "upstream"))
+    generators: list[Snapshot] = []
 
     def note_generators() -> None:
-        generators.extend(Memory(m.path, m.thing) for m in subject.layer_state if m.is_random)
+        generators.extend(Snapshot(s.path, s.thing) for s in subject.layer_state if s.is_random)
 
     gradients = subject.gradients(upstream, between=note_generators)
     if changed(handed):
@@ -42,7 +42,7 @@ def checked_backward(subject: Subject) -> dict[str, Floats]:
             "backward changes the upstream gradient that it is given, which the caller may be "
             f"passing to another layer too. {IN_PLACE}",
         )
-    if changed(generators) and not subject.outside:
+    if changed(generators) and not subject.is_adapted:
         raise Broken(
             "random",
             "backward draws new random numbers. It must use those that forward drew: return the "
@@ -52,12 +52,12 @@ def checked_backward(subject: Subject) -> dict[str, Floats]:
     return gradients
 
 
-def _forbid_changes(subject: Subject, method: str, memories: list[Memory]) -> None:
-    for memory in memories:
-        if memory in subject.input_state and not memory.is_random:
+def _forbid_changes(subject: Subject, method: str, snapshots: list[Snapshot]) -> None:
+    for snapshot in snapshots:
+        if snapshot in subject.input_state and not snapshot.is_random:
             cause = f"{method} changes this input, which its caller may still need. {IN_PLACE}"
-            raise Broken("changed", cause, memory.path)
-    paths = {path for memory in memories for path in memory.changes()}
+            raise Broken("changed", cause, snapshot.path)
+    paths = {path for snapshot in snapshots for path in snapshot.changes()}
     for path, parameter in subject.layer.parameters().items():
         if f"self.{path}.value" not in paths:
             continue
@@ -89,11 +89,11 @@ def overwritten(subject: Subject, gradients: dict[str, Floats]) -> Iterator[Find
 
 
 def remembered(subject: Subject, gradients: dict[str, Floats]) -> Iterator[Finding]:
-    """Backward must not notice another call before it, nor that the layer forgot this one."""
+    """Backward must give the same result after a second forward call, and after a rewind."""
 
     def call_again() -> None:
-        with suppress(Exception):  # the layer has every right to refuse inputs that we made up
-            subject.layer(*nests.mapped(_other, tuple(subject.inputs.values())))
+        with suppress(Exception):  # the layer may refuse inputs that we made up
+            subject.layer(*nests.mapped(_other_values, tuple(subject.inputs.values())))
 
     for disturb in (call_again, subject.rewind):
         with suppress(Exception):  # backward ran before, so an error now is the fault itself
@@ -102,7 +102,9 @@ def remembered(subject: Subject, gradients: dict[str, Floats]) -> Iterator[Findi
                 continue
         subject.output()
         statistics = tuple(f"self.{path}." for path in subject.layer.parameters())
-        changes = [path for m in subject.moving if not m.is_random for path in m.changes()]
+        changes = [
+            path for s in subject.changed_by_forward if not s.is_random for path in s.changes()
+        ]
         kept = [path for path in changes if not path.startswith(statistics)]
         yield Finding(
             "remembered",
@@ -113,7 +115,7 @@ def remembered(subject: Subject, gradients: dict[str, Floats]) -> Iterator[Findi
         return
 
 
-def _other(x: Array) -> Array:
+def _other_values(x: Array) -> Array:
     """Different values that are likely to be as valid: the same ones, moved along and shrunk."""
     rolled = array_module(x).roll(x, 1)
     return rolled * np.float64(0.75) if nests.is_float(x) else rolled

@@ -17,9 +17,8 @@ LARGE = 200
 def overflow(subject: Subject) -> str | None:
     """A note, if large inputs give NaN or infinity in float32 though the true results are small."""
     for sign in (1, -1):
-        for name, found in zip(
-            ("forward", "backward"), _results(subject, sign * LARGE, np.float32)
-        ):
+        results = _results(subject, sign * LARGE, np.float32)
+        for name, found in zip(("forward", "backward"), results):
             if not np.isfinite(found).all() and _grows_slowly(subject, sign):
                 return (
                     f"On inputs as large as {LARGE}, {name} gives NaN or infinity in float32, "
@@ -43,12 +42,16 @@ def _results(subject: Subject, size: float, dtype: type) -> list[Floats]:
         return x.astype(dtype) if nests.is_float(x) else x
 
     def scaled(x: Any) -> Array:
-        largest = abs(nests.on_host(x)).max(initial=0) if id(x) in checked and x.ndim else 0
-        return cast(x * float(size / largest) if largest else x)
+        if id(x) in checked and x.ndim:
+            largest = abs(nests.on_host(x)).max(initial=0)
+            if largest:
+                x = x * float(size / largest)
+        return cast(x)
 
     subject.rewind()
     layer, parameters = subject.layer, subject.layer.parameters().values()
-    values, handed = [p.value for p in parameters], getattr(layer, "dtype", None)
+    old_values = [parameter.value for parameter in parameters]
+    old_dtype = getattr(layer, "dtype", None)
     try:
         if isinstance(layer, Adapter):
             layer.dtype = dtype
@@ -58,10 +61,10 @@ def _results(subject: Subject, size: float, dtype: type) -> list[Floats]:
         y, back = layer(*nests.mapped(scaled, list(subject.inputs.values())))
         d_x = back(nests.mapped(cast, copy.deepcopy(subject.upstream)))
         return [nests.flattened(y), nests.flattened(d_x)]
-    except Exception:  # the code has every right to refuse inputs that we made up
+    except Exception:  # the code may refuse inputs that we made up
         return []
     finally:
-        if isinstance(layer, Adapter) and handed:
-            layer.dtype = handed
-        for parameter, value in zip(parameters, values):
+        if isinstance(layer, Adapter) and old_dtype:
+            layer.dtype = old_dtype
+        for parameter, value in zip(parameters, old_values):
             parameter.value = value

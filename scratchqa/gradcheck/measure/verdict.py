@@ -5,45 +5,47 @@ from functools import partial
 
 import numpy as np
 
-from scratchqa.gradcheck.measure.comparison import Survey
+from scratchqa.gradcheck.measure.comparison import Comparison
 from scratchqa.gradcheck.report import Finding
 from scratchqa.utils.nests import flattened, on_host
 
 FLOOR = 1e-8  # slopes under this are too near the tolerance for their agreement to mean much
 
 
-def rounds_to_float32(survey: Survey) -> bool:
+def rounds_to_float32(comparison: Comparison) -> bool:
     """Does the output move in jumps, with most of this tensor's entries?
 
     With only some, the cause is a large constant, as in a mask of -1e9, or a near tie.
     """
-    sloped = survey.tried & ~(abs(survey.numeric) <= FLOOR)
-    unclear = sloped & (survey.coarse | ~survey.known)
+    sloped = comparison.tried & ~(abs(comparison.numeric) <= FLOOR)
+    unclear = sloped & (comparison.coarse | ~comparison.known)
     if unclear.sum() <= sloped.sum() / 2:
         return False
     where = np.flatnonzero(unclear)[:8]
-    direction = on_host(survey.tensor).ravel()[where] * np.linspace(1, 2, len(where))
-    f = partial(survey.meter.rise, survey.tensor, where, direction)
-    far, near, tread = ((f(h) - f(-h)) / (2 * h) for h in (1e-3, 1e-4, 1e-10))
-    steady = abs(far - near) < 0.02 * abs(near)
-    return steady and abs(tread - near) > 0.1 * abs(near) + survey.meter.noise / 1e-10
+    direction = on_host(comparison.tensor).ravel()[where] * np.linspace(1, 2, len(where))
+    f = partial(comparison.meter.rise, comparison.tensor, where, direction)
+    # The slope over a long step, a short one, and one that float32 rounds away.
+    long, short, tiny = ((f(h) - f(-h)) / (2 * h) for h in (1e-3, 1e-4, 1e-10))
+    steady = abs(long - short) < 0.02 * abs(short)
+    return steady and abs(tiny - short) > 0.1 * abs(short) + comparison.meter.noise / 1e-10
 
 
-def doubts(surveys: list[Survey]) -> Iterator[Finding]:
+def inconclusive_findings(comparisons: list[Comparison]) -> Iterator[Finding]:
     """Agreement means nothing if there was nothing to compare, or if anything would agree."""
-    if not surveys:
+    if not comparisons:
         yield Finding("inconclusive", "Nothing here has a gradient: no float input, no parameter.")
-    for survey in surveys:
-        if (skipped := len(survey.skipped)) > (tried := survey.tried.sum()) / 2:
+    for comparison in comparisons:
+        skipped, tried = len(comparison.skipped), comparison.tried.sum()
+        if skipped > tried / 2:
             yield Finding(
                 "inconclusive",
                 f"There is no clear slope at {skipped} of {tried} entries, which leaves too few to "
                 "judge by. Use random values, away from zeros and ties. If they are random "
                 "already, look for a step of forward that is in float32.",
-                survey.name,
+                comparison.name,
             )
-    errors = flattened([survey.error[survey.known] for survey in surveys])
-    if errors.size and errors.min() > 1e-2 * largest_slope(surveys) + FLOOR:
+    errors = flattened([comparison.error[comparison.known] for comparison in comparisons])
+    if errors.size and errors.min() > 1e-2 * largest_slope(comparisons) + FLOOR:
         yield Finding(
             "inconclusive",
             "The output is so large beside its slopes that rounding hides them. Check it without "
@@ -51,12 +53,12 @@ def doubts(surveys: list[Survey]) -> Iterator[Finding]:
         )
 
 
-def largest_slope(surveys: list[Survey]) -> float:
-    slopes = flattened([survey.numeric[survey.known] for survey in surveys])
+def largest_slope(comparisons: list[Comparison]) -> float:
+    slopes = flattened([comparison.numeric[comparison.known] for comparison in comparisons])
     return float(abs(slopes).max(initial=0))
 
 
-def resolution(surveys: list[Survey]) -> float:
+def resolution(comparisons: list[Comparison]) -> float:
     """The error that could pass, as a share of the largest slope."""
-    error = np.median(flattened([survey.error[survey.known] for survey in surveys]))
-    return float(error / max(largest_slope(surveys), FLOOR) + surveys[0].meter.relative)
+    error = np.median(flattened([comparison.error[comparison.known] for comparison in comparisons]))
+    return float(error / max(largest_slope(comparisons), FLOOR) + comparisons[0].meter.relative)
