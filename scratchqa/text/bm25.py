@@ -11,10 +11,11 @@ def bm25_weights(counts: Bags, k1: float = 1.2, b: float = 0.75) -> Bags:
     Rare words are worth more, repeats add less and less (k1), and long texts are discounted (b).
     """
     texts = counts.shape[0]
-    holders = counts.sign().sum(axis=0)
-    idf = np.log1p((texts - holders + 0.5) / (holders + 0.5))
+    document_frequency = counts.sign().sum(axis=0)
+    idf = np.log1p((texts - document_frequency + 0.5) / (document_frequency + 0.5))
     lengths = counts.sum(axis=1)
-    damping = k1 * (1 - b + b * lengths / max(lengths.sum() / max(texts, 1), 1))
+    mean_length = max(lengths.sum() / max(texts, 1), 1)
+    damping = k1 * (1 - b + b * lengths / mean_length)
     weights = counts.tocoo(copy=True)
     weights.data *= idf[weights.col] * (k1 + 1) / (weights.data + damping[weights.row])
     return weights.tocsr()

@@ -1,4 +1,4 @@
-"""ROUGE (Lin 2004): how much wording a summary shares with those that people wrote."""
+"""ROUGE (Lin 2004): the n-gram overlap of a summary with those that people wrote."""
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -49,10 +49,13 @@ class _Tokenizer:
 
 @lru_cache(maxsize=100_000)  # stemming is most of the work
 def _tokens(chunk: str) -> list[str]:
-    if any((c.isalpha() or c.isdecimal()) and not c.isascii() for c in chunk):
-        words = [word for word in tokenize(chunk) if word[0].isalnum()]
-        return [token for word in words for token in (_tokens(word) if word.isascii() else [word])]
-    return list(_english().tokenize(chunk))
+    if not any((c.isalpha() or c.isdecimal()) and not c.isascii() for c in chunk):
+        return list(_english().tokenize(chunk))
+    tokens = []
+    for word in tokenize(chunk):
+        if word[0].isalnum():
+            tokens += _tokens(word) if word.isascii() else [word]
+    return tokens
 
 
 @cache

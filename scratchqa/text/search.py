@@ -14,8 +14,9 @@ class SearchIndex:
     """BM25 over some tokenised texts. A search reads only the columns of the query's words."""
 
     def __init__(self, texts: Sequence[Sequence[str]]) -> None:
-        self._numbers: dict[str, int] = {}
-        ids = [self._numbers.setdefault(w, len(self._numbers)) for text in texts for w in text]
+        words = [word for text in texts for word in text]
+        self._numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
+        ids = [self._numbers[word] for word in words]
         numbered = Ragged(np.array(ids, np.int64), [len(text) for text in texts])
         self._weights = bm25_weights(word_counts(numbered, len(self._numbers))).tocsc()
 

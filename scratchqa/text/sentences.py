@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import regex
 
-_STOP = r"[\p{Sentence_Terminal}--[.!?]]"  # of other scripts, which syntok passes by
+_STOP = r"[\p{Sentence_Terminal}--[.!?]]"  # of other scripts, which syntok ignores
 _BRACKETS = "「」", "『』", "（）", "“”", "【】", "《》"
 _BRACKETED = "|".join(f"{a}[^{a}{b}\n]{{0,300}}{b}" for a, b in map(list, _BRACKETS))
 _ENDS = regex.compile(

@@ -12,7 +12,7 @@ _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("‘’‚‛‹›´ʼ", "'")
     | dict.fromkeys("“”„‟«»", '"')
     | dict.fromkeys("‐‑‒–—―−", "-")
-    | dict.fromkeys("\u200b™", " ")  # a space of no width; a sign that NFKC would glue on as TM
+    | dict.fromkeys("\u200b™", " ")  # a space of no width; a sign that NFKC would attach as TM
     # Hints for display: soft hyphen, writing direction, word joiner, emoji style, byte-order mark.
     | dict.fromkeys("\u00ad\u200e\u200f\u202a\u202b\u202c\u2060\ufe0e\ufe0f\ufeff", "")
 )
@@ -103,4 +103,6 @@ def _in_full(contraction: re.Match[str]) -> str:
     words = _IN_FULL[short.lower()]
     if contraction[0].isupper():
         return " " + words.upper()
-    return " " + (words.capitalize() if short.istitle() else words)
+    if short.istitle():
+        return " " + words.capitalize()
+    return " " + words

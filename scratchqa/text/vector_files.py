@@ -75,13 +75,15 @@ def _read(stream: _Stream, path: Path) -> tuple[list[str], Table]:
     first_line = stream.readline().removeprefix(BOM_UTF8)
     header = _HEADER.fullmatch(first_line)
     if not header:
-        return _collect(_text_records(enumerate(chain([first_line], stream), 1), None, path), path)
+        lines = enumerate(chain([first_line], stream), 1)
+        return _collect(_text_records(lines, None, path), path)
 
     promised, width = map(int, header.groups())
     if _NOT_TEXT.search(stream.peek(4096)):
-        words, table = _collect(_binary_records(stream, width, path), path)
+        records = _binary_records(stream, width, path)
     else:
-        words, table = _collect(_text_records(enumerate(stream, 2), width, path), path)
+        records = _text_records(enumerate(stream, 2), width, path)
+    words, table = _collect(records, path)
     if len(words) != promised:
         raise InputError(
             f"{path}, line 1: the header promises {promised} words, but the file has {len(words)}. "
@@ -97,7 +99,8 @@ def _collect(records: Iterable[_Record], path: Path) -> tuple[list[str], Table]:
     for place, word, vector in records:
         try:
             # word2vec cuts a long word at 98 bytes or so, even in the middle of a character.
-            words.append(utf_8_decode(word, "strict", len(word) < 90)[0])
+            is_whole = len(word) < 90
+            words.append(utf_8_decode(word, "strict", is_whole)[0])
         except UnicodeDecodeError:
             raise InputError(f"{place}: the word is not UTF-8. Save the file as UTF-8.") from None
         if not np.isfinite(vector).all():

@@ -87,13 +87,15 @@ def _from_hub(model: str) -> WordVectors:
 
 
 def _hub_file(model: str, name: str) -> Path:
-    if (path := hub_file(model, name, "or use --vectors random")) is None:
+    path = hub_file(model, name, "or use --vectors random")
+    if path is None:
         raise InputError(f"{model} has no {name}. {_NEEDS_WORD_PIECES}")
     return path
 
 
 def _token_table(weights: Path) -> Table:
     """Read the one tensor that we need, and leave the others on disk."""
-    for table in read_tensors(weights, _TOKEN_TABLE).values():
-        return np.asarray(table)
-    raise InputError(f"{weights} has no tensor named {_TOKEN_TABLE}. {_NEEDS_WORD_PIECES}")
+    tables = list(read_tensors(weights, _TOKEN_TABLE).values())
+    if not tables:
+        raise InputError(f"{weights} has no tensor named {_TOKEN_TABLE}. {_NEEDS_WORD_PIECES}")
+    return np.asarray(tables[0])

@@ -87,7 +87,9 @@ class WordPieceVectors(WordVectors):
             word = _without_accents(word)
         # BERT starts afresh at punctuation, so its table has "." but no use for "##.".
         parts = [self._pieces(part) for part in re.split(r"([.,'])", word) if part]
-        return [row for pieces in parts for row in pieces] if all(parts) else []
+        if not all(parts):
+            return []
+        return [row for pieces in parts for row in pieces]
 
     def describe(self) -> dict[str, Any]:
         return {"kind": "pieces", "tokens": self._tokens, "strip_accents": self._strip_accents}

@@ -13,7 +13,8 @@ def test_weights_equal_the_formula():
     weights = bm25_weights(word_counts(ids, 3)).toarray()
     for text, row in zip(texts, weights):
         for word, weight in enumerate(row):
-            count, holders = text.count(word), sum(word in other for other in texts)
-            idf = math.log(1 + (4 - holders + 0.5) / (holders + 0.5))
+            count = text.count(word)
+            document_frequency = sum(word in other for other in texts)
+            idf = math.log(1 + (4 - document_frequency + 0.5) / (document_frequency + 0.5))
             damping = 1.2 * (0.25 + 0.75 * len(text) / 1.5)
             assert weight == pytest.approx(idf * count * 2.2 / (count + damping))

@@ -110,7 +110,8 @@ def test_files_written_by_the_real_tools_are_read_in_full(real_data, name, shape
 
 
 def test_a_zip_gives_its_one_file_or_the_one_that_is_named(tmp_path):
-    with zipfile.ZipFile(path := tmp_path / "glove.zip", "w") as archive:
+    path = tmp_path / "glove.zip"
+    with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("g/50d.txt", "cat 1 2\n")
         archive.writestr("__MACOSX/g/._50d.txt", "")
     assert read_vector_file(path)[0] == ["cat"]
