@@ -39,7 +39,8 @@ class Flat:
 
 def _fill(arrays, vector) -> None:
     for array in arrays:
-        array[...], vector = vector[: array.size].reshape(array.shape), vector[array.size :]
+        array[...] = vector[: array.size].reshape(array.shape)
+        vector = vector[array.size :]
 
 
 def by_scratchqa(layer, inputs, seed: int, **options) -> bool:
@@ -75,12 +76,14 @@ class _Node(torch.autograd.Function):
 
 
 def _modes(layer, inputs, wrt=None) -> list[Flat]:
-    """Training, and eval if it differs. None if there is nothing to compare."""
+    """Training, and eval if it differs. Empty if there is nothing to compare."""
     training, evaluating = (Flat(layer, inputs, mode, wrt) for mode in (True, False))
     y = training.forward(training.x)
     if not (y.size and training.x.size):
         return []
-    return [training] + [evaluating] * (not np.array_equal(y, evaluating.forward(evaluating.x)))
+    if np.array_equal(y, evaluating.forward(evaluating.x)):
+        return [training]
+    return [training, evaluating]
 
 
 CHECKERS = {

@@ -42,14 +42,17 @@ def alarms(job: tuple[str, int]) -> Counter:
     group, number = job
     seed, which = divmod(number, len(cases_of(group)))
     (code, *inputs), options = cases_of(group)[which](np.random.default_rng([5, seed]))
-    counts = Counter({(group, "ours"): not by_scratchqa(code, inputs, seed, **options)})
-    if counts.total():
+    counts = Counter()
+    if not by_scratchqa(code, inputs, seed, **options):
+        counts[group, "ours"] = 1
         print(f"false alarm: {group}, case {which}, seed {seed}", file=sys.stderr)
     if seed % 10 == 0:
         counts[group, "tried"] = 1
         try:
-            counts[group, "torch"] = not by_torch(code, inputs, seed, **options)
+            passed = by_torch(code, inputs, seed, **options)
         except ValueError:  # its step left the code's domain
+            passed = False
+        if not passed:
             counts[group, "torch"] = 1
     return counts
 

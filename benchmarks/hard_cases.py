@@ -92,5 +92,15 @@ def float32_only(rng):
     return (forward, rng.normal(size=(3, 4)).astype(np.float32)), options
 
 
-HARD_CASES = [padded_row, near_tie, large_offset, guarded_domain, float_targets]
-HARD_CASES += [zeros_in_a_large_tensor, transposed_input, saturated, unseeded_dropout, float32_only]
+HARD_CASES = [
+    padded_row,
+    near_tie,
+    large_offset,
+    guarded_domain,
+    float_targets,
+    zeros_in_a_large_tensor,
+    transposed_input,
+    saturated,
+    unseeded_dropout,
+    float32_only,
+]

@@ -60,7 +60,9 @@ def _mutants(function: FunctionType) -> Iterator[Mutant]:
 def _changes(node: ast.AST) -> Iterator[ast.AST]:
     match node:
         case ast.BinOp(left, op, right):
-            yield from (left, right) if type(op) in OPERATORS else ()
+            if type(op) in OPERATORS:
+                yield left
+                yield right
             yield ast.BinOp(left, OPERATORS.get(type(op), ast.Mult)(), right)
             yield ast.BinOp(node, ast.Mult(), ast.Constant(1.01))
         case ast.AugAssign(target, op, value):

@@ -18,6 +18,7 @@ import numpy as np
 
 from checkers import by_torch
 from scratchqa import check_gradients
+from scratchqa.gradcheck import Finding
 from tables import publish
 
 CORPUS = Path(__file__).with_name("mistakes")
@@ -43,15 +44,31 @@ def wrong_programs(part: str) -> Iterator[Program]:
     for code in _codes(part):
         for mistake in code["mistake"]:
             before, after = code["source"].split(mistake["right"])
-            source, first = before + mistake["wrong"] + after, before.count("\n") + 1
-            lines = set(range(first, first + len(mistake["wrong"].splitlines())))
-            if circled := [text.strip() for text in mistake.get("blame", ())]:
-                lines = {n for n, x in enumerate(source.splitlines(), 1) if x.strip() in circled}
+            source = before + mistake["wrong"] + after
+            marked = [text.strip() for text in mistake.get("blame", ())]
+            if marked:
+                lines = [n for n, x in enumerate(source.splitlines(), 1) if x.strip() in marked]
+            else:
+                first = before.count("\n") + 1
+                lines = range(first, first + len(mistake["wrong"].splitlines()))
             yield Program(f"{code['name']}: {mistake['what']}", source, frozenset(lines))
 
 
 def _codes(part: str) -> list[dict]:
     return tomllib.loads((CORPUS / f"{part}.toml").read_text("utf-8"))["code"]
+
+
+def outcomes(findings: list[Finding], program: Program) -> Iterator[str]:
+    """The columns of the table in which this report counts."""
+    if any(finding.entry is not None for finding in findings):
+        yield "caught"
+    lines = {finding.line for finding in findings} - {None}
+    if lines:
+        yield "the true line" if lines <= program.lines else "a wrong line"
+    if any(finding.mend for finding in findings):
+        yield "a mend"
+    if any(finding.mend or finding.kind != "unknown" for finding in findings):
+        yield "a cause or a mend"
 
 
 def main(part: str = "held_out") -> None:
@@ -63,13 +80,9 @@ def main(part: str = "held_out") -> None:
             start = time.perf_counter()
             findings = check_gradients(code, *inputs, **options).findings
             slowest = max(slowest, time.perf_counter() - start)
-            lines = {finding.line for finding in findings} - {None}
-            counts["caught"] += any(finding.entry is not None for finding in findings)
-            counts["the true line"] += bool(lines) and lines <= program.lines
-            counts["a wrong line"] += not lines <= program.lines
-            counts["a mend"] += any(f.mend for f in findings)
-            counts["a cause or a mend"] += any(f.mend or f.kind != "unknown" for f in findings)
-            counts["torch"] += not by_torch(code, inputs, 0, **options)
+            counts.update(outcomes(findings, program))
+            if not by_torch(code, inputs, 0, **options):
+                counts["torch"] += 1
     columns = ["caught", "the true line", "a wrong line", "a mend", "a cause or a mend"]
     ours = [f"{counts[name]} ({counts[name] / len(programs):.0%})" for name in columns]
     theirs = [f"{counts['torch']} ({counts['torch'] / len(programs):.0%})", *["names none"] * 4]
