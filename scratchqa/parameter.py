@@ -78,7 +78,7 @@ class Parameter:
             rows, sums, places = self._gradient().as_rows(self._value)
             grad = sums[places]
         else:
-            rows, grad = ..., self.grad  # as an index, ... means all of it
+            rows, grad = ..., array_module(self._value).asarray(self.grad)  # ... indexes all of it
         self.zero_grad()
         return rows, grad
 

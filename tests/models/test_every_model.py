@@ -103,9 +103,9 @@ def test_training_keeps_float32(name):
 
 @every_model
 def test_every_preset_is_valid_and_can_be_changed(name):
-    for preset, settings in MODELS[name].presets.items():
-        assert (settings == MODELS[name].settings_from({})) == (preset == "default")
-        wanted = settings.changed(SMALL[name]).given_source(False)
+    for preset, own in MODELS[name].presets.items():
+        assert (own == MODELS[name].settings_from({})) == (preset == "default")
+        wanted = own.changed(SMALL[name]).given_source(False)
         assert preset == "default" or train_small(name, preset=preset).model.settings == wanted
 
 
