@@ -10,7 +10,7 @@ import numpy as np
 from scratchqa.backend import Indices
 from scratchqa.data import Example
 from scratchqa.ragged import Ragged
-from scratchqa.text.bags import Bags, word_counts, word_sets
+from scratchqa.text.bag_of_words import Bags, word_counts, word_sets
 from scratchqa.text.tokens import split_words
 from scratchqa.text.vocabulary import Vocabulary
 from scratchqa.utils.errors import InputError
@@ -48,6 +48,11 @@ class Corpus:
         self.labels = ragged_ids([e.labels or [0] * len(e.candidates) for e in examples])
         self.owners = self.labels.owners  # for each pair, its example
         self._refuse_long_texts()
+
+    def by_example(self, pairs: Indices) -> Ragged:
+        """These pairs, with a sequence for each run of neighbours that share their example."""
+        edges = np.flatnonzero(np.diff(self.owners[pairs], prepend=-1, append=-1))
+        return Ragged(pairs, np.diff(edges))
 
     def vocabulary(self) -> Vocabulary:
         """The words, commonest first, with the number of texts that hold each."""

@@ -16,7 +16,7 @@ from scratchqa.course.marking.case_generator import Subject, private_cases, publ
 from scratchqa.course.marking.feedback import difference, listing
 from scratchqa.course.marking.marks import UNFINISHED, Answers, Mark
 from scratchqa.course.marking.test_cases import INPUT, STORED, TWICE, Edge, TestCase, named
-from scratchqa.gradcheck.measure.differences import true_gradients
+from scratchqa.gradcheck.measure.finite_differences import true_gradients
 from scratchqa.layer import Layer
 
 # The public test cases decide what is close enough, so that `check` and `grade` agree.
