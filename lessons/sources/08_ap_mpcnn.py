@@ -64,8 +64,9 @@ plots.diagram("ap-mpcnn")
 show_source(PairEncoder.forward, PairEncoder.backward)
 
 # %% [markdown]
-# `Network` goes on from the pooled vectors. In training, `batch.targets` says which scores belong
-# to right and wrong answers to one question, and the output is the loss.
+# `Network` goes on from the pooled vectors to the scores. They have a column for each class, and to
+# rank, one column is enough. The network knows nothing of labels: a loss, which you will write
+# below, takes the scores and hands back their gradient.
 
 # %%
 show_source(Network.forward)
@@ -75,8 +76,8 @@ show_source(Network.forward)
 #
 # Write the backward pass for that forward pass. Three things are new:
 #
-# - A step with two inputs returns two gradients, even where one is not wanted. The targets and the
-#   hand-crafted features have nothing to learn, so discard theirs: `d_scores, _ = ...`.
+# - A step with two inputs returns two gradients, even where one is not wanted. The hand-crafted
+#   features have nothing to learn, so discard theirs: `d_kept, _ = ...`.
 # - A step with two outputs takes their two gradients as one tuple.
 # - A batch is data and has no gradient, so return nothing.
 
@@ -84,15 +85,14 @@ show_source(Network.forward)
 # %% tags=["exercise"]
 @your_turn
 class AnswerNetwork(Network):
-    def backward(self, back, d_loss):
-        d_scores, _ = back.loss(d_loss)  # (pairs,)
-        raise NotImplementedError  # go on with back.head, and end with back.encoder
+    def backward(self, back, d_scores):
+        raise NotImplementedError  # begin with back.head, and end with back.encoder
 
 
 # %% [markdown]
 # <details><summary>Hint</summary>
 #
-# Forward took `scores[:, 0]`, so the head wants `d_scores[:, None]`.
+# Forward has five steps, and so has backward. The first is `d_joined = back.head(d_scores)`.
 #
 # </details>
 #
@@ -101,9 +101,8 @@ class AnswerNetwork(Network):
 # ```python
 # @your_turn
 # class AnswerNetwork(Network):
-#     def backward(self, back, d_loss):
-#         d_scores, _ = back.loss(d_loss)
-#         d_joined = back.head(d_scores[:, None])
+#     def backward(self, back, d_scores):
+#         d_joined = back.head(d_scores)
 #         d_kept, _ = back.join(d_joined)
 #         d_similarities = back.drop(d_kept)
 #         d_q, d_a = back.compare(d_similarities)
@@ -302,7 +301,9 @@ results[0]
 
 # %%
 no_features = settings | {"overlap": False, "cues": False}
-network_only = [scratchqa.train("ap-mpcnn", name, settings=no_features, seed=seed) for seed in seeds]
+network_only = [
+    scratchqa.train("ap-mpcnn", name, settings=no_features, seed=seed) for seed in seeds
+]
 comparison = scratchqa.compare(runs.values(), network_only, name, "dev")
 comparison
 

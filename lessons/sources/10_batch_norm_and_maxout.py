@@ -87,7 +87,9 @@ plots.curves(range(1, 11), sizes, "layer", "standard deviation")
 # ## Your turn: batch norm
 #
 # `x` has shape (N, width), and `self.gain` and `self.bias` (width,). The choice of statistics is
-# written for you.
+# written for you. In training, it also moves the running averages towards the batch's, by the share
+# `momentum`, which has nothing to do with the optimiser's. `ddof=1` makes a variance **unbiased**
+# by the factor $N / (N - 1)$, since a sample lies closer to its own mean than to the true one.
 
 
 # %% tags=["exercise"]
@@ -96,7 +98,9 @@ class BatchNorm(layers.BatchNorm):
     def statistics(self, x):
         if not self.training:
             return self.mean.value, self.variance.value
-        self._remember(x.mean(axis=0), x.var(axis=0), len(x))  # the running averages
+        if len(x) > 1:  # one row shows no variance
+            self.mean.value += self.momentum * (x.mean(axis=0) - self.mean.value)
+            self.variance.value += self.momentum * (x.var(axis=0, ddof=1) - self.variance.value)
         return x.mean(axis=0), x.var(axis=0)
 
     def forward(self, x):
@@ -123,7 +127,9 @@ class BatchNorm(layers.BatchNorm):
 #     def statistics(self, x):
 #         if not self.training:
 #             return self.mean.value, self.variance.value
-#         self._remember(x.mean(axis=0), x.var(axis=0), len(x))  # the running averages
+#         if len(x) > 1:  # one row shows no variance
+#             self.mean.value += self.momentum * (x.mean(axis=0) - self.mean.value)
+#             self.variance.value += self.momentum * (x.var(axis=0, ddof=1) - self.variance.value)
 #         return x.mean(axis=0), x.var(axis=0)
 #
 #     def forward(self, x):
@@ -226,10 +232,8 @@ class Maxout(layers.Maxout):
 # </details>
 
 # %% [markdown]
-# The library's versions follow. `momentum` there is how fast the running averages follow the
-# batches, and has nothing to do with the optimiser's. A variance is made **unbiased** by the factor
-# $N / (N - 1)$, since a sample lies closer to its own mean than to the true one. In the library's
-# code, read `array_module(x)` and `xp` as `np`: lesson 18 says why they are there.
+# The library's versions follow. In its code, read `array_module(x)` and `xp` as `np`: lesson 18
+# says why they are there.
 
 # %%
 show_source(layers.BatchNorm, layers.Maxout)
@@ -255,6 +259,28 @@ print(f"alone: {alone:.4f}   in a batch: {in_company:.4f}")
 
 # %% [markdown]
 # It does not, because prediction uses the running averages.
+#
+# ## A batch in parts
+#
+# To use all of a processor's cores, `train` cuts a large batch into two, four or more **parts**,
+# and runs them side by side. Other layers treat each pair alone, so they cannot tell. Batch norm
+# can: it is called once for each part, and normalises that part by its own mean and variance. This
+# is known as **ghost batch norm**.
+
+# %%
+x = np.array([[10.0], [20.0], [30.0], [40.0]])
+whole = BatchNorm(1)(x)[0].ravel()
+in_parts = np.concatenate([BatchNorm(1)(part)[0].ravel() for part in (x[:2], x[2:])])
+print(whole.round(2), in_parts.round(2), sep="\n")
+
+# %% [markdown]
+# These parts are small and sorted, so each has lost what set it apart: 10 and 30 both become $-1$.
+# A part's statistics must be a fair sample of the batch's. So the parts of this model hold at least
+# 16 pairs, in random order. Each part also moves its own copy of the running averages, and the
+# layer then keeps the mean of those copies.
+#
+# The cut depends on how many words the batch has, and never on the number of cores, so a seed gives
+# the same model on any number of them. The setting `"part_words": 0` keeps every batch whole.
 
 # %% [markdown]
 # **Try it.** What is $z$ for a training batch of one row? What can the layers before it learn then?

@@ -23,7 +23,7 @@ import numpy as np
 
 from scratchqa import Ragged, check_gradients, layers, plots
 from scratchqa.course import my_layers, show_source, your_turn
-from scratchqa.models.dual_entailment.network import Network, _swapped
+from scratchqa.models.dual_entailment.network import Network, swapped
 
 rng = np.random.default_rng(SEED)
 
@@ -168,28 +168,29 @@ print(report)
 #
 # Here is the model's real forward pass. It runs both directions as one batch: every first question,
 # and then every second. `Ragged.joined` puts one batch after the other, and `self.directions` is 2
-# unless a setting turns one off. `_swapped` exchanges the two halves, so that each sentence's
+# unless a setting turns one off. `swapped` exchanges the two halves, so that each sentence's
 # `other` is its partner. `self.aggregate` is the LSTM and `LastStep`.
 
 # %%
 show_source(Network.forward, Network.encode, Network.entail)
 
 # %% [markdown]
+# The two directions' scores were added, and a sum hands its whole gradient to each term. So
+# backward begins with `np.tile`, which repeats `d_scores` for each direction.
+#
 # Write backward from `d_m` on. Look for the forks first. `own` is used twice. `e` and `h_1` each go
-# both into the sum `h` and into a BiLSTM, and a sum hands its whole gradient to each term. The line
-# for `d_h` is written for you.
+# both into the sum `h` and into a BiLSTM. The line for `d_h` is written for you.
 
 
 # %% tags=["exercise"]
 @your_turn
 class ParaphraseNetwork(Network):
-    def backward(self, back, d_loss):
-        d_scores, _ = back.loss(d_loss)
-        d_joined = back.head(np.tile(d_scores, self.directions)[:, None])
+    def backward(self, back, d_scores):
+        d_joined = back.head(np.tile(d_scores, (self.directions, 1)))
         d_covered, _ = back.join(d_joined)
         d_m = back.aggregate(d_covered)
         raise NotImplementedError  # find d_own and d_other
-        d_h = d_own + _swapped(d_other) if self.directions == 2 else Ragged.joined(d_own, d_other)
+        d_h = d_own + swapped(d_other) if self.directions == 2 else Ragged.joined(d_own, d_other)
         raise NotImplementedError  # go on, and end with back.embed
 
 
@@ -212,15 +213,14 @@ class ParaphraseNetwork(Network):
 # ```python
 # @your_turn
 # class ParaphraseNetwork(Network):
-#     def backward(self, back, d_loss):
-#         d_scores, _ = back.loss(d_loss)
-#         d_joined = back.head(np.tile(d_scores, self.directions)[:, None])
+#     def backward(self, back, d_scores):
+#         d_joined = back.head(np.tile(d_scores, (self.directions, 1)))
 #         d_covered, _ = back.join(d_joined)
 #         d_m = back.aggregate(d_covered)
 #         d_own_merged, d_aligned = back.merge(d_m)
 #         d_own_aligned, d_other = back.align(d_aligned)
 #         d_own = d_own_merged + d_own_aligned
-#         d_h = d_own + _swapped(d_other) if self.directions == 2 else Ragged.joined(d_own, d_other)
+#         d_h = d_own + swapped(d_other) if self.directions == 2 else Ragged.joined(d_own, d_other)
 #         d_h_1 = d_h + back.bilstm_2(d_h)
 #         d_e = d_h + back.bilstm_1(d_h_1)
 #         d_vectors, _ = back.gather(back.drop(d_e))

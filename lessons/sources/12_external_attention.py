@@ -161,9 +161,8 @@ show_source(Network.forward)
 # %% tags=["exercise"]
 @your_turn
 class DocumentNetwork(Network):
-    def backward(self, back, d_loss):
-        d_scores, _ = back.loss(d_loss)
-        d_combined, d_features = back.join(back.head(d_scores[:, None]))
+    def backward(self, back, d_scores):
+        d_combined, d_features = back.join(back.head(d_scores))
         back.standardize(d_features)
         raise NotImplementedError  # find d_x and d_side_texts
         d_texts = Ragged.joined(d_x, d_side_texts).values
@@ -189,9 +188,8 @@ class DocumentNetwork(Network):
 # ```python
 # @your_turn
 # class DocumentNetwork(Network):
-#     def backward(self, back, d_loss):
-#         d_scores, _ = back.loss(d_loss)
-#         d_combined, d_features = back.join(back.head(d_scores[:, None]))
+#     def backward(self, back, d_scores):
+#         d_combined, d_features = back.join(back.head(d_scores))
 #         back.standardize(d_features)
 #         d_h_combined, d_attended = back.combine(d_combined)
 #         d_h_attending, d_e = back.attention(d_attended)

@@ -154,11 +154,14 @@ show_source(DomainLosses)
 
 # %% [markdown]
 # Here is the whole network, for a batch of one domain. `o_c` is the shared (common) features, and
-# `o_p` the private ones. Each forks, to the score and to the domain losses. The score has two
-# losses: a squared error, and a cross-entropy over each conversation's candidates, which is called
-# **listwise**. `private_mask` is lesson 4's dropout, with one draw for all private features, so
-# that the shared ones must often do alone. The forward pass returns each term of the loss, and the
-# hyperparameter `lambda_adversary` weighs the confusion loss in their sum.
+# `o_p` the private ones. Each forks: into the score, and out to the domain losses. So the network
+# has three outputs, and its backward pass is handed three gradients. `private_mask` is lesson 4's
+# dropout, with one draw for all private features, so that the shared ones must often do alone.
+#
+# The losses lie outside the network. The score has two: a squared error, and a cross-entropy over
+# each conversation's candidates, which is called **listwise**. Training adds those to the three
+# above, for both domains. The hyperparameter `lambda_adversary` weighs the confusion loss in that
+# sum.
 
 # %%
 show_source(Network.forward, Network.backward)
@@ -194,7 +197,8 @@ model = helped.model.eval()
 
 
 def features_from(matcher, name):
-    batch = model.scoring_batches(model.prepare(scratchqa.load_data(name, "dev").examples))[0]
+    data = model.prepare(scratchqa.load_data(name, "dev").examples[:40])
+    batch = model.batch(data, np.arange(len(data.labels)))  # of all its candidates
     return matcher(batch.pairs)[0]
 
 

@@ -20,6 +20,7 @@ except ModuleNotFoundError:
     ) from None
 
 # %%
+from concurrent.futures import ThreadPoolExecutor
 from timeit import timeit
 
 import numpy as np
@@ -209,15 +210,63 @@ print(f"{len(words)} words in the batch, of which {distinct:.0%} are distinct")
 # %% [markdown]
 # Fewer than half are distinct. The library keeps such tricks in **fused** layers, which do several
 # layers' work in one. They are tested equal to the plain ones that they replace. A model uses one
-# only if its word vectors are frozen, and if that would skip no layer of your own.
+# only if its word vectors are frozen, and if that would skip no layer of your own. The setting
+# `"fused": False` turns them all off.
 
 # %%
 show_source("FusedConvBlock", folded="A fused convolution block")
 
 # %% [markdown]
-# Only a matrix product uses several cores by itself. But Python lets a second thread run while NumPy
-# is inside one of its loops. So on a large batch, a model that has no layer of yours gives half of
-# the work to another thread: half of the filters, say, or half of the pairs.
+# ## Use every core
+#
+# A processor has several **cores**. NumPy hands a matrix product to a library called **BLAS**,
+# which shares it among them, but everything else runs on one. A **thread** is a line of work that
+# can run beside others in one program. Python runs the code of one thread at a time, but lets the
+# others go on while NumPy is inside one of its loops. So threads gain where the arrays are large.
+#
+# Your layers are ready for threads, since they keep nothing about a call on `self`. One layer can
+# serve both halves of a batch at once:
+
+# %%
+layer, halves = Interaction(32), (slice(0, 32), slice(32, 64))
+parts = [(batch(questions[half]), batch(answers[half])) for half in halves]
+with ThreadPoolExecutor(2) as pool:
+    pictures = list(pool.map(lambda part: layer(*part)[0], parts))
+parts_agree = np.allclose(np.concatenate(pictures), layer(a, b)[0], atol=1e-4)
+print("two threads give the same result:", parts_agree)
+
+# %% [markdown]
+# The library does that with a whole network, yours too. It has a thread for each core, and holds
+# BLAS to one core in each, so that they do not compete.
+#
+# - **In prediction**, each thread takes the next whole batch. No backward pass will come, so each
+#   layer's `saved` is dropped at once.
+# - **In training**, a batch is cut into 1, 2, 4 or more parts. They go forward side by side, and
+#   their scores are joined. The loss sees the whole batch. Its gradient is cut in the same places,
+#   and the parts go backward side by side.
+#
+# Three things in a network do change as it runs, and two threads must not change one at once. So
+# each part has its own:
+#
+# | each part has its own | and afterwards |
+# |---|---|
+# | `.grad` of each parameter | they are added, by lesson 1's rule for a value that is used twice |
+# | running averages of batch norm | their mean is kept, as in lesson 10 |
+# | stream of random numbers, for dropout | it is dropped; the next step draws new streams |
+#
+# The gradients are added in the order of the parts, and not as the threads finish. Floats are
+# rounded after each addition, so their sum depends on the order:
+
+# %%
+big, one = np.float32(1e8), np.float32(1)
+by_order = float((big + one) - big), float((big - big) + one)
+print(by_order)
+
+# %% [markdown]
+# The number of parts depends on the batch's words alone, and never on the number of cores. So a seed
+# gives the same model on one thread as on many. The setting `part_words` is the fewest words in a
+# part: smaller parts keep more cores busy, but make more calls into NumPy. On a GPU, a batch stays
+# whole.
 
 # %% [markdown]
 # ## To the GPU

@@ -270,6 +270,7 @@ _MOVED = {  # modules and names, within scratchqa
     "layers.draw": "layers.random_arrays",
     "layers.fused_conv_block": "layers.fused.conv_block",
     "layers.separation.Separation": "models.mt_hcnn.network.DomainLosses",
+    "models.dual_entailment.network._swapped": "models.dual_entailment.network.swapped",
     "nests": "utils.nests",
     "normal": "functions",
     "training.metrics": "metrics",
@@ -388,14 +389,49 @@ def _parts_of_models(code: str) -> str:
     model = "|".join([r"(?<!\bself)\.model", *(rf"(?<![\w.]){name}" for name in assigned)])
     parts = "|".join(_NETWORK_PARTS.split())
     code = re.sub(rf"({model})\.({parts})\b", r"\1.network.\2", code)
+    code = re.sub(rf"({model})\.(?:network\.)?domain_losses\b", r"\1.loss.domain_losses", code)
     if "mt-hcnn" in code and not re.search(r"\.meetings *=(?!=)", code):
         code = re.sub(r"\.meetings\b(?!\()", ".pairs", code)
     return code
 
 
+def _scoring_batches(code: str) -> str:
+    """`scoring_batches(data)` gave the network's inputs. It now gives numbers of pairs."""
+    brackets = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"  # three deep
+    return re.sub(
+        rf"(?<![\w.])([\w.]+)\.scoring_batches\(((?:[^(),]|{brackets})+)\)",
+        r"[\1.batch(data, pairs) for data in [\2] "
+        r"for pairs in \1.scoring_batches(data, \1.scoring_words)]",
+        code,
+    )
+
+
+def _network_backward(code: str) -> str:
+    """A `Network` gave its loss, and `back.loss` the gradient of the scores, which was flat.
+
+    It now gives its scores, and backward is handed their gradient as a column.
+    """
+    if not re.search(r"\.loss\(", code) or re.search(r"\.loss *=(?!=)", code):
+        return code
+    return _within(
+        r"class \w+\([\w.]*\bNetwork\)",
+        code,
+        (r"(\w+), *_ *= *(?!self)\w+\.loss\((\w+)\)", r"\1 = \2[:, 0]"),
+        (r"(?<![\w.])(?!self)\w+\.loss\((\w+)\)", r"(\1[:, 0], None)"),
+        (r"\bd_loss\b", "d_column"),
+    )
+
+
 _NETWORK_PARTS = """
     add_positions add_segments aggregate align attention bilstm_1 bilstm_2 combine compare document
-    drop embed encoder extractor gather head join merge norm outputs pooler private shared side
-    standardize
+    drop drop_private embed encoder extractor gather head join merge norm outputs pooler private
+    shared side standardize
 """
-_REWRITES = _layer_table, _conv2d_padding, _settings, _parts_of_models
+_REWRITES = (
+    _layer_table,
+    _conv2d_padding,
+    _settings,
+    _parts_of_models,
+    _scoring_batches,
+    _network_backward,
+)

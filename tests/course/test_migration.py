@@ -17,6 +17,7 @@ import pytest
 from scratchqa import InputError
 from scratchqa.course import migration, my_layers
 from scratchqa.course.exercises.catalogue import assignment_of
+from scratchqa.course.exercises.drills import DRILLS
 from scratchqa.course.exercises.kinds import Derive, Hunt
 from scratchqa.course.instructor.plan import Plan
 from scratchqa.course.marking.submissions import Submission
@@ -102,6 +103,14 @@ def test_right_work_keeps_every_mark(specimen, unpack, torch):
     for file in folder.glob("**/*.py"):
         if migration.BACKUP not in file.parts:
             assert upgraded_source(text := file.read_text("utf-8")) == text
+
+
+def test_the_networks_that_a_learner_solved_and_saved_pass_after_the_upgrade(unpack):
+    upgraded(folder := unpack("solved-2"))
+    saved = {cls.__name__: cls for cls in load_layers(folder / "lessons" / "my_layers")}
+    shares = {name: DRILLS[name].mark(saved[name]).share for name in saved.keys() & DRILLS.keys()}
+    names = "AnswerNetwork", "ParaphraseNetwork", "DocumentNetwork", "TurnMatcher"
+    assert shares == dict.fromkeys(names, 1)
 
 
 def test_an_older_folder_says_how_to_upgrade_it(unpack, cli, monkeypatch):
@@ -260,8 +269,26 @@ REWRITES = [
         TRAIN + "m = t.model.eval()\nm.network.shared(batch.pairs), t.model.network.encoder, "
         "m.settings",
     ),
+    (
+        TRAIN + "t.model.domain_losses",
+        TRAIN + "t.model.loss.domain_losses",
+    ),
+    (
+        "m.scoring_batches(f(a, b))[0]",
+        "[m.batch(data, pairs) for data in [f(a, b)] "
+        "for pairs in m.scoring_batches(data, m.scoring_words)][0]",
+    ),
+    (
+        "class A(Network):\n  def backward(self, back, d_loss):\n    d, _ = back.loss(d_loss)",
+        "class A(Network):\n  def backward(self, back, d_column):\n    d = d_column[:, 0]",
+    ),
+    (
+        "class A(Network):\n  def backward(self, saved, g):\n    d = saved.loss(g)[0]",
+        "class A(Network):\n  def backward(self, saved, g):\n    d = (g[:, 0], None)[0]",
+    ),
 ]
 UNTOUCHED = [
+    "class A(Layer):\n  def backward(self, back, d_loss):\n    d, _ = back.loss(d_loss)",
     "# from scratchqa.backend import sigmoid",
     "from scratchqa.backend import (Array,  # mine\n  array_module)",
     "layers = SimpleNamespace(linear=1)\nlayers.linear, self.layers.linear",

@@ -110,7 +110,9 @@ def lstm(norms, report, moves, fitted, held_out, trained, **_):
     assert fitted > 0.95
 
 
-def batch_norm_and_maxout(sizes, report, alone, in_company, z, d_lone, **_):
+def batch_norm_and_maxout(sizes, report, alone, in_company, z, d_lone, whole, in_parts, **_):
+    assert in_parts == approx([-1, 1, -1, 1], abs=1e-3)
+    assert (np.diff(whole) > 0).all()
     assert not np.any([z, d_lone])
     assert sizes["plain"][-1] < 0.01 < 0.5 < min(sizes["with batch norm"])
     assert [finding.tensor for finding in report.findings] == ["x"]
@@ -169,8 +171,10 @@ def autograd(slope, cut_slope, report, trained, gap, by_tape, **_):
     assert gap < 1e-6
 
 
-def fast_code(agree, careless, careful, distinct, report, **_):
+def fast_code(agree, careless, careful, distinct, report, parts_agree, by_order, **_):
     assert agree
+    assert parts_agree
+    assert by_order == (0, 1)
     assert (careless.dtype, careful.dtype) == (np.float64, np.float32)
     assert distinct < 0.4
     assert report.ok

@@ -101,7 +101,8 @@ class TestCase:
         for name, p in layer.parameters().items():
             try:
                 if p.trainable:
-                    answers[f"0:self.{name}.grad"] = return_values.gradient(name, p.value, p.grad, exact)
+                    gradient = return_values.gradient(name, p.value, p.grad, exact)
+                    answers[f"0:self.{name}.grad"] = gradient
             except Broken as error:
                 answers[f"0:self.{name}.grad"] = np.array(in_words(error))
         return answers

@@ -10,7 +10,8 @@ from scratchqa.course.student.folder import require_upgraded, root_of
 from scratchqa.layer import Layer
 from scratchqa.layers.user_files import load_layers
 from scratchqa.models.registry import model_kind
-from scratchqa.training.usage import Run, usage
+from scratchqa.tasks import Ranking
+from scratchqa.training.layer_usage import Run, usage
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import write_text
 
@@ -44,7 +45,9 @@ def my_layers(model: str | type[Layer], source: bool = False) -> list[type[Layer
     files = sorted(FOLDER.glob("*.py"))
     saved = [cls for file in files for cls in load_layers(file) if cls.__name__ == file.stem]
     kind = model_kind(model)
-    settings = kind.settings_from({"preset": "tiny"} if model == "transformer" else {})
-    runs = usage(Run(kind, settings.given_source(source), "ranking", source), saved)
+    settings = kind.settings_from(
+        {"preset": "tiny"} if "tiny" in kind.presets else {}
+    )  # no download
+    runs = usage(Run(kind, settings.given_source(source), Ranking(), source), saved)
     print(f"Using your {', '.join(runs)}." if runs else "Using the library's layers alone.")
     return [cls for cls in saved if cls.__name__ in runs]

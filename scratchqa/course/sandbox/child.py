@@ -92,11 +92,12 @@ def _run_tests(file: str, tests: str) -> Answers:
 
 def _train_model(file: str, model: str, training: dict[str, Any], unlabelled: Any) -> Answers:
     """`training` has the arguments of `train`."""
-    from scratchqa.models.own.model import model_example
+    from scratchqa.models.custom.model import CustomModel
     from scratchqa.training.run import train
 
     cls = _defined(file, model)
-    layer, inputs = model_example(cls, 8, np.random.default_rng(0))
+    kind = CustomModel.of(cls)
+    layer, inputs = kind.scorer_example(kind.settings_from({}), 8, 1, np.random.default_rng(0))
     report = check_gradients(layer, *inputs)
     scores = list(train(cls, **training).predict(unlabelled))
     return {"scores": np.array(scores), "fault": np.array("" if report.ok else report.explanation)}
