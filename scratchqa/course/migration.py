@@ -354,7 +354,8 @@ def _conv2d_padding(code: str) -> str:
         return code
     is_argument = re.search(r"def __init__\([^)]*\bmargins\b", code)
     is_own_attribute = re.search(r"\.margins *=(?!=)|def margins\b", code) and not is_argument
-    if not (is_own_attribute or re.search(r"\.padding *=(?!=)", code)):
+    is_taken = re.search(r"\.padding *=(?!=)|def padding\b", code)
+    if not (is_own_attribute or is_taken):
         code = re.sub(r"\.margins\b", ".padding", code).replace("`margins`", "`padding`")
     if is_argument:
         code = _within(r"def __init__\(", code, (r"(?<![\w.])margins\b", "padding"))

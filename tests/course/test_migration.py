@@ -261,6 +261,10 @@ REWRITES = [
         "Conv2D(1, f(2), margins=margins).margins  # margins",
         "Conv2D(1, f(2), padding=margins).padding  # margins",
     ),
+    (
+        "class Conv2D:\n def __init__(self, margins): self.margins = margins\n def padding(x): ...",
+        "class Conv2D:\n def __init__(self, padding): self.margins = padding\n def padding(x): ...",
+    ),
     (TRAIN + '{"l1": 0, "wrongs": 2}', TRAIN + '{"lambda_adversary": 0, "negatives": 2}'),
     (TRAIN + '{"preset": "paper"}', TRAIN + '{"preset": "large"}'),
     ("!scratchqa train xnet --set preset=paper", "!scratchqa train xnet --set preset=large"),
