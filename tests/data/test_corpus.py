@@ -1,8 +1,8 @@
 import pytest
-from scratchqa.models.xnet.grades import grades
 
 from scratchqa import Example, InputError
 from scratchqa.data.corpus import Corpus
+from scratchqa.tasks.extraction import grades
 
 CORPUS = Corpus([Example(["A b", "c"], ["b", "d D"], [0, 1]), Example([], ["b"], [1])])
 

@@ -4,8 +4,8 @@ from math import isfinite
 import pytest
 
 from scratchqa import Dataset, Example, evaluate, load_data
-from scratchqa.evaluation import baselines
 from scratchqa.evaluation.evaluation_set import EvaluationSet
+from scratchqa.tasks.ranking import position
 from tests.small import SMALL, train_small
 
 
@@ -83,7 +83,7 @@ def test_every_rouge_is_taken_against_the_reference_with_the_best_rouge_1(traine
 
 def test_the_first_sentence_of_scitldr_scores_as_in_its_authors_script(real_data):
     test = EvaluationSet("scitldr")
-    found = test.gauge(baselines.position(test.corpus))(test.everything)
+    found = test.measure(position(test.corpus))(test.everything)
     assert list(found.values()) == pytest.approx([0.313, 0.114, 0.241], abs=5e-4)
 
 

@@ -4,10 +4,11 @@ import pytest
 from scratchqa import Example
 from scratchqa.data.corpus import Corpus
 from scratchqa.models.features.cues import cues
-from scratchqa.models.features.ngram_overlap import wording
+from scratchqa.models.features.ngram_overlap import ngram_overlap
 from scratchqa.models.features.overlap import centrality, overlap
-from scratchqa.models.features.soft_overlap import likeness, reverse_likeness
+from scratchqa.models.features.soft_overlap import reverse_soft_overlap, soft_overlap
 from scratchqa.models.spec import DataSpec
+from scratchqa.tasks import Ranking
 from scratchqa.text.vectors import WholeWordVectors
 from scratchqa.text.vocabulary import Vocabulary
 from tests.small import train_small
@@ -38,9 +39,9 @@ def test_a_cue_pairs_the_kind_of_question_with_what_the_answer_adds(question, an
     assert cues(Corpus([Example(question, [answer])]))[0, :12].nonzero()[0].tolist() == lit
 
 
-def test_wording_is_counted_in_both_directions():
+def test_ngram_overlap_is_counted_in_both_directions():
     corpus = Corpus([Example("red fox ran 3", ["red fox"]), Example("", ["a"])])
-    (longer, shorter), (blank, _) = wording(corpus, corpus.vocabulary()).reshape(2, 2, -1)
+    (longer, shorter), (blank, _) = ngram_overlap(corpus, corpus.vocabulary()).reshape(2, 2, -1)
     letters, missing, length = 6 / 10, np.log(3) / 3, np.log(5) / 4
     assert longer[0] == 2 / 4
     assert longer[4:] == pytest.approx([1 / 3, 0, letters, 1 / 4, missing, length])
@@ -48,13 +49,13 @@ def test_wording_is_counted_in_both_directions():
     assert not blank.any()
 
 
-def test_likeness_averages_over_the_context_and_its_reverse_over_the_candidate():
+def test_soft_overlap_averages_over_the_context_and_its_reverse_over_the_candidate():
     table = np.array([[2, 0], [3, 4], [0, 1]], np.float32)
     vectors = WholeWordVectors(["founder", "founded", "bike"], table)
     corpus = Corpus([Example("founder", ["bike founded", ""]), Example("bike founder", ["bike"])])
-    spec = DataSpec.of("ranking", vectors, corpus)
-    assert likeness(corpus, spec)[:, 0] == pytest.approx([0.6, 0, 0.5])
-    assert reverse_likeness(corpus, spec)[:, 0] == pytest.approx([0.3, 0, 1])
+    spec = DataSpec.of(Ranking(), vectors, corpus)
+    assert soft_overlap(corpus, spec)[:, 0] == pytest.approx([0.6, 0, 0.5])
+    assert reverse_soft_overlap(corpus, spec)[:, 0] == pytest.approx([0.3, 0, 1])
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ import pytest
 import scratchqa
 from scratchqa import Dataset, Example, InputError
 from scratchqa.data.corpus import Corpus
-from scratchqa.models.features.soft_overlap import behind_the_best, likeness
+from scratchqa.models.features.soft_overlap import behind_the_best, soft_overlap
 from scratchqa.models.spec import DataSpec
+from scratchqa.tasks import Ranking
 from scratchqa.text.vectors import WholeWordVectors
 from tests.small import train_small
 
@@ -108,11 +109,11 @@ def test_training_warns_of_right_answers_that_always_come_first(cli, tmp_path):
     assert "always come first" in cli("train", "xnet", "--out", tmp_path, *arguments)[2]
 
 
-def test_likeness_is_the_cosine_of_the_nearest_word_and_its_gap_to_the_best():
+def test_soft_overlap_is_the_cosine_of_the_nearest_word_and_its_gap_to_the_best():
     table = np.array([[2, 0], [3, 4], [0, 1]], np.float32)
     vectors = WholeWordVectors(["founder", "founded", "bike"], table)
     corpus = Corpus([Example("founder", ["bike founded", "bike", "founder", ""])])
-    found = likeness(corpus, DataSpec.of("ranking", vectors, corpus))
+    found = soft_overlap(corpus, DataSpec.of(Ranking(), vectors, corpus))
     found = np.hstack([found, behind_the_best(found, corpus)])
     cosines = np.array([0.6, 0, 1, 0])
     np.testing.assert_allclose(found.T, [cosines, cosines, cosines - 1, cosines - 1], atol=1e-6)

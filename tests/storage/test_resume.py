@@ -16,26 +16,28 @@ from tests.storage.store_interrupted import STORED, resume
 
 
 def train(name, out, data="sample-hire", seed=0, resume=False, **changes):
-    settings = SMALL[name] | {"epochs": 4, "patience": 4, "batch_size": 4} | changes
+    settings = (
+        SMALL[name] | {"epochs": 4, "patience": 4, "batch_size": 4, "part_words": 150} | changes
+    )
     source = "sample-hire" if name == "mt-hcnn" else None
     options = {"dev": "sample-hire", "source": source, "seed": seed, "resume": resume}
     return scratchqa.train(name, data, out=out, settings=settings, **options)
 
 
-def interrupted(monkeypatch, writes, error, *arguments):
-    """Train until the fault strikes, in the middle of writing a file."""
-    from safetensors.numpy import save_file
+def interrupted(monkeypatch, kind, whole, error, *arguments):
+    """Train until the fault strikes, while a file of this kind is written after so many others."""
 
-    def failing(arrays, path):
-        written.append(path)
-        if len(written) > writes:
-            path.write_bytes(b"half")
-            raise error
-        save_file(arrays, path)
+    def failing(folder, role, arrays):
+        if role == kind and len(written) == whole:
+            with folder._new_file(role, "safetensors") as draft:
+                draft.write_bytes(b"half")
+                raise error
+        write(folder, role, arrays)
+        written.extend([role] if role == kind else [])
 
-    written = []
+    written, write = [], ModelFolder._write_arrays
     with monkeypatch.context() as patch:
-        patch.setattr("safetensors.numpy.save_file", failing)
+        patch.setattr(ModelFolder, "_write_arrays", failing)
         with pytest.raises((KeyboardInterrupt, InputError)):
             train(*arguments)
 
@@ -48,7 +50,7 @@ def assert_same_model(found, wanted):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_a_resumed_run_equals_one_that_was_never_interrupted(name, tmp_path, monkeypatch):
-    interrupted(monkeypatch, 6, KeyboardInterrupt(), name, tmp_path)
+    interrupted(monkeypatch, "state", 2, KeyboardInterrupt(), name, tmp_path)
     assert len(scratchqa.load(tmp_path).history) == 2
     train(name, tmp_path, resume=True)
     assert_same_model(scratchqa.load(tmp_path), train(name, None))
@@ -58,10 +60,16 @@ def test_a_resumed_run_equals_one_that_was_never_interrupted(name, tmp_path, mon
 @pytest.mark.parametrize(
     "path", sorted(STORED.glob("interrupted-*/*/")), ids=lambda p: f"{p.parent.name}/{p.name}"
 )
-def test_a_run_that_an_earlier_release_began_ends_as_it_did_there(path, tmp_path):
+def test_a_run_that_an_earlier_release_began_ends_as_it_did_there(path, tmp_path, monkeypatch):
     folder = shutil.copytree(path, tmp_path / "run")
     assert len(scratchqa.load(folder).history) == 2
     then = json.loads((path / "scores.json").read_text())
+    # Formats 1 and 2 drew these two models' dropout masks in another order. So the last release of
+    # format 2 resumed each once more, with a dropout that scales every unit and drops none.
+    undropped = json.loads((STORED / "resumed-with-every-unit-kept.json").read_text())
+    if (name := f"{path.parent.name}/{path.name}") in undropped:
+        then = undropped[name]
+        monkeypatch.setattr("scratchqa.layers.basic.dropout.uniform", lambda *a: np.ones(a[-1]))
     now = resume(path.name, folder)
     assert now[:4] == pytest.approx(then[:4], abs=2e-4)  # the losses
     # A bias before batch norm has only rounding error for a gradient, which Adam scales up to whole
@@ -69,9 +77,11 @@ def test_a_run_that_an_earlier_release_began_ends_as_it_did_there(path, tmp_path
     assert now == pytest.approx(then, abs=0.03 if path.name == "dual-entailment" else 2e-4)
 
 
-@pytest.mark.parametrize("writes", [0, 2, 3, 9])
-def test_a_full_disk_at_any_write_loses_nothing(writes, tmp_path, monkeypatch):
-    interrupted(monkeypatch, writes, OSError("No space left on device"), "xnet", tmp_path)
+@pytest.mark.parametrize(
+    ("kind", "whole"), [("table", 0), ("frozen", 0), ("weights", 0), ("state", 0), ("state", 3)]
+)
+def test_a_full_disk_at_any_write_loses_nothing(kind, whole, tmp_path, monkeypatch):
+    interrupted(monkeypatch, kind, whole, OSError("No space left on device"), "xnet", tmp_path)
     assert_same_model(train("xnet", tmp_path, resume=True), train("xnet", None))
 
 
@@ -82,7 +92,7 @@ def test_resuming_a_finished_run_changes_nothing(tmp_path):
 
 
 def test_resuming_refuses_other_data_settings_or_seed(tmp_path, monkeypatch):
-    interrupted(monkeypatch, 3, KeyboardInterrupt(), "xnet", tmp_path)
+    interrupted(monkeypatch, "state", 1, KeyboardInterrupt(), "xnet", tmp_path)
     data = scratchqa.load_data("sample-hire")
     fewer = replace(data, examples=data.examples[1:])
     changes = {"training data": {"data": fewer}, "dropout": {"dropout": 0}, "seed": {"seed": 1}}

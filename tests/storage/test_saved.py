@@ -2,10 +2,13 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import scratchqa
-from scratchqa import InputError
+from examples.three_classes import Entailment
+from scratchqa import InputError, Parameter
+from scratchqa.layers import BatchNorm, Chain
 from scratchqa.storage.model_folder import ModelFolder
 from tests.small import SMALL, train_small
 
@@ -157,3 +160,26 @@ def test_nan_in_a_released_model_which_has_no_checksums_is_found(tmp_path):
     path.write_bytes(path.read_bytes()[:-8] + b"\xff" * 8)
     with pytest.raises(InputError, match="NaN"):
         scratchqa.load(folder)
+
+
+class WithFrozenWeights(Entailment):
+    def __init__(self, width, rng):
+        super().__init__(width, rng, hidden=4)
+        self.base = Parameter(rng.standard_normal(250_000, np.float32), trainable=False)
+        self.head = Chain(BatchNorm(8), self.head)  # not trainable either, but it changes
+
+
+def test_what_is_frozen_is_written_once_and_running_statistics_are_kept(tmp_path, monkeypatch):
+    def counted(folder, role, arrays):
+        written.append(sum(x.nbytes for x in arrays.values()) if role != "table" else 0)
+        write(folder, role, arrays)
+
+    written, write = [], ModelFolder._write_arrays
+    monkeypatch.setattr(ModelFolder, "_write_arrays", counted)
+    settings = {"epochs": 4, "patience": 4, "averaging": 2, "batch_size": 4}
+    trained = scratchqa.train(WithFrozenWeights, "sample", out=tmp_path, settings=settings)
+    assert trained.best.number > 1
+    assert 1e6 < sum(written) < 2e6
+    loaded = scratchqa.load(tmp_path, layers=[WithFrozenWeights]).model.weights()
+    for name, parameter in trained.model.weights().items():
+        np.testing.assert_array_equal(loaded[name].value, parameter.value)

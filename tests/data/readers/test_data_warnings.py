@@ -1,7 +1,7 @@
 import pytest
 
 from scratchqa.data import Dataset, Example
-from scratchqa.data.readers.data_warnings import doubts
+from scratchqa.data.readers.data_warnings import data_warnings
 
 
 def ranked(*labels):
@@ -19,9 +19,9 @@ def ranked(*labels):
     ],
 )
 def test_a_likely_mistake_gets_one_warning(examples, warning):
-    (found,) = doubts(Dataset("toy", examples))
+    (found,) = data_warnings(Dataset("toy", examples))
     assert found.startswith(warning)
 
 
 def test_ordinary_examples_get_none():
-    assert list(doubts(Dataset("toy", ranked([0, 1], *[[1, 0]] * 10)))) == []
+    assert list(data_warnings(Dataset("toy", ranked([0, 1], *[[1, 0]] * 10)))) == []

@@ -7,8 +7,7 @@ import pytest
 from scipy.special import logit
 
 import scratchqa
-from scratchqa import Example, layers
-from scratchqa.models.transformer.batches import TRAINING_TOKENS
+from scratchqa import Example, Ragged, layers
 from scratchqa.optim import AdamW
 from scratchqa.plots.transformer import word_effects
 from tests.small import SMALL, train_small
@@ -41,14 +40,14 @@ def test_each_command_says_how_many_pairs_are_cut(cli, tmp_path):
 def test_long_texts_make_smaller_batches_and_none_is_lost(rng):
     model = train_small("transformer", positions=512).model
     data = model.prepare([Example("a", ["b " * 600, "c " * 600], [1, 0])] * 20)
-    batches = model.training_batches(data, rng, 1)
-    assert sum(len(batch.tokens) for batch in batches) == 40
-    assert max(len(batch.tokens.values) for batch in batches) <= TRAINING_TOKENS + 2 * 512
+    steps = [Ragged.joined(*(part.tokens for part in s.parts)) for s in model.steps(data, rng, 1)]
+    assert sum(map(len, steps)) == 40
+    assert max(len(tokens.values) for tokens in steps) <= model.settings.batch_tokens + 2 * 512
 
 
 def test_training_follows_the_schedule_across_epochs(monkeypatch):
     rates = []
-    monkeypatch.setattr(AdamW, "step", lambda self: rates.append(self.learning_rate))
+    monkeypatch.setattr(AdamW, "step", lambda self, _: rates.append(self.learning_rate))
     train_small("transformer", "sample-pairs", epochs=2, batch_size=70, warm_up=0.25)
     assert rates == pytest.approx([0.01 * n / 15 for n in (3, 9, 15, 13, 11, 9, 7, 5, 3, 1)])
 
