@@ -25,7 +25,8 @@ def class_key(name: str) -> float | str:
 def in_order(names: Iterable[str]) -> tuple[str, ...]:
     """The distinct classes, in an order that depends on their names alone.
 
-    Numbers come first, and then words. But of two classes, one that means 0 or 1 gets that place.
+    Numbers come first, with no and yes as 0 and 1, and then words. But of two classes, one that
+    means 1 comes last.
     """
     distinct: dict[float | str, str] = {}
     for name in names:

@@ -22,7 +22,7 @@ _BLAS_LIMIT = Lock()  # the limit is the whole process's, so one caller at a tim
 def all_cores() -> Iterator[None]:
     """Inside this block, `in_threads` has a thread for each core."""
     with ExitStack() as stack:
-        if (blas := _blas()) and _BLAS_LIMIT.acquire(blocking=False):
+        if (blas := _blas()) is not None and _BLAS_LIMIT.acquire(blocking=False):
             stack.callback(_BLAS_LIMIT.release)
             count = thread_count()
             stack.enter_context(blas.limit(limits=1))

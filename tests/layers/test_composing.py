@@ -42,7 +42,7 @@ def test_a_chain_of_sequence_layers_and_row_wise_ones_has_the_right_gradient(rng
 
 def test_an_optimiser_takes_a_layer_for_its_parameters(rng):
     layer = Linear(2, 2, rng)
-    assert Adam(layer).parameters == [layer.weight, layer.bias]
+    assert Adam(layer).parameters == layer.parameters()
 
 
 X = np.ones((2, 3))

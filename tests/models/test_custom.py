@@ -9,7 +9,9 @@ import scratchqa
 from scratchqa import ContractError, InputError, Layer, Parameter, assert_gradients, plots
 from scratchqa.layers import Chain, Dropout, Embedding, Linear, MeanPool, Tanh
 from scratchqa.models.custom.model import CustomModel
+from scratchqa.models.toy_data import toy_data
 from scratchqa.plots.layouts import boxes_of
+from scratchqa.tasks import Classification, Ranking
 from scratchqa.utils.progress import Progress
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "own_model.py"
@@ -40,9 +42,10 @@ def train(model=Mine, data="sample", settings=None, **options):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_gradient_reaches_the_word_vectors_under_either_loss(seed):
-    model, inputs = CustomModel.of(Mine).example_from(
-        np.random.default_rng(seed), freeze_vectors=False
-    )
+    kind, rng = CustomModel.of(Mine), np.random.default_rng(seed)
+    spec, corpus = toy_data(Ranking() if seed % 2 else Classification(), rng)
+    model = kind.build(kind.settings_from({"freeze_vectors": False}), spec, seed)
+    inputs = model.steps(model.prepare(corpus), rng, 1)[:1]
     assert "words.lookup.table" in model.weights()
     assert_gradients(model, *inputs)
 

@@ -25,8 +25,10 @@ def test_scores_are_probabilities_and_do_not_depend_on_which_question_comes_firs
 @pytest.mark.parametrize("dual", [True, False])
 def test_in_training_too_the_symmetry_comes_from_asking_both_ways(dual):
     model = small(dual=dual, dropout=0, vector_dropout=0).model.train()
-    batches = [model.scoring_batches(model.prepare(pairs))[0] for pairs in (PAIRS, SWAPPED)]
-    one_way, other_way = (model.batch_scores(batch) for batch in batches)
+    batches = [
+        model.batch(model.prepare(pairs), np.arange(len(pairs))) for pairs in (PAIRS, SWAPPED)
+    ]
+    one_way, other_way = (model.network(batch)[0] for batch in batches)
     assert np.allclose(one_way, other_way, atol=1e-4) == dual
 
 
@@ -40,14 +42,14 @@ def test_batches_of_one_pair_train(dual):
 def test_training_moves_the_trained_vectors_and_not_the_pretrained_ones():
     model = small(learning_rate=0.01).model
     untrained = type(model).build(model.settings, model.spec, seed=0)
-    moved = model.embed.trained.table.value != untrained.embed.trained.table.value
+    moved = model.network.embed.trained.table.value != untrained.network.embed.trained.table.value
     assert moved.any(axis=1).all()
     fresh = scratchqa.text.vector_sources.load_vectors("random").table
-    np.testing.assert_array_equal(model.embed.fixed.lookup.table.value, fresh)
+    np.testing.assert_array_equal(model.network.embed.fixed.lookup.table.value, fresh)
 
 
 def test_without_hybrid_vectors_no_word_has_a_trained_row_of_its_own():
-    assert len(small(hybrid=False).model.embed.trained.table.value) == 1
+    assert len(small(hybrid=False).model.network.embed.trained.table.value) == 1
 
 
 def test_an_odd_width_is_refused():

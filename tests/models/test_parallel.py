@@ -38,11 +38,13 @@ class Mine(Layer):
 
 
 def in_small_parts(name):
-    settings = {"part_words": 100, "epochs": 2}
+    settings = {"part_words": 60, "epochs": 2}
     if name == "mine":
         return scratchqa.train(Mine, "sample", settings=settings)
     source = "sample-repairs" if name == "mt-hcnn" else None
-    return train_small(name, "sample-hire", source=source, **settings)
+    return train_small(
+        name, "sample" if name == "xnet" else "sample-hire", source=source, **settings
+    )
 
 
 @pytest.mark.parametrize("name", [*MODELS, "mine"])

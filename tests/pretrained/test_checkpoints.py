@@ -129,7 +129,7 @@ def test_random_weights_keep_the_sizes_and_the_tokenizer_alone(make):
     folder = make()
     ours, fresh = (untrained(folder, epochs=1, random_weights=b).model for b in (False, True))
     assert (fresh.spec.tokenizer, fresh.settings.width) == (ours.spec.tokenizer, 8)
-    assert fresh.embed.table.value.std() < 0.03 < 0.2 < ours.embed.table.value.std()
+    assert fresh.network.embed.table.value.std() < 0.03 < 0.2 < ours.network.embed.table.value.std()
 
 
 @pytest.mark.parametrize("epochs", [0, 2])

@@ -11,6 +11,7 @@ from scratchqa import InputError, Parameter
 from scratchqa.layers import BatchNorm, Chain
 from scratchqa.storage.model_folder import ModelFolder
 from tests.small import SMALL, train_small
+from tests.three_classes import coloured
 
 STORED = sorted((Path(__file__).parent / "stored").glob("format-*/*/"))
 
@@ -163,8 +164,8 @@ def test_nan_in_a_released_model_which_has_no_checksums_is_found(tmp_path):
 
 
 class WithFrozenWeights(Entailment):
-    def __init__(self, width, rng):
-        super().__init__(width, rng, hidden=4)
+    def __init__(self, width, rng, classes):
+        super().__init__(width, rng, classes, hidden=4)
         self.base = Parameter(rng.standard_normal(250_000, np.float32), trainable=False)
         self.head = Chain(BatchNorm(8), self.head)  # not trainable either, but it changes
 
@@ -176,8 +177,8 @@ def test_what_is_frozen_is_written_once_and_running_statistics_are_kept(tmp_path
 
     written, write = [], ModelFolder._write_arrays
     monkeypatch.setattr(ModelFolder, "_write_arrays", counted)
-    settings = {"epochs": 4, "patience": 4, "averaging": 2, "batch_size": 4}
-    trained = scratchqa.train(WithFrozenWeights, "sample", out=tmp_path, settings=settings)
+    settings = {"epochs": 4, "patience": 4, "averaging": 2, "batch_size": 1}
+    trained = scratchqa.train(WithFrozenWeights, coloured(90), out=tmp_path, settings=settings)
     assert trained.best.number > 1
     assert 1e6 < sum(written) < 2e6
     loaded = scratchqa.load(tmp_path, layers=[WithFrozenWeights]).model.weights()

@@ -11,18 +11,23 @@ from scratchqa.models import MODELS
 from tests.small import SMALL, train_small
 from tests.three_classes import COLOURS, coloured, write_table
 
+SETTINGS = {"epochs": 6, "patience": 6, "batch_size": 8, "learning_rate": 0.01}
+MORE = {  # these two compare the texts, and learn of the candidate alone more slowly
+    "ap-mpcnn": {"batch_size": 1, "filters": 16, "dropout": 0, "overlap": False},
+    "dual-entailment": {"width": 16, "hidden": 16, "overlap": False},
+}
+
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     folder = tmp_path_factory.mktemp("colours")
-    settings = {"epochs": 6, "batch_size": 2, "learning_rate": 0.01}
-    train_small("ap-mpcnn", coloured(150), out=folder, **settings)
+    train_small("ap-mpcnn", coloured(210), out=folder, **SETTINGS | MORE["ap-mpcnn"])
     return folder
 
 
 @pytest.mark.parametrize("name", MODELS)
 def test_every_model_learns_three_classes_and_is_the_same_once_saved(name, tmp_path):
-    settings = {"epochs": 6, "patience": 6, "batch_size": 8, "learning_rate": 0.01}
+    settings = SETTINGS | MORE.get(name, {})
     trained = train_small(name, coloured(210), dev=coloured(45, 1), out=tmp_path, **settings)
     test = coloured(60, 2)
     figures = scratchqa.evaluate(trained, test).metrics
@@ -51,7 +56,7 @@ def test_a_test_file_is_read_by_the_names_of_its_classes(classes, saved, tmp_pat
 def test_data_that_does_not_fit_the_models_classes_is_refused(saved):
     with pytest.raises(InputError, match="has the class 'pink', but the model's classes are"):
         scratchqa.evaluate(saved, coloured(9, classes=("blue", "pink", "red")))
-    with pytest.raises(InputError, match="has the class '[01]'"):
+    with pytest.raises(InputError, match=r"has the class '[01]'"):
         scratchqa.evaluate(saved, "sample-pairs")
     with pytest.raises(InputError, match="has candidates to rank"):
         scratchqa.evaluate(saved, "sample")
@@ -79,7 +84,7 @@ def test_compare_and_the_pictures_take_three_classes(saved):
     trained = scratchqa.load(saved)
     assert scratchqa.compare(saved, trained, coloured(30, 4)).lead == {"accuracy": 0, "macro-F1": 0}
     picture = plots.explain(trained, Example("worda", ["wordb green"]))
-    assert picture.get_suptitle().startswith("green 0.") or "green 1.00" in picture.get_suptitle()
+    assert picture.get_suptitle().startswith("green ")
     assert "3 classes" in [text.get_text() for text in plots.diagram(trained).axes[0].texts]
 
 

@@ -32,7 +32,7 @@ def said(capsys, model, name, data="sample", **settings):
         ("dual-entailment", "LSTM", {}, "h_first and c_first", "training xnet does"),
         ("mt-hcnn", "Interaction", {}, "for a and b is discarded", "freeze_vectors=false"),
         ("mt-hcnn", "NegativeEntropy", {}, "Not using", "add --source"),
-        ("mt-hcnn", "SquaredError", {"loss": "softmax"}, "discarded", "loss=squared"),
+        ("mt-hcnn", "SquaredError", {"loss": "softmax"}, "Not using", "loss=squared"),
     ],
 )
 def test_a_layer_that_does_not_count_is_named_with_the_remedy(

@@ -14,6 +14,7 @@ import numpy as np
 from scratchqa.backend import array_module, is_array
 from scratchqa.layer import Layer, Parameter
 from scratchqa.ragged import Ragged
+from scratchqa.utils.gradient_sum import GradientSum
 from scratchqa.utils.nests import children, walk
 
 
@@ -85,7 +86,7 @@ def external_generators(functions: Iterable[Any]) -> list[Snapshot]:
 
 
 def _contents(item: Any) -> Any:
-    return vars(item) if isinstance(item, Layer | Parameter | Ragged) else item
+    return vars(item) if isinstance(item, Layer | Parameter | GradientSum | Ragged) else item
 
 
 def _randomness(item: Any) -> Randomness | None:

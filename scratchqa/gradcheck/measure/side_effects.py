@@ -59,7 +59,7 @@ def _forbid_changes(subject: Subject, method: str, snapshots: list[Snapshot]) ->
             raise Broken("changed", cause, snapshot.path)
     paths = {path for snapshot in snapshots for path in snapshot.changes()}
     for path, parameter in subject.layer.parameters().items():
-        if f"self.{path}.value" not in paths:
+        if f"self.{path}._value" not in paths:
             continue
         if parameter.trainable:
             cause = f"{method} changes this parameter's value. Only the optimiser may do that."

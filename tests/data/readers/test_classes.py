@@ -1,5 +1,7 @@
 import pytest
 
+from scratchqa.data.classes import classes_to_learn, in_classes
+from scratchqa.data.readers.jsonl import as_json
 from scratchqa.utils.errors import InputError
 
 
@@ -23,7 +25,7 @@ def test_the_later_name_is_1_whatever_the_order_counts_and_case_of_the_rows(read
     assert (labels(train), labels(test)) == ([0, 0, 1], [1, 1, 0])
     for dataset in (train, test):
         (warning,) = dataset.warnings
-        assert warning.endswith(f"The class {zero!r} is read as 0, and {one!r} as 1.")
+        assert warning.lower().endswith(f"the class {zero!r} is read as 0, and {one!r} as 1.")
 
 
 @pytest.mark.parametrize(("zero", "one"), [("-1", "1"), ("0", "4"), ("2", "1"), ("no", "abuse")])
@@ -39,17 +41,49 @@ def test_one_understood_class_loads(read):
     assert labels(read("a.csv", table("yes", "yes"))) == [1, 1]
 
 
-def test_one_unknown_class_is_refused_as_ambiguous(read):
-    with pytest.raises(InputError, match="line 2: Every label is 'spam', and one name alone"):
-        read("a.csv", table("spam", "Spam"))
+def test_one_unknown_class_means_nothing_but_to_a_model_that_knows_its_name(read):
+    dataset = read("a.csv", table("spam", "Spam"))
+    assert labels(in_classes(dataset, ("ham", "spam"))) == [1, 1]
+    for use in (classes_to_learn, lambda data: in_classes(data, ())):
+        with pytest.raises(InputError, match="every label is 'spam', and one name alone"):
+            use(dataset)
 
 
-@pytest.mark.parametrize("names", [("ham", "spam", "spma"), ("0", "1", "2")])
-def test_three_classes_are_refused_at_the_line_of_the_rarest(read, names):
-    with pytest.raises(InputError, match=f"line 4: .* 3 classes.*rarest, '{names[2]}'"):
-        read("a.csv", table(*names, *names[:2]))
+@pytest.mark.parametrize("names", [("no", "yes", "maybe"), ("0", "1", "2"), ("2", "10", "other")])
+def test_three_classes_are_numbered_by_their_names_alone(read, names):
+    a, b, c = names
+    dataset = read("a.csv", table(c, a, b, c.upper(), a, b))
+    assert (labels(dataset), dataset.warnings) == ([2, 0, 1, 2, 0, 1], ())
+    lines = "\n".join(as_json(example, dataset.classes) for example in dataset.examples)
+    again = read("a.jsonl", lines)
+    assert ([*again.examples], again.classes) == (dataset.examples, dataset.classes)
 
 
-def test_pairs_do_not_take_class_names(read):
-    with pytest.raises(InputError, match="line 2: 'right' is not a label"):
-        read("a.csv", "question,answer,label\nq,a,right\nq,b,wrong\n")
+def test_a_class_of_one_row_is_pointed_out_and_cannot_be_learned(read):
+    dataset = read("a.csv", table("ham", "spam", "spma", "ham", "spam"))
+    assert dataset.warnings[0].endswith("Only line 4 has the class 'spma'.")
+    with pytest.raises(InputError, match="only example '3' has the class 'spma'"):
+        classes_to_learn(dataset)
+
+
+def test_two_names_do_not_tell_which_pairs_are_right(read):
+    dataset = read("a.csv", "question,answer,label\nq,a,right\nq,b,wrong\n")
+    with pytest.raises(InputError, match="'right', 'wrong', which do not tell"):
+        classes_to_learn(dataset)
+
+
+def test_rows_whose_labels_are_words_are_examples_of_their_own(read):
+    rows = [f"q,a{n},{name}" for n, name in enumerate(["same", "other", "neither"] * 2)]
+    dataset = read("a.csv", "\n".join(["question,answer,label", *rows]))
+    assert (len(dataset.examples), len(dataset.classes)) == (6, 3)
+
+
+@pytest.mark.parametrize("odd", ["2", "yse"])
+def test_candidates_that_are_ranked_have_no_classes(read, odd):
+    with pytest.raises(InputError, match=f"line 4: '{odd}' is not a label for one of several"):
+        read("a.csv", f"question,answer,label\nq,a,1\nq,b,0\nq,c,{odd}\n")
+
+
+def test_a_grade_is_no_class(read):
+    with pytest.raises(InputError, match=r"line 3: '4\.5' is not a label"):
+        read("a.csv", table("4", "4.5", "3"))

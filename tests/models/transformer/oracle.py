@@ -49,11 +49,11 @@ def assert_same_gradients(source, torch, examples=EXAMPLES):
     for parameter in model.parameters().values():
         parameter.value = parameter.value.astype(float)
     data = model.prepare(examples)
-    (batch,) = model.scoring_batches(data)
-    model(batch)[1]((1.0,))
+    step = model.step(data, np.arange(len(data.labels)), "cpu")
+    model(step)[1](1.0)
 
     twin, inputs = theirs(source, examples)
-    logits, labels = twin.double()(**inputs).logits[:, 0], torch.tensor(batch.targets).double()
+    logits, labels = twin.double()(**inputs).logits[:, 0], torch.tensor(step.targets).double()
     torch.nn.functional.binary_cross_entropy_with_logits(logits, labels).backward()
     wanted = {name.removeprefix("bert."): p.grad.numpy() for name, p in twin.named_parameters()}
     for path, parameter in model.weights().items():
