@@ -1,4 +1,4 @@
-"""What a model's counted features earn with no network: logistic regression on them alone."""
+"""What a model's hand-crafted features earn with no network, by logistic regression."""
 
 from itertools import product
 
@@ -6,15 +6,15 @@ import numpy as np
 
 import logistic
 from runs import Run, test_set
-from scratchqa import load_data, metrics
+from scratchqa import load_data
 from scratchqa.data.corpus import Corpus
-from scratchqa.evaluation.evaluation_set import Gauge
-from scratchqa.training.loop import dev_score
+from scratchqa.tasks import Ranking
+from scratchqa.tasks.task import Measure
 
 PENALTIES = [1e-5, 1e-3, 1e-2, 1e-1]
 
 
-def features_only(run: Run) -> Gauge:
+def features_only(run: Run) -> Measure:
     """It learns from the same data as the run, and makes its own choices on dev data.
 
     Those are the penalty and, to rank, whether features are taken relative to their example's.
@@ -25,14 +25,14 @@ def features_only(run: Run) -> Gauge:
     dev = Corpus(load_data(run.data, "dev").scorable())
     plain = [_features(model, corpus) for corpus in (train, dev, test.corpus)]
     forms = [plain]
-    if test.task != "classification":
+    if isinstance(test.task, Ranking):
         forms.append(list(map(_relative, plain, (train, dev, test.corpus))))
-    tried, targets = [], model.targets(train)
+    tried, targets = [], model.prepare(train).labels
     for (of_train, of_dev, of_test), penalty in product(forms, PENALTIES):
         scorer = logistic.fitted(of_train, targets, penalty)
-        tried.append((dev.labels.like(scorer(of_dev)), scorer(of_test)))
-    on_dev, on_test = max(tried, key=lambda scores: dev_score(scores[0], dev.labels))
-    return test.gauge(on_test, metrics.best_threshold(on_dev.values, dev.labels.values))
+        tried.append((scorer(of_dev), scorer(of_test)))
+    on_dev, on_test = max(tried, key=lambda scores: test.task.dev_score(dev, scores[0]))
+    return test.measure(on_test, test.task.threshold(dev, on_dev))
 
 
 def _features(model, corpus: Corpus) -> np.ndarray:

@@ -2,41 +2,28 @@
 
     python benchmarks/fused.py
 
-The last rows do likewise for each model's faster form, which the earlier rows leave out.
+A second table shows what a model with a layer of the user's own gains from the threads.
 """
 
-from collections.abc import Callable
-from functools import partial
+from pathlib import Path
 from unittest.mock import patch
 
-import numpy as np
-
-import scratchqa
 from meters import Work, interleaved
-from scratchqa.models import replacement as swapping
-from scratchqa.training.loop import step
+from races import on_threads, training
+from scratchqa.layers import HolisticConv
+from scratchqa.models import fusion
+from scratchqa.models.registry import model_kind
 from tables import publish
 from workloads import REAL, Workload
 
-
-def on_word_vectors(workload: Workload) -> tuple:
-    return (model := workload.model()), workload.batches(model, 4)
+OWN_MODEL = Path(__file__).parents[1] / "examples" / "own_model.py"
 
 
-def transformer() -> tuple:
-    few = scratchqa.Dataset("wikiqa", scratchqa.load_data("wikiqa", "train").scorable()[:12])
-    model = scratchqa.train("transformer", few, dev=few, settings={"epochs": 0}).model.train()
-    batches = model.training_batches(model.prepare(few.examples), np.random.default_rng(0), 1)
-    return model, batches[:2]
-
-
-def work(make: Callable[[], tuple], without: type | None = None, sped_up: bool = False) -> Work:
-    with patch.dict(swapping.FUSED) as fused:
+def work(workload: Workload, without: type | None = None) -> Work:
+    with patch.dict(fusion.FUSED) as fused:
         fused.pop(without, None)
-        model, batches = make()
-    if not sped_up:
-        model.outline = ""
-    return Work(partial(step, model, model.optimizer()), batches)
+        model = workload.model()
+    return training(model, workload.steps(model, 4))
 
 
 def race(with_it: Work, without: Work) -> list[str]:
@@ -45,15 +32,28 @@ def race(with_it: Work, without: Work) -> list[str]:
 
 
 def main() -> None:
-    rows, makers = [], {name: partial(on_word_vectors, Workload.load(name)) for name in REAL}
-    for name, make in (makers | {"transformer": transformer}).items():
-        inside = set(map(type, make()[0].sublayers().values()))
-        for plain, (fused, _) in swapping.FUSED.items():
-            if fused in inside:
-                rows.append([f"`{fused.__name__}`", name, *race(work(make), work(make, plain))])
-    for name, make in makers.items():
-        rows.append(["the faster form", name, *race(work(make, sped_up=True), work(make))])
-    publish("fused", ["part", "model", "ms with", "ms without", "ratio"], rows)
+    rows, workloads = [], {name: Workload.load(name) for name in REAL}
+    for name, workload in workloads.items():
+        inside = fusion.fused_layers(workload.model().network)
+        for plain, (fused, _) in fusion.FUSED.items():
+            if fused.__name__ in inside:
+                rows.append(
+                    [f"`{fused.__name__}`", name, *race(work(workload), work(workload, plain))]
+                )
+    publish("fused", ["layer", "model", "ms with", "ms without", "ratio"], rows)
+
+    wikiqa, rows = workloads["ap-mpcnn"], []
+    own_layer = type("HolisticConv", (HolisticConv,), {})
+    cases = {
+        "ap-mpcnn, with a `HolisticConv` of one's own": ("ap-mpcnn", [own_layer]),
+        "examples/own_model.py": (OWN_MODEL, []),
+    }
+    for label, (name, layers) in cases.items():
+        kind = model_kind(name)
+        model = kind.build(kind.settings_from({}), wikiqa.spec, 0, layers)
+        steps = training(model, wikiqa.steps(model, 4))
+        rows.append([label, *race(steps, on_threads(1, steps))])
+    publish("own-threads", ["on WikiQA", "ms on all threads", "ms on one", "ratio"], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Logistic regression, for the baseline on counted features and for the probe."""
+"""Logistic regression, for the baseline on hand-crafted features and for the probe."""
 
 from collections.abc import Callable
 

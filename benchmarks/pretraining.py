@@ -15,7 +15,7 @@ from scoreboard import scoreboard
 
 class Study(NamedTuple):
     data: str
-    earlier: str  # the table of quality.py whose model it is set beside
+    published: str  # the table of quality.py whose model it is set beside
     fine_tuned: str
     from_random: str
 
@@ -35,16 +35,17 @@ STUDIES = {
         f"{_RANDOM.format(1)} {_FEWER}",
     ),
     "mrpc": Study("mrpc", "mrpc", "epochs=3 learning_rate=1e-4", _RANDOM.format(2)),
+    "sick": Study("sick", "sick", "epochs=4 learning_rate=1e-4", _RANDOM.format(2)),
 }
 
 
 def report(name: str, study: Study) -> None:
-    earlier = EXPERIMENTS[study.earlier]
+    published = EXPERIMENTS[study.published]
     rows = {
         "**fine-tuned**": [replace(study.run(study.fine_tuned), seed=seed) for seed in range(3)],
         "not fine-tuned": [study.run("epochs=0")],
         "from random weights": [study.run(study.from_random)],
-        earlier.first.model: earlier.runs(),
+        published.first.model: published.runs(),
     }
     scoreboard(f"transformer-{name}", rows)
 

@@ -23,7 +23,8 @@ def features(model, matcher, data: scratchqa.Dataset) -> list[np.ndarray]:
     """The matcher's output for each candidate: in every second dialogue, and in the others."""
     dialogues = np.unique([e.id.split("-")[0] for e in data.examples], return_inverse=True)[1]
     prepared = model.prepare(data.examples)
-    rows = np.vstack([matcher(batch.pairs)[0] for batch in model.scoring_batches(prepared)])
+    batches = (model.batch(prepared, pairs) for pairs in model.scoring_batches(prepared, 3_000))
+    rows = np.vstack([matcher(batch.pairs)[0] for batch in batches])  # in the file's order
     halves = dialogues[prepared.corpus.owners] % 2
     return [rows[halves == half].astype(float) for half in (0, 1)]
 
@@ -42,9 +43,8 @@ def accuracies(run: Run, trained: bool) -> list[float]:
     model = run.trained().model
     if not trained:
         model = type(model).build(model.settings, model.spec, run.seed).eval()
-    return [
-        probe(model, m, run) for m in (model.shared, model.private[SOURCE], model.private[TARGET])
-    ]
+    shared, private = model.network.shared, model.network.private
+    return [probe(model, matcher, run) for matcher in (shared, private[SOURCE], private[TARGET])]
 
 
 def main() -> None:

@@ -27,7 +27,7 @@ class Experiment:
     ablations: dict[str, str]
     once: dict[str, str] = field(default_factory=dict)
     label: str = ""
-    features: bool = True  # add a row for the model's counted features alone
+    features: bool = True  # add a row for the model's hand-crafted features alone
     baselines: bool = True
 
     def runs(self, changes: str = "", seeds: int = 3) -> list[Run]:
@@ -43,7 +43,7 @@ class Experiment:
         return rows
 
     def network_only(self, ablations: dict[str, str]) -> "Experiment":
-        """What the model's own idea earns when no counted feature can stand in for it."""
+        """What the model's own idea earns when no hand-crafted feature can stand in for it."""
         first = self.runs(self.ablations["network only"])[0]
         return Experiment(first, ablations, label="network only", features=False, baselines=False)
 
@@ -71,12 +71,14 @@ _BUSES = Run("mt-hcnn", "sgd-buses-small", source="sgd-flights")
 _CARS = replace(_BUSES, data="sgd-cars-small")
 _QUORA = Run("dual-entailment", "quora", vectors=CLEAN_VECTORS)
 _MRPC = Run("dual-entailment", "mrpc", ("likeness=true",))
+_SICK = Run("dual-entailment", "sick")
 EXPERIMENTS = {
     "wikiqa": Experiment(Run("ap-mpcnn", "wikiqa"), _NO_COUNTS | _ATTENTION),
     "trecqa": Experiment(Run("ap-mpcnn", "trecqa-all"), _NO_COUNTS | _ATTENTION),
     "quora": Experiment(_QUORA, {}, _NO_OVERLAP | _DUAL),
     "mrpc": Experiment(_MRPC, _NO_OVERLAP | _DUAL),
     "afqmc": Experiment(Run("dual-entailment", "afqmc"), {}, _NO_OVERLAP),
+    "sick": Experiment(_SICK, {"one direction only": "dual=false"}, features=False),
     "scitldr": Experiment(Run("xnet", "scitldr"), _NO_COUNTS | _SIDE),
     "xnet-wikiqa": Experiment(Run("xnet", "wikiqa"), _NO_COUNTS | _SIDE),
     "transfer": Experiment(_BUSES, _TRANSFER, _NO_OVERLAP | _MT_HCNN),

@@ -13,9 +13,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from scratchqa import load_data
 from scratchqa.cli.options import load
-from scratchqa.evaluation.evaluation_set import EvaluationSet, Gauge
+from scratchqa.evaluation.evaluation_set import EvaluationSet
 from scratchqa.models.trained import Trained
+from scratchqa.tasks.task import Measure
 
 FOLDER = Path(__file__).parents[1] / "runs" / "benchmarks"
 COMMAND = [sys.executable, "-m", "scratchqa"]
@@ -61,18 +63,18 @@ class Run:
         history = json.loads((self.folder / "model.json").read_text())["history"]
         return max(epoch["dev"] for epoch in history)
 
-    def gauge(self) -> Gauge:
+    def measure(self) -> Measure:
         """Its metrics on the test split."""
         path, test = self.folder / "test.npz", test_set(self.data)
         if not path.exists():
             trained = self.trained()
             np.savez(path, scores=test.scores(trained), threshold=trained.threshold)
-        return test.gauge(**np.load(path))
+        return test.measure(**np.load(path))
 
 
 @cache
 def test_set(data: str) -> EvaluationSet:
-    return EvaluationSet(data, "test")
+    return EvaluationSet(data, "test", classes=load_data(data, "test").classes)
 
 
 def train_all(runs: Iterable[Run]) -> None:

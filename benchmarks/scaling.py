@@ -19,8 +19,10 @@ from scratchqa.data.corpus import Corpus
 from scratchqa.models import MODELS
 from scratchqa.models.spec import DataSpec
 from scratchqa.models.trained import Trained
+from scratchqa.tasks import Ranking
 from scratchqa.text.vectors import RandomVectors
 from scratchqa.training.loop import fit
+from scratchqa.training.state import TrainingState
 from scratchqa.utils.progress import Progress
 from tables import publish
 from workloads import REAL
@@ -38,9 +40,10 @@ def cost(name: str, examples: int, length: int, vocabulary: int) -> np.ndarray:
     def epoch() -> float:
         start, corpus, kind = time.perf_counter(), Corpus(data), MODELS[name]
         settings = kind.settings_from({"epochs": 1}).given_source(False)
-        model = kind.build(settings, DataSpec.of("ranking", vectors, corpus), seed=0)
+        model = kind.build(settings, DataSpec.of(Ranking(), vectors, corpus), seed=0)
         dev = model.prepare(data[: examples // 10])
-        fit(Trained(model, 0.0), model.prepare(corpus), dev, rng, Progress(False))
+        trained, state = Trained(model, 0.0), TrainingState(model, rng)
+        fit(trained, state, model.prepare(corpus), dev, Ranking(), Progress(False))
         return time.perf_counter() - start
 
     tracemalloc.start()

@@ -66,9 +66,9 @@ def outcomes(findings: list[Finding], program: Program) -> Iterator[str]:
     if lines:
         yield "the true line" if lines <= program.lines else "a wrong line"
     if any(finding.mend for finding in findings):
-        yield "a mend"
+        yield "a fix"
     if any(finding.mend or finding.kind != "unknown" for finding in findings):
-        yield "a cause or a mend"
+        yield "a cause or a fix"
 
 
 def main(part: str = "held_out") -> None:
@@ -83,7 +83,7 @@ def main(part: str = "held_out") -> None:
             counts.update(outcomes(findings, program))
             if not by_torch(code, inputs, 0, **options):
                 counts["torch"] += 1
-    columns = ["caught", "the true line", "a wrong line", "a mend", "a cause or a mend"]
+    columns = ["caught", "the true line", "a wrong line", "a fix", "a cause or a fix"]
     ours = [f"{counts[name]} ({counts[name] / len(programs):.0%})" for name in columns]
     theirs = [f"{counts['torch']} ({counts['torch'] / len(programs):.0%})", *["names none"] * 4]
     rows = [

@@ -6,7 +6,7 @@ python benchmarks/transfers.py
 import sys
 from pathlib import Path
 
-from scratchqa.training.loop import step
+from scratchqa.training.loop import train_step
 from scratchqa.utils.nests import moved
 from tables import publish
 from workloads import REAL, Workload
@@ -17,10 +17,10 @@ import stand_in
 
 def counts(name: str) -> list[str]:
     workload = Workload.load(name)
-    model = workload.model()
-    (batch,), optimizer = workload.batches(model, 1), model.to("cuda").optimizer()
+    model = workload.model().to("cuda")
+    (batch,), optimizer = workload.steps(model, 1), model.optimizer()
     stand_in.transfers.clear()
-    step(model, optimizer, moved(batch, "cuda"))
+    train_step(model, optimizer, moved(batch, "cuda"))
     return [f"{stand_in.transfers[kind]:,}" for kind in ("uploads", "reads", "calls")]
 
 

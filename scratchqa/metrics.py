@@ -13,6 +13,18 @@ from numpy.typing import ArrayLike
 
 from scratchqa.backend import Array
 
+__all__ = [
+    "accuracy",
+    "auc",
+    "average_precision",
+    "best_threshold",
+    "f1",
+    "macro_f1",
+    "precision_at_1",
+    "recall_at",
+    "reciprocal_rank",
+]
+
 
 class Tie(NamedTuple):
     """Candidates with one and the same score. Most often there is only one."""

@@ -1,11 +1,15 @@
 """The documentation's code runs, and its links lead somewhere."""
 
+import inspect
 import os
 import re
 import runpy
 from pathlib import Path
 
 import pytest
+
+from scratchqa import layers, losses, optim
+from scratchqa.layers.library import layers_defined_in
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -43,7 +47,7 @@ def test_the_readmes_commands_run(cli, tmp_path, monkeypatch):
     assert (tmp_path / "why.png").exists()
 
 
-@pytest.mark.parametrize("page", ["python.md", "layers.md", "models.md", "checker.md"])
+@pytest.mark.parametrize("page", ["python.md", "layers.md", "models.md", "checker.md", "data.md"])
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = blocks(f"docs/{page}", "python")
@@ -57,3 +61,12 @@ def test_links_name_files_and_headings_that_exist(page):
         text = (page.parent / (file or page.name)).read_text("utf-8")
         headings = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
         assert anchor in ["", *(re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings)]
+
+
+def test_every_constructor_is_shown_with_its_signature():
+    page = (ROOT / "docs" / "layers.md").read_text("utf-8")
+    classes = [*(getattr(layers, name) for name in layers.__all__), *layers_defined_in(losses)]
+    for cls in (*classes, optim.SGD, optim.Adam, optim.AdamW):
+        _, *arguments = inspect.signature(cls.__init__).parameters.values()
+        plain = inspect.Signature([one.replace(annotation=one.empty) for one in arguments])
+        assert f"`{cls.__name__}{plain}`" in page

@@ -1,8 +1,8 @@
-"""The four models in eager PyTorch, as peers for speed and as oracles for gradients.
+"""The four published models in eager PyTorch, as peers for speed and as oracles for gradients.
 
-A baseline is made from one of our models, and starts with its weights. A plain baseline is written as a
+A baseline is made from one of our models, and starts with its weights. A plain one is written as a
 practised PyTorch user would write it: padded and masked, with the library's own modules, shared
-work done once, sparse embedding gradients and the fused Adam. A tuned baseline also has every trick of
+work done once, sparse embedding gradients and the fused Adam. A tuned one also has every trick of
 ours that carries over. Both assume that no text is empty.
 """
 

@@ -12,7 +12,7 @@ import reference
 
 ROOT = Path(__file__).parents[2]
 HANDOUTS = ROOT / "scratchqa" / "course" / "handouts"
-MANUAL = "commands python data text layers checker models teaching results performance"
+MANUAL = "commands python public data text layers checker models teaching results performance"
 
 _MOVED = {  # links that work in the repository, and what they become on the site
     "../lessons/README.md": "/course/index.md",
@@ -20,6 +20,7 @@ _MOVED = {  # links that work in the repository, and what they become on the sit
     "(../lessons/": "(/course/",
     "../scratchqa/course/handouts/README.md": "/course/assignments.md",
     "../CONTRIBUTING.md": "/course/contributing.md",
+    "(CHANGELOG.md": "(/course/changelog.md",
     "](docs/": "](/",
     "](../docs/": "](/",
 }
@@ -42,6 +43,7 @@ def write_pages(app: Sphinx) -> None:
     }
     pages["course/index.md"] = (ROOT / "lessons" / "README.md").read_text("utf-8")
     pages["course/contributing.md"] = (ROOT / "CONTRIBUTING.md").read_text("utf-8")
+    pages["course/changelog.md"] = (ROOT / "CHANGELOG.md").read_text("utf-8")
     pages["course/assignments.md"] = (HANDOUTS / "README.md").read_text("utf-8") + contents(
         ASSIGNMENTS
     )
@@ -73,11 +75,12 @@ def adapt(app: Sphinx, name: str, source: list[str]) -> None:
     if name == "index":
         lessons = [f"course/{path.stem}" for path in sorted(ROOT.glob("lessons/*.ipynb"))]
         course = ["course/index", *lessons, "Assignments <course/assignments>", "glossary"]
-        others = ["reference/layers", "reference/api", "course/contributing"]
+        others = ["reference/layers", "reference/api", "architecture"]
+        others += ["course/contributing", "course/changelog"]
         source[0] += contents(course, "Course") + contents(MANUAL.split(), "Manual")
         source[0] += contents(others, "Reference")
 
 
 def contents(pages: list[str], caption: str = "") -> str:
-    options = ":hidden:\n" + bool(caption) * f":caption: {caption}\n"
+    options = f":hidden:\n:caption: {caption}\n" if caption else ":hidden:\n"
     return "\n```{toctree}\n" + options + "\n" + "\n".join(pages) + "\n```\n"

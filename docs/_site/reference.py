@@ -12,6 +12,7 @@ from scratchqa.layers.library import layers_defined_in
 PUBLIC = {  # by default, a module's `__all__`
     "scratchqa": None,
     "scratchqa.optim": ["SGD", "Adam", "AdamW", "warm_up_and_decay"],
+    "scratchqa.metrics": None,
     "scratchqa.gradcheck": None,
     "scratchqa.data": None,
     "scratchqa.text": None,
