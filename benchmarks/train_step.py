@@ -56,7 +56,7 @@ def measure(workload: Workload, preset: str, count: int, rounds: int) -> dict:
     by_length = training(model, workload.steps(model, count, by_length=True))
     whole_by_length, data = (
         workload.whole_steps(model, count, True),
-        workload.to_score(model, 1_000),
+        workload.to_score(model),
     )
     found = {
         "plain": race(ours, their_training(plain, model, whole), rounds),

@@ -66,7 +66,7 @@ class Workload:
         """The same steps, with no batch in parts."""
         return self.steps(in_one_part(model), count, by_length)
 
-    def to_score(self, model, pairs: int = 2_000):
+    def to_score(self, model, pairs: int = 1_500):
         """The first examples that have about so many pairs, prepared."""
         examples = self.domains[-1]
         enough = np.searchsorted(np.cumsum([len(e.candidates) for e in examples]), pairs)

@@ -276,7 +276,7 @@ print(whole.round(2), in_parts.round(2), sep="\n")
 # %% [markdown]
 # These parts are small and sorted, so each has lost what set it apart: 10 and 30 both become $-1$.
 # A part's statistics must be a fair sample of the batch's. So the parts of this model hold at least
-# 16 pairs, in random order. Each part also moves its own copy of the running averages, and the
+# 40 pairs, in random order. Each part also moves its own copy of the running averages, and the
 # layer then keeps the mean of those copies.
 #
 # The cut depends on how many words the batch has, and never on the number of cores, so a seed gives

@@ -3,6 +3,7 @@
 Pairs come in *groups*, which are never cut: a Ragged of pair numbers, with a sequence for each.
 """
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -19,7 +20,7 @@ def singly(pairs: Indices) -> Ragged:
 
 def shuffled(groups: Ragged, size: float, rng: Generator) -> list[Ragged]:
     """The groups in random order, cut into even batches of at most `size` groups."""
-    count = min(int(np.ceil(len(groups) / size)), len(groups))
+    count = min(math.ceil(len(groups) / size), len(groups))
     return list(map(groups.take, np.array_split(rng.permutation(len(groups)), count)))
 
 
@@ -28,6 +29,13 @@ def within(budget: int, groups: Ragged, words: Indices) -> list[Indices]:
     totals = np.cumsum(groups.like(words[groups.values]).sum() + 1)
     cuts = groups.starts[np.flatnonzero(np.diff(totals // budget)) + 1]
     return np.split(groups.values, cuts) if len(groups) else []
+
+
+def evenly(budget: int, groups: Ragged, words: Indices) -> list[Indices]:
+    """The same, in batches of like size. Where one will not do, their number is even."""
+    total = int(words[groups.values].sum()) + len(groups)
+    count = 1 if total <= budget else 2 * math.ceil(total / budget / 2)
+    return within(total // count + 1, groups, words)
 
 
 def longest_first(groups: Ragged, words: Indices) -> Ragged:

@@ -40,7 +40,7 @@ class Model(Layer):
 
     name: ClassVar[str]
     presets: ClassVar[Mapping[str, Settings]]
-    scoring_words: ClassVar[int] = 4_000  # about so many go into one batch in prediction
+    scoring_words: ClassVar[int] = 8_000  # about so many go into one batch in prediction
     fewest_pairs: ClassVar[int] = 1  # in one part of a training batch
 
     def __init__(
@@ -234,7 +234,7 @@ class Model(Layer):
     def scoring_batches(self, data: Prepared, budget: int) -> list[Indices]:
         """Every pair once, in batches of about so many words, and of like lengths."""
         groups = self.groups(data, np.arange(len(data.labels)))
-        return batching.within(budget, batching.longest_first(groups, data.words), data.words)
+        return batching.evenly(budget, batching.longest_first(groups, data.words), data.words)
 
     def batch_scores(self, data: Prepared, device: str, pairs: Indices) -> Array:
         """The network's scores of these pairs."""

@@ -37,7 +37,7 @@ class Settings:
     weight_decay: float = at_least(0, 0.0)
     clip: float = at_least(0, 5.0)  # 0 turns clipping off
     averaging: float = at_least(0, 0.0)  # the weights kept are a mean over about this many epochs
-    part_words: int = at_least(0, 2_000)  # the fewest in one part of a batch; 0 never splits one
+    part_words: int = at_least(0, 1_400)  # the fewest in one part of a batch; 0 never splits one
     fused: bool = True  # off, the plain layers run where a fused layer could
 
     def changed(self, changes: Mapping[str, Any]) -> Self:

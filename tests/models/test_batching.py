@@ -3,13 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scratchqa import Ragged
-from scratchqa.models.batching import longest_first, parts, shuffled, singly, within
+from scratchqa.models.batching import evenly, longest_first, parts, shuffled, singly, within
 
 
 def test_batches_cover_everything_once(rng):
     words, pairs = np.array([3, 50, 0, 2, 9]), singly(np.arange(5))
     assert np.concatenate(within(10, pairs, words)).tolist() == [0, 1, 2, 3, 4]
     assert longest_first(pairs, words).values.tolist() == [1, 4, 0, 3, 2]
+    assert [*map(len, evenly(35, singly(np.arange(10)), np.full(10, 9)))] == [2, 3, 2, 3]
     batches = shuffled(singly(np.arange(9)), 4, rng)
     assert sorted(Ragged.joined(*batches).values) == list(range(9))
     assert list(map(len, batches)) == [3, 3, 3]

@@ -33,7 +33,8 @@ _LONG = 40_000  # words of one context, counted once for each of its candidates
 class DualEntailment(Model):
     name = "dual-entailment"
     presets = PRESETS
-    fewest_pairs = 16  # batch norm takes its statistics from one part
+    fewest_pairs = 40  # batch norm sees one part at a time, and an LSTM's step needs many rows
+    scoring_words = 5_000
     settings: DualEntailmentSettings
     network: Network
 
@@ -71,7 +72,7 @@ class DualEntailment(Model):
         is_long = _is_long(data.corpus)[data.corpus.owners]
         others = batching.longest_first(batching.singly(np.flatnonzero(~is_long)), data.words)
         whole = data.corpus.by_example(np.flatnonzero(is_long))
-        return [*whole, *batching.within(budget, others, data.words)]
+        return [*whole, *batching.evenly(budget, others, data.words)]
 
     def batch_scores(self, data: Prepared, device: str, pairs: Indices) -> Array:
         if not _is_long(data.corpus)[data.corpus.owners[pairs[0]]]:

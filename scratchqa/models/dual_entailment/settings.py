@@ -22,7 +22,7 @@ class DualEntailmentSettings(Settings):
     batch_size: int = at_least(1, 128)  # pairs
     averaging: float = at_least(0, 1.0)
     epochs: int = at_least(1, 4)
-    part_words: int = at_least(0, 1_200)
+    part_words: int = at_least(0, 1_000)
     learning_rate: float = at_least(0, 2e-3)
 
     def __post_init__(self) -> None:

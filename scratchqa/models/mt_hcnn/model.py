@@ -35,7 +35,7 @@ _LOSSES = {"squared": SquaredError, "softmax": ListwiseCrossEntropy, "both": Squ
 class MTHCNN(Model):
     name = "mt-hcnn"
     presets = PRESETS
-    scoring_words = 2_000
+    scoring_words = 4_000
     settings: MTHCNNSettings
 
     def __init__(
@@ -104,7 +104,7 @@ class MTHCNN(Model):
 
     def scoring_batches(self, data: Prepared, budget: int) -> list[Indices]:
         """In the file's order, so that an example's candidates share the work on its turns."""
-        return batching.within(budget, batching.singly(np.arange(len(data.labels))), data.words)
+        return batching.evenly(budget, batching.singly(np.arange(len(data.labels))), data.words)
 
     def batch_scores(self, data: Prepared, device: str, pairs: Indices) -> Array:
         scores, _, _ = super().batch_scores(data, device, pairs)

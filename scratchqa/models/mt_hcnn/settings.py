@@ -33,7 +33,6 @@ class MTHCNNSettings(Settings):
     learning_rate: float = at_least(0, 2e-3)
     weight_decay: float = at_least(0, 5e-4)
     epochs: int = at_least(1, 8)
-    part_words: int = at_least(0, 900)  # of candidates
     averaging: float = at_least(0, 2.0)
 
     def given_source(self, source: bool) -> Self:
