@@ -1,4 +1,4 @@
-"""Run every benchmark, and so rewrite every table in the docs. On two cores it takes hours.
+"""Run every benchmark, and so rewrite every table in the docs but the GPU's. On two cores it takes hours.
 
 python benchmarks/everything.py
 """
@@ -7,8 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-RESULTS = ["quality", "pretraining", "faq", "attention", "long_documents", "probe", "mutation"]
-RESULTS += ["student_mistakes", "false_alarms"]
+RESULTS = ["quality", "pretraining", "summary", "faq", "attention", "long_documents", "probe"]
+RESULTS += ["mutation", "student_mistakes", "false_alarms"]
 COSTS = ["train_step", "transformer_step", "fused", "scaling", "million", "faults", "marking"]
 COSTS += ["transfers"]
 

@@ -57,7 +57,7 @@ def wait_for_a_save(run: subprocess.Popen, out: Path) -> None:
         pass
 
 
-def trial(model: str, folder: Path, rng: np.random.Generator) -> list[str]:
+def killed_runs(model: str, folder: Path, rng: np.random.Generator) -> list[str]:
     run, clock = start(model, folder / "calm"), [time.perf_counter()]
     clock += [time.perf_counter() for line in run.stderr if line.startswith("epoch")]
     run.wait()
@@ -93,7 +93,7 @@ def main() -> None:
     rng, rows = np.random.default_rng(0), []
     for model in DATA:
         with TemporaryDirectory() as folder:
-            rows.append(trial(model, Path(folder), rng))
+            rows.append(killed_runs(model, Path(folder), rng))
     header = ["model", "kills", "with a save half done", "that lost an epoch", "same final weights"]
     publish("faults", header, rows)
 

@@ -1,6 +1,6 @@
 """How many broken backward passes does the checker catch?
 
-    python benchmarks/mutation.py               writes the table of docs/results.md
+    python benchmarks/mutation.py               writes the table of docs/checker-record.md
     python benchmarks/mutation.py LSTM Tanh     some classes only
 
 Whether a mutant is broken is settled without finite differences: its gradients are compared with

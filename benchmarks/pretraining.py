@@ -22,6 +22,9 @@ class Study(NamedTuple):
     def run(self, changes: str) -> Run:
         return Run("transformer", self.data, tuple(changes.split()))
 
+    def seeds(self) -> list[Run]:
+        return [replace(self.run(self.fine_tuned), seed=seed) for seed in range(3)]
+
 
 # On dev data, WikiQA's rate beat 5e-5, TrecQA's beat 2e-5, and MRPC's three epochs beat 2 and 5.
 _FEWER = "positives=2 negatives=6"  # TrecQA's 53,417 pairs would take an hour
@@ -42,7 +45,7 @@ STUDIES = {
 def report(name: str, study: Study) -> None:
     published = EXPERIMENTS[study.published]
     rows = {
-        "**fine-tuned**": [replace(study.run(study.fine_tuned), seed=seed) for seed in range(3)],
+        "**fine-tuned**": study.seeds(),
         "not fine-tuned": [study.run("epochs=0")],
         "from random weights": [study.run(study.from_random)],
         published.first.model: published.runs(),

@@ -1,6 +1,6 @@
 """Is the wrong line named? The checker on model-written mistakes, beside PyTorch's `gradcheck`.
 
-python benchmarks/student_mistakes.py          the held-out mistakes; writes docs/results.md
+python benchmarks/student_mistakes.py          the held-out mistakes; writes docs/checker-record.md
 python benchmarks/student_mistakes.py dev      those on which the checker was developed
 """
 

@@ -52,7 +52,7 @@ def read_trec_xml(path: Path, encoding: str) -> Dataset:
         with at(path, tag.line):
             if tag.name not in _MAY_FOLLOW[previous]:
                 expected = " or ".join(_MAY_FOLLOW[previous])
-                raise InputError(f"Expected {expected}, but found {tag.name}. Mend the tags.")
+                raise InputError(f"Expected {expected}, but found {tag.name}. Correct the tags.")
             if tag.name in ("</question>", "</positive>", "</negative>"):
                 text = _sentence(tag.text_before)
             elif stray := _OTHER_TAG.sub("", tag.text_before).strip():

@@ -10,7 +10,7 @@ CAUSES = {
     "sign": """The sign is flipped. Look for a lost minus, or a subtraction turned round.""",
     "swapped": """The right values went to {}. Return gradients in the order of the inputs, and
         add each parameter's to its own .grad.""",
-    "transpose": """A transpose is wrong: transposing {} mends it. Shapes do not reveal this
+    "transpose": """A transpose is wrong: transposing {} fixes it. Shapes do not reveal this
         where two axes are equally long, or after a reshape.""",
     "order": """The values are right, but in the wrong places. Look for an index that is off by
         one, or a reversal, sort or reshape that backward does not undo.""",
