@@ -1,4 +1,4 @@
-"""Run every benchmark, and so rewrite every table in the docs but the GPU's. On two cores it takes hours.
+"""Run every benchmark but the GPU's, and so rewrite the docs' tables. It takes hours.
 
 python benchmarks/everything.py
 """

@@ -12,7 +12,10 @@ import reference
 
 ROOT = Path(__file__).parents[2]
 HANDOUTS = ROOT / "scratchqa" / "course" / "handouts"
-MANUAL = "commands python public data text layers checker models teaching results checker-record performance"
+MANUAL = """
+    commands python public data text layers checker models teaching
+    results checker-record performance
+"""
 
 _MOVED = {  # links that work in the repository, and what they become on the site
     "../lessons/README.md": "/course/index.md",
