@@ -41,14 +41,15 @@ def test_a_training_step_reads_back_only_its_loss(name, stand_in):
 
 
 @pytest.mark.parametrize("name", SAMPLE)
-def test_a_training_step_makes_at_most_five_uploads(name, stand_in):
+def test_a_training_step_makes_few_uploads(name, stand_in):
+    most = 1 + 4 * 7 if name == "mt-hcnn" else 5  # it runs a matcher four times, on seven each
     workload = Workload.load(name, sample=True)
     model = workload.model(**SMALL[name])
     batches, optimizer = workload.steps(model.to("cuda"), 2), model.optimizer()
     for batch in batches:
         imitation.transfers.clear()
         train_step(model, optimizer, moved(batch, "cuda"))
-        assert 1 <= imitation.transfers["uploads"] <= 5
+        assert 1 <= imitation.transfers["uploads"] <= most
 
 
 @pytest.mark.parametrize("name", MODELS)
