@@ -9,7 +9,8 @@ import scratchqa
 from scratchqa.cli.data import Encoding
 from scratchqa.cli.options import Device, Folder, Layers, Sentences, load
 from scratchqa.cli.printing import show
-from scratchqa.data.readers.lines import read_lines
+from scratchqa.data.readers.lines import read_start
+from scratchqa.pipelines.summary import MAX_DOCUMENT
 
 
 def summarize(
@@ -26,8 +27,8 @@ def summarize(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Print the sentences of a text that matter most, in their original order."""
+    text = read_start(file, encoding, MAX_DOCUMENT)
     trained = load(folder, layers, device)
-    text = "".join(read_lines(file, encoding))
     for sentence in scratchqa.summarize(
         trained, text, sentences=sentences, title=title, captions=captions or ()
     ):

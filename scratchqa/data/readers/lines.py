@@ -53,3 +53,13 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
         raise InputError(f"{path} is cut off, or is not gzip. Copy or compress it again.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def read_start(path: Path, encoding: str, characters: int) -> str:
+    """A file's text, as far as the line that takes it beyond so many characters."""
+    lines, length = [], 0
+    for line in read_lines(path, encoding):
+        lines.append(line)
+        if (length := length + len(line)) > characters:
+            break
+    return "".join(lines)
