@@ -1,7 +1,8 @@
 """From lines to rows of cells: the delimiter, the header, and what quotes mean."""
 
 import csv
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +26,17 @@ class Row(NamedTuple):
         return self.cells[place] if place < len(self.cells) else ""
 
 
+@contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    """Lift csv's own limit, whose error looks like one of quoting. It is global, so restore it."""
+    usual = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual)
+
+
+@_cells_of_any_length()
 def find_header(path: Path, lines: Sequence[str], columns: Columns) -> tuple[str, Row]:
     """The delimiter and the header: the first line that names two texts, else the best for one."""
     filled = ((n, line) for n, line in enumerate(lines, start=1) if not is_blank(line))
@@ -60,6 +72,7 @@ def is_blank(line: str) -> bool:
     return not line.strip(DELIMITERS + " \n")
 
 
+@_cells_of_any_length()
 def read_rows(path: Path, lines: Sequence[str], delimiter: str, header: Row) -> list[Row]:
     """The rows below the header, less the blank ones.
 
@@ -123,7 +136,6 @@ def _is_whole(cells: Sequence[str], width: int) -> bool:
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    line = line[: csv.field_size_limit()]  # past this, csv raises
     return _stripped(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
 
 

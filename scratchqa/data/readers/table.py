@@ -8,7 +8,7 @@ from reprlib import repr as brief
 
 from scratchqa.data.classes import class_key
 from scratchqa.data.dataset import Dataset
-from scratchqa.data.example import Example
+from scratchqa.data.example import MAX_CHARACTERS, Example
 from scratchqa.data.readers.classes import read_labels, refuse_in_ranking
 from scratchqa.data.readers.columns import Columns
 from scratchqa.data.readers.lines import at
@@ -24,6 +24,7 @@ def read_table(path: Path, option: str | None, encoding: str) -> Dataset:
     its own example.
     """
     header, places, paired, pairs, warnings = read_pairs(path, Columns.parse(option), encoding)
+    _refuse_long_texts(path, pairs)
     cells = {pair.line: pair.label for pair in pairs if pair.label is not None}
     all_words = bool(cells) and all(isinstance(class_key(cell), str) for cell in cells.values())
     alone = paired or "text" in places or all_words
@@ -42,6 +43,16 @@ def read_table(path: Path, option: str | None, encoding: str) -> Dataset:
     warnings += labels.warnings
     warnings += _doubtful_columns(header, places, examples, by_id="id" in places and not alone)
     return Dataset(str(path), examples, rule, warnings, classes=labels.classes)
+
+
+def _refuse_long_texts(path: Path, pairs: Sequence[Pair]) -> None:
+    """`Example` would too, but by then only the first line of its rows is known."""
+    for pair in pairs:
+        if len(text := max(pair.context, pair.candidate, key=len)) > MAX_CHARACTERS:
+            raise InputError(
+                f"{path}, line {pair.line}: The cell {brief(text)} has {len(text):,} characters, "
+                f"and the limit is {MAX_CHARACTERS:,}. Shorten it, or split it among several rows."
+            )
 
 
 def _groups(path: Path, pairs: Sequence[Pair], alone: bool) -> list[list[Pair]]:

@@ -141,12 +141,25 @@ def test_what_may_have_been_misread_is_reported(read, text, warning):
         (CLEAN + "\nq,a,maybe\n", "line 6: 'maybe' is not a label"),
         (CLEAN + "q,a,\n", "line 5: The label is blank"),
         ("id,question,answer\n1,q,a\n1,r,b\n", "line 3: The id '1' has another context on line 2"),
+        pytest.param(CLEAN + 'q,"a,0\n' + "q,a,0\n" * 30_000, "line 5: A quoted", id="open quote"),
         pytest.param(CLEAN + "q,a,0\n" * 10_001, "line 5: .* the limit is 10,000", id="too many"),
     ],
 )
 def test_a_faulty_table_is_refused_with_line_and_cause(read, text, message):
     with pytest.raises(InputError, match=message):
         read("a.csv", text)
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+@pytest.mark.parametrize("cell", ["{}", '"{}"', '"a\n{}"'])
+def test_a_long_cell_is_refused_for_its_length_and_only_if_it_is_used(read, cell, delimiter):
+    limit = csv.field_size_limit()
+    rows = f"question,answer,note\nq,a,b\nq,{cell.format('a' * (limit + 1))},c\n"
+    with pytest.raises(InputError, match=r"line 3: The cell .* the limit is 100,000"):
+        read("a.csv", rows.replace(",", delimiter))
+    dataset = read("a.csv", rows.replace(",", delimiter), columns="candidate=note")
+    assert dataset.examples[0].candidates == ("b", "c")
+    assert csv.field_size_limit() == limit
 
 
 @pytest.mark.parametrize(
