@@ -86,14 +86,17 @@ def _xnet(trained: Trained, example: Example) -> Picture:
     h, e = (x.values for x in _call_of("attention", trained, example).arguments)
     logits = Ragged((h @ e.T).ravel(), [len(e)] * len(h))
     weights = SequenceSoftmax()(logits)[0].values.reshape(len(h), len(e))
-    scores = np.reshape(next(trained.predict([example])), (len(h), -1)).max(axis=1)
-    return sentences.sentence_scores(example.candidates, scores, dict(zip(items, weights.T)))
+    rows, labels = np.reshape(next(trained.predict([example])), (len(h), -1)), example.candidates
+    if rows.shape[1] > 1:
+        labels = [f"{trained.classes[row.argmax()]}: {text}" for row, text in zip(rows, labels)]
+    return sentences.sentence_scores(labels, rows.max(axis=1), dict(zip(items, weights.T)))
 
 
 def _mt_hcnn(trained: Trained, pair: Example) -> Picture:
     model: Any = trained.model
     texts = [*filter(tokenize, pair.context[-model.settings.turns :]), *pair.candidates]
-    *turns, reply = (_sentence(trained, text, WordGrid.scale) for text in texts)
+    whole = (_sentence(trained, text, WordGrid.scale) for text in texts)
+    *turns, reply = ((words[: WordGrid.size], x[: WordGrid.size]) for words, x in whole)
     return word_matrices.interactions(turns or [(["(blank)"], 0 * reply[1][:1])], reply)
 
 

@@ -1,5 +1,6 @@
 """What a layer makes of one sentence, or of one document."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -78,25 +79,43 @@ def gates(sentence: Sentence, lstm: LSTM | Scan | BiLSTM) -> Picture:
 
 
 def saliency(texts: Mapping[str, Sentence]) -> Picture:
-    """For each named text, a bar for each word: its vector times the score's gradient there."""
-    picture = Picture(8, 1.5 + CELL * _longest(texts))
-    draw_effects(picture, texts, "gradient × input: raises the score →")
+    """For each named text, a bar for each word: its vector times the score's gradient there.
+
+    In a long text, a bar is the sum over a span of words.
+    """
+    sums = {
+        name: ([*map(span_label, spans(words))], np.array([*map(sum, spans(effects))]))
+        for name, (words, effects) in texts.items()
+    }
+    picture = Picture(8, 1.5 + CELL * _longest(sums))
+    draw_effects(picture, sums, "gradient × input: raises the score →")
     return picture
 
 
 def draw_effects(canvas: Canvas, texts: Mapping[str, Sentence], label: str) -> None:
-    """For each named text, a bar for each word's effect on the score."""
-    longest = _longest(texts)
+    """For each named text, a bar for the effect of each word or span on the score."""
     (panels,) = canvas.subplots(1, len(texts), sharex=True, squeeze=False)
-    for axes, (name, (words, effects)) in zip(panels, texts.items()):
-        _bars(axes, [brief(word, 20) for word in words[:longest]], effects[:longest])
-        axes.set(ylim=(longest - 0.5, -0.5), title=name)
+    for axes, (name, (labels, effects)) in zip(panels, texts.items()):
+        _bars(axes, [brief(text, 24) for text in labels], effects)
+        axes.set(ylim=(_longest(texts) - 0.5, -0.5), title=name)
         axes.axvline(0, color="#555555", linewidth=0.8)
         plain(axes, xlabel=label)
 
 
+def spans(items: Sequence[Any], most: int = MOST_WORDS) -> list[Sequence[Any]]:
+    """All the items, in at most so many spans. Only the last may be shorter than the others."""
+    size = math.ceil(len(items) / most)
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def span_label(words: Sequence[str]) -> str:
+    if len(words) <= 2:
+        return " ".join(words)
+    return f"{brief(words[0], 10)} … {brief(words[-1], 10)}"
+
+
 def _longest(texts: Mapping[str, Sentence]) -> int:
-    return min(max(len(words) for words, _ in texts.values()), MOST_WORDS)
+    return max(len(labels) for labels, _ in texts.values())
 
 
 def sentence_scores(

@@ -1,5 +1,6 @@
 """What a transformer makes of one pair: which words move its score, and where each head looks."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from scratchqa.ragged import Ragged
 from scratchqa.utils.hooks import Call, watching
 
 _PIXELS = 64  # along one side of a head's small picture, at most
+_TOKEN_BUDGET = 6_000  # tokens that the network reads to measure the effects in one text
 
 
 def explanation(model: Any, pair: Example) -> Picture:
@@ -31,7 +33,7 @@ def explanation(model: Any, pair: Example) -> Picture:
     picture = Picture(14, above + below)
     top, bottom = picture.subfigures(2, height_ratios=[above, below], squeeze=False)[:, 0]
     left, right = top.subfigures(1, 2, squeeze=False)[0]
-    sentences.draw_effects(left, effects, "log-odds with the word, less without")
+    sentences.draw_effects(left, effects, "fall in log-odds when left out")
     _draw_one_head(right, weights, model.tokenizer.tokens(encoding.ids), sides)
     _draw_every_head(bottom.subplots(), weights, _second(sides) / tokens)
     return picture
@@ -54,32 +56,38 @@ def attention_weights(model: Any, pair: Example) -> Array:
 
 
 def word_effects(model: Any, pair: Example) -> dict[str, Sentence]:
-    """For the first words of each text, how far the network's score falls without that word."""
+    """How far the network's score falls without each word of each text.
+
+    Each costs a forward pass over the whole pair, so a long pair loses a span of words at a time.
+    """
     (encoding,) = model.encodings([pair])
     ids, segments = np.array(encoding)
     tokens, sides = model.tokenizer.tokens(encoding.ids), _sides(model, encoding.ids)
     word_of = np.cumsum([not token.startswith("##") for token in tokens])
 
-    def scores(without: int) -> Array:
-        kept = word_of != without
+    def scores(without: Sequence[int]) -> Array:
+        kept = ~np.isin(word_of, without)
         batch = TokenBatch(Ragged.of([ids[kept]]), Ragged.of([segments[kept]]))
         with forward_only():
             (row,), _ = model.network(batch)
         return row
 
-    whole = scores(without=0)  # words count from 1
+    whole = scores(without=[])
     likeliest = int(whole.argmax())
 
-    def fall(word: int) -> float:
-        return _log_odds(whole, likeliest) - _log_odds(scores(word), likeliest)
+    def fall(span: Sequence[int]) -> float:
+        return _log_odds(whole, likeliest) - _log_odds(scores(span), likeliest)
 
-    def label(word: int) -> str:
+    def spelling(word: int) -> str:
         return "".join(t.removeprefix("##") for t, w in zip(tokens, word_of) if w == word)
 
+    most = int(np.clip(_TOKEN_BUDGET // len(ids), 1, MOST_WORDS))
     effects: dict[str, Sentence] = {}
     for side, name in enumerate(["context", "candidate"]):
-        if words := sorted({w for w, s in zip(word_of, sides) if s == side})[:MOST_WORDS]:
-            effects[name] = [*map(label, words)], np.array([*map(fall, words)])
+        if words := sorted({w for w, s in zip(word_of, sides) if s == side}):
+            spans = sentences.spans(words, most)
+            labels = [sentences.span_label([*map(spelling, span)]) for span in spans]
+            effects[name] = labels, np.array([*map(fall, spans)])
     return effects
 
 
@@ -109,12 +117,15 @@ def _draw_one_head(canvas: Canvas, weights: Array, tokens: list[str], sides: lis
     shown = [*range(first), *range(second, len(tokens))][:MOST_WORDS]
     labels, axes = [tokens[n] for n in shown], canvas.subplots()
     matrix = weights[block, head][np.ix_(shown, shown)]
-    image = heat_map(axes, matrix, labels, labels, cmap=UNSIGNED, vmin=0, vmax=1)
+    image = heat_map(axes, matrix, labels, labels, cmap=UNSIGNED, vmin=0)
     axes.tick_params(labelsize=min(9, 380 / len(shown)))
     axes.axhline(first - 0.5, color=ORANGE, linewidth=1)
     axes.axvline(first - 0.5, color=ORANGE, linewidth=1)
-    axes.set_title(f"layer {block + 1}, head {head + 1} looks most across the two texts", size=10)
-    canvas.colorbar(image, label="weight that a row's token gives to a column's", shrink=0.6)
+    title = f"layer {block + 1}, head {head + 1} looks most across the two texts"
+    if len(shown) < len(tokens):
+        title += f"\nthe start of each: {len(shown)} of {len(tokens)} tokens"
+    axes.set_title(title, size=10)
+    canvas.colorbar(image, label="weight that a row gives to a column", shrink=0.6)
 
 
 def _draw_every_head(axes: Axes, weights: Array, boundary: float) -> None:

@@ -8,10 +8,14 @@ import numpy as np
 import pytest
 from matplotlib import font_manager
 from matplotlib.text import Text
+from scipy.special import logit
 
-from scratchqa import plots
+from scratchqa import Example, plots
 from scratchqa.models import MODELS
+from scratchqa.plots.sentences import saliency
+from scratchqa.plots.transformer import word_effects
 from tests.small import train_small
+from tests.three_classes import coloured
 
 
 def sentence(words, rng):
@@ -73,3 +77,30 @@ def test_explain_keeps_dollars_and_markup_as_text(model, cli, tmp_path):
     assert cli(*explain, tmp_path / "a.gif")[0] == 2
     assert cli(*explain, tmp_path / "a.png", "--example", 3)[0] == 2
     assert cli(*explain, tmp_path / "a.png", "--candidate", 3)[0] == 2
+
+
+def test_a_long_pair_is_measured_to_its_end_in_few_spans():
+    trained, words = train_small("transformer", positions=512), ["new"] * 490 + ["bike"] * 10
+    effects = word_effects(trained.model, Example("my bike", [" ".join(words)]))
+    labels, falls = effects["candidate"]
+    assert (effects["context"][0], labels) == (["my", "bike"], ["new … new"] * 10 + ["new … bike"])
+    whole, without = logit(trained.score("my bike", [" ".join(words), " ".join(words[:460])]))
+    assert falls[-1] == pytest.approx(whole - without, abs=1e-6)
+
+
+def test_the_bars_of_a_long_text_add_up_to_the_effect_of_all_its_words():
+    (axes,) = saliency({"candidate": (["word"] * 200, np.arange(200.0))}).axes
+    assert len(axes.patches) == 50
+    assert sum(bar.get_width() for bar in axes.patches) == sum(range(200))
+
+
+def test_the_picture_of_xnet_names_the_likeliest_class():
+    trained = train_small("xnet", coloured(30))
+    likeliest = trained.classes[np.argmax(trained.score("worda", ["wordb"]))]
+    (label,) = plots.explain(trained, Example("worda", ["wordb"])).axes[0].get_yticklabels()
+    assert label.get_text() == f"1. {likeliest}: wordb"
+
+
+def test_the_picture_of_mt_hcnn_has_only_the_words_that_its_grid_reads():
+    picture = plots.explain(train_small("mt-hcnn"), Example("bike " * 50, ["a bike"]))
+    assert matrices(picture)[0].shape == (2, 32)
