@@ -8,14 +8,12 @@ import sys
 from dataclasses import replace
 from typing import NamedTuple
 
-from quality import EXPERIMENTS
 from runs import Run
 from scoreboard import scoreboard
 
 
 class Study(NamedTuple):
     data: str
-    published: str  # the table of quality.py whose model it is set beside
     fine_tuned: str
     from_random: str
 
@@ -30,25 +28,22 @@ class Study(NamedTuple):
 _FEWER = "positives=2 negatives=6"  # TrecQA's 53,417 pairs would take an hour
 _RANDOM = "random_weights=true epochs={} learning_rate=1e-4"
 STUDIES = {
-    "wikiqa": Study("wikiqa", "xnet-wikiqa", "epochs=1 learning_rate=1e-4", _RANDOM.format(2)),
+    "wikiqa": Study("wikiqa", "epochs=1 learning_rate=1e-4", _RANDOM.format(2)),
     "trecqa": Study(
         "trecqa-all",
-        "trecqa",
         f"epochs=1 learning_rate=5e-5 {_FEWER}",
         f"{_RANDOM.format(1)} {_FEWER}",
     ),
-    "mrpc": Study("mrpc", "mrpc", "epochs=3 learning_rate=1e-4", _RANDOM.format(2)),
-    "sick": Study("sick", "sick", "epochs=4 learning_rate=1e-4", _RANDOM.format(2)),
+    "mrpc": Study("mrpc", "epochs=3 learning_rate=1e-4", _RANDOM.format(2)),
+    "sick": Study("sick", "epochs=2 learning_rate=2e-4", _RANDOM.format(2)),
 }
 
 
 def report(name: str, study: Study) -> None:
-    published = EXPERIMENTS[study.published]
     rows = {
         "**fine-tuned**": study.seeds(),
         "not fine-tuned": [study.run("epochs=0")],
         "from random weights": [study.run(study.from_random)],
-        published.first.model: published.runs(),
     }
     scoreboard(f"transformer-{name}", rows)
 

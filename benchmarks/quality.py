@@ -13,8 +13,6 @@ from features_only import features_only
 from runs import Run, test_set
 from scoreboard import scoreboard
 
-CLEAN_VECTORS = "hf:cross-encoder/ms-marco-MiniLM-L6-v2"  # which never saw Quora's duplicates
-
 
 @dataclass(frozen=True)
 class Experiment:
@@ -38,8 +36,6 @@ class Experiment:
         rows = {f"**{self.label or self.first.model}**": self.runs()}
         rows |= {label: self.runs(changes) for label, changes in self.ablations.items()}
         rows |= {label: self.runs(changes, 1) for label, changes in self.once.items()}
-        if self.first.vectors:
-            rows["with the default vectors"] = [replace(self.first, vectors=None)]
         return rows
 
     def network_only(self, ablations: dict[str, str]) -> "Experiment":
@@ -69,7 +65,7 @@ _MT_HCNN = {
 
 _BUSES = Run("mt-hcnn", "sgd-buses-small", source="sgd-flights")
 _CARS = replace(_BUSES, data="sgd-cars-small")
-_QUORA = Run("dual-entailment", "quora", vectors=CLEAN_VECTORS)
+_QUORA = Run("dual-entailment", "quora")
 _MRPC = Run("dual-entailment", "mrpc", ("likeness=true",))
 _SICK = Run("dual-entailment", "sick")
 EXPERIMENTS = {

@@ -30,12 +30,10 @@ class Run:
     changes: tuple[str, ...] = ()
     seed: int = 0
     source: str | None = None
-    vectors: str | None = None
 
     @property
     def folder(self) -> Path:
         names = [Path(self.model).stem, self.data, *self.changes]
-        names += [Path(self.vectors).name] if self.vectors else []
         return FOLDER / "_".join([*names, str(self.seed)])
 
     def cost(self) -> dict[str, float]:
@@ -47,7 +45,6 @@ class Run:
             train += ["--out", str(self.folder), "--overwrite"]
             train += [f"--set={change}" for change in self.changes]
             train += ["--source", self.source] if self.source else []
-            train += ["--vectors", self.vectors] if self.vectors else []
             self.folder.mkdir(parents=True, exist_ok=True)
             one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
             path.write_text(json.dumps(watch(train, one_thread, self.folder / "train.log")))

@@ -7,7 +7,7 @@ from scratchqa.backend import array_module
 from scratchqa.gradcheck import assert_gradients, check_gradients
 from scratchqa.layer import Layer, Parameter
 from scratchqa.ragged import Ragged
-from scratchqa.utils.errors import ContractError, InputError
+from scratchqa.utils.errors import ContractError, InputError, InputWarning
 
 __all__ = [
     "ContractError",
@@ -15,6 +15,7 @@ __all__ = [
     "Example",
     "Faq",
     "InputError",
+    "InputWarning",
     "Layer",
     "Parameter",
     "Ragged",

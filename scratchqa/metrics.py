@@ -116,8 +116,15 @@ def macro_f1(decisions: ArrayLike, labels: ArrayLike) -> float:
 
 
 def best_threshold(scores: ArrayLike, labels: ArrayLike) -> float:
-    """The score from which saying yes is right most often: half way between two that occur."""
+    """The score from which to say yes: half way between two that occur.
+
+    Where yes is rare, always saying no is accurate, and of no use. So this is the most accurate
+    threshold of those that give both answers an F1 of 0.5, or else the one that comes nearest.
+    """
     distinct, sizes, positives = _tally(scores, labels)
-    gains = np.cumsum([0, *(2 * positives - sizes)])  # a yes gains 1 or loses 1
     edges = [np.nextafter(distinct[0], np.inf), *(distinct[:-1] + distinct[1:]) / 2, distinct[-1]]
-    return float(edges[np.argmax(gains)])
+    true_yes, false_yes = np.cumsum([0, *positives]), np.cumsum([0, *(sizes - positives)])
+    true_no, false_no = false_yes[-1] - false_yes, true_yes[-1] - true_yes
+    errors, rarer = false_yes + false_no, np.minimum(true_yes, true_no)
+    lower_f1 = 2 * rarer / np.maximum(2 * rarer + errors, 1)
+    return float(edges[np.lexsort((errors, -np.minimum(lower_f1, 0.5)))[0]])

@@ -37,10 +37,22 @@ def test_ties_earn_the_mean_over_all_their_orders(metric, candidates):
 
 
 @given(candidates=tied_lists)
-def test_no_threshold_is_more_accurate_than_the_best(candidates):
+def test_the_threshold_is_the_most_accurate_of_those_that_give_both_answers(candidates):
     scores, labels = np.array(candidates, float).T
-    best = metrics.accuracy(scores >= metrics.best_threshold(scores, labels), labels)
-    assert best == max(metrics.accuracy(scores >= cut, labels) for cut in range(4))
+
+    def merit(cut):
+        yes = scores >= cut
+        lower_f1 = min(metrics.f1(yes, labels), metrics.f1(~yes, 1 - labels))
+        return min(lower_f1, 0.5), metrics.accuracy(yes, labels)
+
+    assert merit(metrics.best_threshold(scores, labels)) == max(map(merit, range(4)))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_threshold_finds_a_rare_class_whichever_it_is(sign):
+    is_rare, looks_rare = np.arange(100) < 5, np.arange(100) < 20
+    scores, labels = sign * looks_rare, is_rare if sign == 1 else ~is_rare
+    assert metrics.best_threshold(scores, labels) == sign / 2
 
 
 def test_f1_balances_precision_and_recall():

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import warnings
 from importlib import metadata
 from typing import Annotated
 
@@ -17,9 +18,10 @@ from scratchqa.cli.evaluate import evaluate
 from scratchqa.cli.explain import explain
 from scratchqa.cli.export import export
 from scratchqa.cli.predict import predict
+from scratchqa.cli.printing import show_warning
 from scratchqa.cli.summarize import summarize
 from scratchqa.cli.train import train
-from scratchqa.utils.errors import ContractError, InputError
+from scratchqa.utils.errors import ContractError, InputError, InputWarning
 
 app = typer.Typer(
     help="Learn neural question answering by building it.",
@@ -60,7 +62,10 @@ def main() -> None:
     if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
         sys.stdin.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
-        app(prog_name="scratchqa")
+        with warnings.catch_warnings():
+            warnings.showwarning = show_warning
+            warnings.simplefilter("always", InputWarning)
+            app(prog_name="scratchqa")
     except (InputError, ContractError, OSError) as error:
         cause = str(error)
         if isinstance(error, OSError) and error.strerror:

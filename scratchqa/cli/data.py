@@ -7,11 +7,12 @@ from typing import Annotated
 
 import typer
 
-from scratchqa.cli.printing import show, warn
+from scratchqa.cli.options import Split
+from scratchqa.cli.printing import show
 from scratchqa.data import Dataset, Example, is_named, load_data
-from scratchqa.data.named import SPLITS
 from scratchqa.data.readers.jsonl import as_json
 from scratchqa.data.sharing import fill_data_folder
+from scratchqa.data.splits import SPLITS
 from scratchqa.utils.errors import InputError
 
 Columns = Annotated[
@@ -36,9 +37,7 @@ def data(
     data: Annotated[
         str | None, typer.Argument(metavar="DATA", help="A data set's name, or a file.")
     ] = None,
-    split: Annotated[
-        str | None, typer.Option(help="Of a named set: train, dev or test.", show_default=False)
-    ] = None,
+    split: Split = None,
     jsonl: Annotated[
         bool, typer.Option("--jsonl", help="Print every example, as JSON Lines.")
     ] = False,
@@ -61,8 +60,8 @@ def data(
     if download or vectors or not data:
         raise InputError("Give DATA to look at one data set, or --download DIR to fetch them all.")
     named = is_named(data)
-    splits = SPLITS if named and not (split or jsonl) else [split or "train"]
-    datasets = [read_and_warn(data, name, columns, encoding) for name in splits]
+    splits: Sequence[str | None] = SPLITS if named and not (split or jsonl) else [split]
+    datasets = [load_data(data, name, columns=columns, encoding=encoding) for name in splits]
     first = datasets[0]
     if jsonl:
         for example in first.examples:
@@ -70,16 +69,9 @@ def data(
         return
     show(f"{first.name}: a {first.task} task. {first.rule}")
     for name, dataset in zip(splits, datasets):
-        show(f"{name + ':':7}{_counts(dataset)}" if named else _counts(dataset))
+        show(f"{f'{name}:':7}{_counts(dataset)}" if named else _counts(dataset))
     for example in first.examples[:_EXAMPLES_SHOWN]:
         _show_example(example, first.classes)
-
-
-def read_and_warn(data: str, split: str, columns: str | None, encoding: str) -> Dataset:
-    """Load a data set, and print its warnings to standard error."""
-    dataset = load_data(data, split, columns=columns, encoding=encoding)
-    warn(dataset.warnings)
-    return dataset
 
 
 def _counts(dataset: Dataset) -> str:

@@ -6,25 +6,15 @@ from dataclasses import asdict
 import typer
 
 import scratchqa
-from scratchqa.cli.data import Columns, Encoding, read_and_warn
-from scratchqa.cli.options import (
-    Data,
-    Device,
-    Folder,
-    Json,
-    Layers,
-    Sentences,
-    Split,
-    load,
-    note_truncation,
-)
-from scratchqa.data import is_named, load_data
+from scratchqa.cli.data import Columns, Encoding
+from scratchqa.cli.options import Data, Device, Folder, Json, Layers, Sentences, Split, load, read
+from scratchqa.data import is_named
 
 
 def evaluate(
     folder: Folder,
     data: Data,
-    split: Split = "test",
+    split: Split = None,
     sentences: Sentences = 1,
     as_json: Json = False,
     layers: Layers = None,
@@ -34,9 +24,6 @@ def evaluate(
 ) -> None:
     """Print a saved model's metrics beside those of simple baselines."""
     trained = load(folder, layers, device)
-    source = data if is_named(data) else read_and_warn(data, split, columns, encoding)
+    source = data if is_named(data) else read(data, None, columns, encoding)
     evaluation = scratchqa.evaluate(trained, source, split, sentences=sentences)
-    note_truncation(
-        trained, (load_data(data, split) if isinstance(source, str) else source).scorable()
-    )
     typer.echo(json.dumps(asdict(evaluation)) if as_json else evaluation)

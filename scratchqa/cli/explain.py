@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from scratchqa.cli.data import Columns, Encoding, read_and_warn
-from scratchqa.cli.options import Data, Folder, Layers, Split, load
+from scratchqa.cli.data import Columns, Encoding
+from scratchqa.cli.options import Data, Folder, Layers, Split, load, read
 from scratchqa.cli.printing import show, warn
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import replacing
@@ -23,7 +23,7 @@ def explain(
     candidate: Annotated[
         int | None, typer.Option(min=1, help="Its number from 1. By default, the best scored.")
     ] = None,
-    split: Split = "test",
+    split: Split = None,
     layers: Layers = None,
     columns: Columns = None,
     encoding: Encoding = "utf-8",
@@ -34,7 +34,7 @@ def explain(
     if out.suffix.lower() not in (".png", ".svg"):
         raise InputError(f"{out} names no kind of picture. End it with .png or .svg.")
     trained = load(folder, layers)
-    examples = read_and_warn(data, split, columns, encoding).examples
+    examples = read(data, split, columns, encoding).examples
     known = {str(n): e for n, e in enumerate(examples, start=1)} | {e.id: e for e in examples[::-1]}
     if example is not None and example not in known:
         raise InputError(

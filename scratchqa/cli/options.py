@@ -1,23 +1,24 @@
 """Arguments that several commands share."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from scratchqa.data import Example
+from scratchqa.data import Dataset, is_named, load_data
 from scratchqa.layer import Layer
 from scratchqa.layers.library import library_layers
 from scratchqa.layers.user_files import load_layers
 from scratchqa.models.trained import Trained
-from scratchqa.models.transformer.model import Transformer
 from scratchqa.storage import saved_model
 from scratchqa.utils.errors import InputError
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that 'train' wrote.")]
 Data = Annotated[str, typer.Option("--data", metavar="DATA", help="A data set's name, or a file.")]
-Split = Annotated[str, typer.Option("--split", help="Of a named set: train, dev or test.")]
+Split = Annotated[
+    str | None,
+    typer.Option("--split", help="train, dev or test, of a named set or a file."),
+]
 Device = Annotated[str, typer.Option("--device", help="cpu or cuda.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Sentences = Annotated[
@@ -45,9 +46,10 @@ def load(folder: Path, layers: Path | None, device: str = "cpu") -> Trained:
     return saved_model.load(folder, device=device, layers=models + others)
 
 
-def note_truncation(trained: Trained, examples: Sequence[Example]) -> None:
-    if isinstance(trained.model, Transformer) and (cut := trained.model.truncation(examples)):
-        typer.echo(f"Note: {cut}.", err=True)
+def read(data: str, split: str | None, columns: str | None, encoding: str) -> Dataset:
+    """The data to score. With no split given, that is a named set's test split, or a whole file."""
+    split = split or ("test" if is_named(data) else None)
+    return load_data(data, split, columns=columns, encoding=encoding)
 
 
 def own_layers(path: Path | None) -> list[type[Layer]]:

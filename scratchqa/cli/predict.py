@@ -4,14 +4,14 @@ import json
 
 import typer
 
-from scratchqa.cli.data import Columns, Encoding, read_and_warn
-from scratchqa.cli.options import Data, Device, Folder, Layers, Split, load, note_truncation
+from scratchqa.cli.data import Columns, Encoding
+from scratchqa.cli.options import Data, Device, Folder, Layers, Split, load, read
 
 
 def predict(
     folder: Folder,
     data: Data,
-    split: Split = "test",
+    split: Split = None,
     layers: Layers = None,
     device: Device = "cpu",
     columns: Columns = None,
@@ -19,8 +19,7 @@ def predict(
 ) -> None:
     """Print each example's scores as a line of JSON, in the file's order."""
     trained = load(folder, layers, device)
-    examples = read_and_warn(data, split, columns, encoding).examples
-    note_truncation(trained, examples)
+    examples = read(data, split, columns, encoding).examples
     task = trained.model.spec.task
     for example, scores in zip(examples, trained.predict(examples)):
         typer.echo(json.dumps({"id": example.id, **task.record(scores)}))

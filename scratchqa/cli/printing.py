@@ -17,3 +17,9 @@ def warn(warnings: Iterable[str]) -> None:
     """Print to standard error what looked amiss in a file."""
     for warning in warnings:
         show(f"Warning: {warning}", err=True)
+
+
+def show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    """Takes the place of `warnings.showwarning`, which would name a line of source code."""
+    for line in f"Warning: {message}".split("\n"):
+        show(line, err=True)

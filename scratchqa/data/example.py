@@ -27,7 +27,8 @@ class Example:
     The context is a question, a title and captions, or the turns of a dialogue; one string stands
     for a list of one. `labels` has 1 for each right candidate and 0 for each wrong one; or, for a
     lone candidate, the number of its class. `references` are summaries, and `vectors` is numeric
-    side information, by name. Lists are stored as tuples. What does not fit raises `InputError`.
+    side information, by name. `split` is the part of its file that it belongs to, such as "dev".
+    Lists are stored as tuples. What does not fit raises `InputError`.
     """
 
     context: Sequence[str]
@@ -36,6 +37,7 @@ class Example:
     id: str | None = None
     references: Sequence[str] = ()
     vectors: Mapping[str, Sequence[float]] = field(default_factory=dict, hash=False)
+    split: str | None = None
 
     def __post_init__(self) -> None:
         context = [self.context] if isinstance(self.context, str) else self.context
@@ -52,6 +54,7 @@ class Example:
             "id": None if self.id is None else _id(self.id),
             "references": _texts("references", self.references),
             "vectors": _vectors(self.vectors),
+            "split": None if self.split is None else str(self.split),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)  # the way to fill in a frozen dataclass

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from scratchqa.data.dataset import Dataset
-from scratchqa.data.named import NAMED_SETS, SPLITS
+from scratchqa.data.named import NAMED_SETS
 from scratchqa.data.readers import read_file
-from scratchqa.utils.errors import unknown_name
+from scratchqa.data.splits import SPLITS, only_split
+from scratchqa.utils.errors import unknown_name, warn
 
 
 def is_named(data: str | Path) -> bool:
@@ -14,19 +15,26 @@ def is_named(data: str | Path) -> bool:
 
 
 def load_data(
-    data: str | Path, split: str = "train", *, columns: str | None = None, encoding: str = "utf-8"
+    data: str | Path,
+    split: str | None = None,
+    *,
+    columns: str | None = None,
+    encoding: str = "utf-8",
 ) -> Dataset:
-    """One split of a named set, or all of a file. Every example has an id.
+    """One split of a named set or of a file. Every example has an id.
 
-    `split` is "train", "dev" or "test", and applies to named sets. `encoding` applies to files,
-    and `columns` to tables: "context=Q,candidate=A" names the headers, and "context,candidate,
-    label" lists the columns of a table that has none.
+    `split` is "train", "dev" or "test". Without it, a named set gives "train", and a file all that
+    it holds. `encoding` applies to files, and `columns` to tables: "context=Q,candidate=A" names
+    the headers, and "context,candidate,label" lists the columns of a table that has none.
     """
     if is_named(data):
-        if split not in SPLITS:
+        if split and split not in SPLITS:
             raise unknown_name("split", split, SPLITS)
-        return NAMED_SETS[str(data)].load(str(data), split)
+        return NAMED_SETS[str(data)].load(str(data), split or "train")
     path = Path(data)
     if data == path.stem and not path.exists():  # a bare word: more likely a name than a file
         raise unknown_name("file or data set", path.stem, NAMED_SETS)
-    return read_file(path, columns, encoding)
+    dataset = read_file(path, columns, encoding)
+    for warning in dataset.warnings:
+        warn(warning)
+    return only_split(dataset, split) if split else dataset

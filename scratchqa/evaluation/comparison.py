@@ -63,7 +63,7 @@ def compare(
     a: Runs,
     b: Runs,
     data: str | Path | Dataset,
-    split: str = "test",
+    split: str | None = None,
     *,
     sentences: int = 1,
 ) -> Comparison:

@@ -6,18 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from scratchqa.backend import Array
+from scratchqa.backend import Array, Indices
 from scratchqa.data import Dataset, is_named, load_data
 from scratchqa.data.classes import in_classes
 from scratchqa.data.corpus import Corpus
+from scratchqa.data.leaks import shuffled, telling_place
+from scratchqa.data.splits import for_role, only_split
 from scratchqa.models.trained import Trained
 from scratchqa.tasks import task_of
 from scratchqa.tasks.task import Cutoff, Measure
-from scratchqa.utils.errors import InputError
+from scratchqa.utils.errors import InputError, warn
 
 
 class EvaluationSet:
-    """One split of a named set, or all of a file or a Dataset, for models with these classes.
+    """One split of a named set, a file or a Dataset, for models with these classes.
 
     Where there are references, the top `sentences` of each document are its summary.
     """
@@ -25,7 +27,7 @@ class EvaluationSet:
     def __init__(
         self,
         data: str | Path | Dataset,
-        split: str = "test",
+        split: str | None = None,
         sentences: int = 1,
         classes: Sequence[str] = (),
     ) -> None:
@@ -33,15 +35,28 @@ class EvaluationSet:
             raise InputError(f"A summary has at least one sentence, and not {sentences}.")
         self.sentences, self.classes = sentences, classes
         self.named = data if isinstance(data, str) and is_named(data) else None
-        dataset = in_classes(data if isinstance(data, Dataset) else load_data(data, split), classes)
+        if self.named:
+            dataset = load_data(self.named, split := split or "test")
+        else:
+            whole = data if isinstance(data, Dataset) else load_data(data)
+            dataset = only_split(whole, split) if split else for_role(whole, "test")
         self.name = f"{dataset.name}, {split}" if self.named else dataset.name
+        dataset = in_classes(dataset, classes)
         self.task = task_of(dataset)
         self.corpus = Corpus(self.task.test_examples(dataset))
         self.everything = np.arange(len(self.corpus.examples))
 
     def scores(self, trained: Trained) -> Array:
         """A model's score for each pair."""
-        return trained.model.scores(trained.model.prepare(self.corpus))
+        model, corpus = trained.model, self.corpus
+        order: Indices = np.arange(len(corpus.candidates))
+        if model.settings.needs_shuffling and telling_place(corpus.examples):
+            warn(f"{self.name}: its order gives the answers away, so it is read shuffled.")
+            examples, order = shuffled(corpus.examples)
+            corpus = Corpus(examples)
+        data = model.prepare(corpus)
+        model.warn_of_cuts(model.unread(data))
+        return model.scores(data)[np.argsort(order)]
 
     def measure(self, scores: Array, threshold: float = 0.5) -> Measure:
         """The metrics of these scores."""

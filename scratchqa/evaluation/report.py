@@ -62,12 +62,13 @@ def html_table(caption: str, rows: Sequence[Sequence[str]]) -> str:
 def evaluate(
     trained: Trained | str | Path,
     data: str | Path | Dataset,
-    split: str = "test",
+    split: str | None = None,
     *,
     sentences: int = 1,
 ) -> Evaluation:
-    """Judge a model, or a saved one, on one split of a named set, or on all of a file or a Dataset.
+    """Judge a model, or a saved one, on one split of a named set, a file or a Dataset.
 
+    Without a `split`, that is "test", or all of data that has no splits.
     Where there are references, the top `sentences` of each document are its summary.
     """
     trained = load(trained) if isinstance(trained, str | Path) else trained

@@ -23,7 +23,7 @@ from scratchqa.models.toy_data import some_task, toy_data
 from scratchqa.optim import Adam, Optimizer
 from scratchqa.ragged import Ragged
 from scratchqa.utils.allocator import keep_freed_memory
-from scratchqa.utils.errors import InputError, unknown_name
+from scratchqa.utils.errors import InputError, unknown_name, warn
 from scratchqa.utils.nests import moved
 from scratchqa.utils.progress import Progress
 
@@ -149,9 +149,23 @@ class Model(Layer):
         """`word in known_words` says whether the model has a vector for it."""
         return self.spec.vectors
 
-    def unread(self, corpus: Corpus) -> str:
-        """What the model will leave unread of these texts, if anything, in words for the user."""
-        return ""
+    def unread(self, data: Prepared) -> Indices:
+        """For each pair, how far it is past the model's `limit`."""
+        return np.zeros(len(data.labels), np.int64)
+
+    @property
+    def limit(self) -> tuple[int, str]:
+        """Of a model that does not read all of a text: how much it reads, and in what unit."""
+        raise NotImplementedError
+
+    def warn_of_cuts(self, unread: Indices) -> None:
+        if unread.any():
+            most, unit = self.limit
+            warn(
+                f"{np.count_nonzero(unread):,} of {len(unread):,} pairs are cut to the {most} "
+                f"{unit} that the model reads. They lose {unread.sum():,} {unit} in all, and "
+                f"{unread.max():,} at most."
+            )
 
     # Training
 
@@ -209,6 +223,11 @@ class Model(Layer):
 
     def scores(self, data: Prepared) -> Array:
         """Each pair's score, or its probability of each class, with dropout off."""
+        scores = self.network_scores(data)
+        return self.spec.task.probabilities(scores) if self.gives_probabilities else scores[:, 0]
+
+    def network_scores(self, data: Prepared) -> Array:
+        """The same, as the network gives them: (pairs, classes)."""
         device, was_training = self.device, self.training
         batches = self.scoring_batches(
             data, self.scoring_words * (1 if device == "cpu" else _GPU_BATCHES)
@@ -228,8 +247,7 @@ class Model(Layer):
             )
         # A product rounds by a row's place in its batch, which would break a tie by chance.
         firsts: dict[Hashable, int] = {}
-        scores = scores[[firsts.setdefault(key, n) for n, key in enumerate(self.pair_keys(data))]]
-        return self.spec.task.probabilities(scores) if self.gives_probabilities else scores[:, 0]
+        return scores[[firsts.setdefault(key, n) for n, key in enumerate(self.pair_keys(data))]]
 
     def scoring_batches(self, data: Prepared, budget: int) -> list[Indices]:
         """Every pair once, in batches of about so many words, and of like lengths."""

@@ -58,6 +58,11 @@ class Settings:
                 if value != getattr(self, name):
                     yield name, str(value).lower()
 
+    @property
+    def needs_shuffling(self) -> bool:
+        """Would the model learn from the order of candidates, where a file's order is telling?"""
+        return False
+
     def given_source(self, source: bool) -> Self:
         """These settings, for training with or without a second domain."""
         if source:

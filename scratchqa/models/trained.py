@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from scratchqa.data import Example
 from scratchqa.models import Model
+from scratchqa.models.probe import Probe
 from scratchqa.utils.errors import InputError
 
 _CHARACTERS_AT_ONCE = 500_000
@@ -24,12 +28,13 @@ class Epoch(NamedTuple):
 class Trained:
     """A model with the weights of its best epoch.
 
-    `threshold` is the score from which to say yes: the one that was right most often on dev data.
+    `threshold` is the score from which to say yes, which `best_threshold` chose on dev data.
     """
 
     model: Model
     threshold: float
     history: list[Epoch] = field(default_factory=list)
+    probe: Probe | None = field(default=None, repr=False)
 
     @property
     def best(self) -> Epoch:
@@ -53,8 +58,12 @@ class Trained:
 
     def predict(self, examples: Iterable[Example]) -> Iterator[list[Any]]:
         """The scores of each example in turn: much faster than a call of `score` for each."""
-        for some in _portions(examples):
+        unread = []
+        for some, following in pairwise(chain(_portions(examples), [[]])):
             data = self.model.prepare(some)
+            unread.append(self.model.unread(data))
+            if not following:
+                self.model.warn_of_cuts(np.concatenate(unread))
             for scores in data.corpus.labels.like(self.model.scores(data)):
                 yield scores.tolist()
 

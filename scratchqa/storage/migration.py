@@ -1,8 +1,9 @@
 """Reading what an earlier release saved, as if this one had saved it. The files stay as they are.
 
 Format 1 had other names for some settings and weights, and Adam kept sums in place of averages.
-Formats 1 and 2 knew of no classes and no loss of one's own, and numbered the arrays of a run's
-state. A model of either may be from before some of its switches were added.
+Formats 1 and 2 knew of no classes, no probe and no loss of one's own, and numbered the arrays of a
+run's state. Their AP-MPCNN, with `wording`, was given four features twice. A model of either may
+be from before some of its switches were added.
 """
 
 import re
@@ -13,9 +14,11 @@ import numpy as np
 from scratchqa.backend import Array
 from scratchqa.models import Model
 
+_ADDED_KEYS: dict[str, Any] = {"classes": [], "own loss": None, "probe": None}
 _ADDED_SWITCHES = {
     "ap-mpcnn": ["max_attention", "wording", "likeness"],
     "dual-entailment": ["likeness"],
+    "xnet": ["shuffle"],
 }
 _FORMAT_1_SETTINGS = {
     "rights": "positives",
@@ -38,6 +41,7 @@ _FORMAT_1_PATHS = {
     r"^separation\.classifier": "domain_losses.classifier",
 }
 _FORMAT_2_PATHS = {r"^domain_losses\.": "loss.domain_losses."}
+_HEAD = "head.steps.0"
 
 
 def upgraded_manifest(manifest: Any) -> Any:
@@ -47,7 +51,7 @@ def upgraded_manifest(manifest: Any) -> Any:
     added = [] if manifest.get("own") else _ADDED_SWITCHES.get(manifest["model"], [])
     implied = {name: False for name in added if name not in manifest["settings"]}
     settings = implied | _renamed(manifest, manifest["settings"])
-    return manifest | {"settings": settings, "implied": implied, "classes": [], "own loss": None}
+    return manifest | {"settings": settings, "implied": implied, **_ADDED_KEYS}
 
 
 def implied_settings(manifest: Any) -> dict[str, Any]:
@@ -75,7 +79,7 @@ def upgraded_weights(manifest: Any, weights: dict[str, Array]) -> dict[str, Arra
     renames = {1: _FORMAT_1_PATHS | _FORMAT_2_PATHS, 2: _FORMAT_2_PATHS}.get(manifest["format"], {})
     for old, new in renames.items():
         weights = {re.sub(old, new, path): value for path, value in weights.items()}
-    return weights
+    return _with_features_once(manifest, weights)
 
 
 def upgraded_state(manifest: Any, arrays: dict[str, Array], model: Model) -> dict[str, Array]:
@@ -93,8 +97,39 @@ def upgraded_state(manifest: Any, arrays: dict[str, Array], model: Model) -> dic
         for name in trained:
             named[f"optimizer.m.{name}"] *= 1 - 0.9
             named[f"optimizer.v.{name}"] *= 1 - 0.999
+    for group in ("latest.", "average."):
+        named = _with_features_once(manifest, named, group)
+    if repeated := _repeated_rows(manifest):
+        for name in (f"optimizer.{moment}.{_HEAD}.weight" for moment in "mv"):
+            named[name] = np.delete(named[name], repeated, axis=0)
     steps, rate = manifest["state"]["steps"], model.settings.learning_rate
     return named | {"optimizer.steps": np.array(steps), "optimizer.learning_rate": np.array(rate)}
+
+
+def _repeated_rows(manifest: Any) -> slice | None:
+    """The rows of AP-MPCNN's first dense layer for the four shares that n-gram overlap has too."""
+    s = manifest["settings"]
+    is_ours = manifest["model"] == "ap-mpcnn" and not manifest.get("own")
+    if manifest["format"] > 2 or not (is_ours and s["overlap"] and s["wording"]):
+        return None
+    later = 20 + 2 * s["likeness"] + 13 * s["cues"]  # the features that came after them
+    return slice(-later - 4, -later)
+
+
+def _with_features_once(
+    manifest: Any, arrays: dict[str, Array], group: str = ""
+) -> dict[str, Array]:
+    """The same scores, with the weights of the first copy added to those of the second.
+
+    The first was less than the second by a tenth of the gain, which goes into the bias.
+    """
+    weight, bias = f"{group}{_HEAD}.weight", f"{group}{_HEAD}.bias"
+    if not (repeated := _repeated_rows(manifest)) or weight not in arrays:
+        return arrays
+    first, kept = arrays[weight][repeated], np.delete(arrays[weight], repeated, axis=0)
+    kept[-20:-16] += first
+    shift = 0.1 * manifest["settings"]["feature_gain"] * first.sum(axis=0)
+    return arrays | {weight: kept, bias: arrays[bias] - shift}
 
 
 def _renamed(manifest: Any, settings: dict[str, Any]) -> dict[str, Any]:

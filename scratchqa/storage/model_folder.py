@@ -18,6 +18,7 @@ import numpy as np
 
 from scratchqa.backend import Array, to_device
 from scratchqa.models import Model
+from scratchqa.models.probe import probe_of
 from scratchqa.models.trained import Epoch, Trained
 from scratchqa.parameter import mismatch
 from scratchqa.storage import migration
@@ -29,6 +30,7 @@ from scratchqa.storage.saved_model import (
     read_arrays,
     read_manifest,
     reading,
+    stored_probe,
     verify,
     words_of,
 )
@@ -105,7 +107,16 @@ class ModelFolder:
                 self.files, self.checksums = dict(manifest["files"]), manifest["checksums"]
                 self.frozen = read_arrays(self.path, manifest, "frozen")
                 self.best_epoch = trained.best.number
-            return self._read_state(manifest, trained.model)
+            trained.probe, state = stored_probe(manifest), self._read_state(manifest, trained.model)
+        for name, parameter in trained.model.weights().items():
+            parameter.value = to_device(state.best[name].copy(), trained.model.device)
+        if trained.probe and not trained.probe.holds_for(trained.model):
+            raise InputError(
+                f"{self.path} cannot be resumed: its weights now give other scores, so your code "
+                "has changed. Undo that, or start again with --overwrite in place of --resume."
+            )
+        trained.probe = trained.probe or probe_of(trained.model)
+        return state
 
     def _read_state(self, manifest: Any, model: Model) -> RunState:
         weights = read_arrays(self.path, manifest, "weights")
@@ -170,10 +181,11 @@ class ModelFolder:
 
     def _delete_outdated(self) -> None:
         outdated = set((self.path / _JOURNAL).read_text().splitlines()) - set(self.files.values())
-        for path in self.path.iterdir():
-            if path.name in outdated:
-                path.unlink()
-        (self.path / _JOURNAL).unlink()
+        with suppress(PermissionError):  # Windows keeps what is being read, until the next save
+            for path in self.path.iterdir():
+                if path.name in outdated:
+                    path.unlink()
+            (self.path / _JOURNAL).unlink()
 
     def _saved_files(self) -> list[str]:
         """The files of the model that is in the folder now, if there is one."""

@@ -15,6 +15,7 @@ from scratchqa.layer import Layer
 from scratchqa.models import MODELS, Model
 from scratchqa.models.custom.model import CustomModel
 from scratchqa.models.features.side_vectors import VectorKind
+from scratchqa.models.probe import Probe
 from scratchqa.models.replacement import as_classes
 from scratchqa.models.spec import DataSpec
 from scratchqa.models.trained import Epoch, Trained
@@ -23,7 +24,7 @@ from scratchqa.storage.migration import upgraded_manifest, upgraded_weights, upg
 from scratchqa.tasks import TASKS
 from scratchqa.text.vectors import restore_vectors
 from scratchqa.text.vocabulary import Vocabulary
-from scratchqa.utils.errors import InputError
+from scratchqa.utils.errors import InputError, warn
 from scratchqa.utils.files import checksum
 
 FORMAT = 3
@@ -41,6 +42,7 @@ def manifest_of(trained: Trained) -> dict[str, Any]:
         "probabilities": trained.model.gives_probabilities,
         "settings": asdict(trained.model.settings),
         "threshold": trained.threshold,
+        "probe": trained.probe and trained.probe._asdict(),
         "history": [epoch._asdict() for epoch in trained.history],
     }
 
@@ -58,6 +60,21 @@ def load(folder: str | Path, *, device: str = "cpu", layers: Iterable[type[Layer
     """
     folder, layers = Path(folder), as_classes(layers)
     manifest = _found_manifest(folder)
+    while True:
+        try:
+            trained = _loaded(folder, manifest, layers)
+            break
+        except InputError:
+            # A run that is still training deletes a manifest's files once it has written the next.
+            before, manifest = manifest, _found_manifest(folder)
+            if manifest.get("files") == before.get("files"):
+                raise
+    _check_probe(trained, folder, manifest, layers)
+    trained.model.to(device)
+    return trained
+
+
+def _loaded(folder: Path, manifest: Any, layers: list[type[Layer]]) -> Trained:
     with reading(folder):
         verify(folder, manifest, manifest["files"].keys() - {"state"})
         kind, layers = _kind(manifest, layers)
@@ -73,9 +90,37 @@ def load(folder: str | Path, *, device: str = "cpu", layers: Iterable[type[Layer
                 manifest["probabilities"],
             )
         history = [Epoch(**epoch) for epoch in manifest["history"]]
-        trained = Trained(model.eval(), float(manifest["threshold"]), history)
-    model.to(device)
-    return trained
+        return Trained(model.eval(), float(manifest["threshold"]), history, stored_probe(manifest))
+
+
+def stored_probe(manifest: Any) -> Probe | None:
+    return Probe(**manifest["probe"]) if manifest["probe"] else None
+
+
+def _check_probe(trained: Trained, folder: Path, manifest: Any, layers: list[type[Layer]]) -> None:
+    """Refuse a model that no longer gives the scores that it gave when it was saved."""
+    if trained.probe and trained.probe.holds_for(trained.model):
+        return
+    own = {manifest["model"]} if manifest.get("own") else set()
+    used = own | set(manifest.get("recipe", {}).get("layers", ()))
+    given = {cls.__name__ for cls in layers}
+    missing, added = (", ".join(sorted(names)) for names in (used - given, given - used))
+    if not trained.probe:
+        if missing:
+            warn(f"{folder} was trained with your {missing}, and now runs the library's instead.")
+    elif missing:
+        raise InputError(
+            f"{folder} was trained with your {missing}, and gives other scores with the library's. "
+            "Add --layers with the file that has yours, or from Python, layers=[...]."
+        )
+    elif added:  # which is how to see what a layer does to a trained model
+        warn(f"With your {added}, {folder} gives other scores than it was trained to give.")
+    else:
+        changed = f"The code of your {', '.join(sorted(used))}" if used else f"Its {MANIFEST}"
+        raise InputError(
+            f"{folder} gives other scores than when it was saved. {changed} has probably changed "
+            "since. Undo that change, or train again."
+        )
 
 
 def saved_model_name(folder: Path) -> str:

@@ -20,10 +20,11 @@ class PairTokenizer:
     """
 
     def __init__(self, description: str, limit: int) -> None:
-        self.description, self._limit = description, limit
+        self.description = description
         parts = json.loads(description)
         cut = {"max_length": limit, "strategy": "LongestFirst", "direction": "Right", "stride": 0}
         self._tokenizer = tokenizer_from(parts | {"padding": None, "truncation": cut})
+        self._whole = tokenizer_from(parts | {"padding": None, "truncation": None})
         self._unknown = parts["model"].get("unk_token")
         self.separators = self.encode("", "").ids  # [CLS], [SEP] and [SEP]
 
@@ -51,8 +52,13 @@ class PairTokenizer:
         (both,) = self._tokenizer.encode_batch([(first, second)])
         return Encoding(both.ids, both.type_ids)
 
-    def cuts(self, first: str, second: str) -> bool:
-        return len(self.separators + self._ids(first) + self._ids(second)) > self._limit
+    def lost(self, first: str, second: str) -> int:
+        """How many of a pair's tokens are cut off."""
+        kept = len(self.encode(first, second).ids) - len(self.separators)
+        return (
+            sum(len(self._whole.encode(x, add_special_tokens=False)) for x in (first, second))
+            - kept
+        )
 
     def tokens(self, ids: Iterable[int]) -> list[str]:
         return [self._tokenizer.id_to_token(n) for n in ids]

@@ -17,7 +17,7 @@ from scratchqa.models.replacement import replaced_by, replacements
 from scratchqa.models.toy_data import toy_data
 from scratchqa.tasks import Ranking
 from scratchqa.training.layer_usage import Run, Usage, usage
-from scratchqa.utils.errors import ContractError, InputError
+from scratchqa.utils.errors import ContractError, InputError, warn
 from scratchqa.utils.nests import describe, flattened
 from scratchqa.utils.progress import Progress
 
@@ -53,11 +53,11 @@ def review(
     for cls, draw in cases.items():
         checked = check_cases(cls.__name__, draw, examples=_EXAMPLES)
         if not (checked.ok or checked.inconclusive):
-            report.warn(f"Your {cls.__name__} fails its gradient check.\n{checked}")
+            warn(f"Your {cls.__name__} fails its gradient check.\n{checked}")
         for note in checked.notes if checked.ok else ():
             report.say(f"Note on your {cls.__name__}: {note}")
     if isinstance(model, CustomModel) and _is_random(cases[model.scorer_class]):
-        report.warn(
+        warn(
             f"Your {model.name} gives a pair different scores each time, even in prediction. Build "
             "each Dropout in __init__, or draw random numbers only if self.training."
         )

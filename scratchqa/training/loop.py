@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from scratchqa.models import Model
+from scratchqa.models.probe import probe_of
 from scratchqa.models.spec import Prepared, Step
 from scratchqa.models.trained import Epoch, Trained
 from scratchqa.optim import Optimizer
@@ -59,6 +60,7 @@ def fit(
             if is_best := trained.best.number == number:
                 state.keep_as_best()
                 trained.threshold = dev_task.threshold(dev.corpus, scores)
+                trained.probe = probe_of(model) if save else None
         if save:
             save(trained, state.snapshot())
         learned = "untrained" if loss is None else f"loss {loss:.4f}"

@@ -23,7 +23,7 @@ from scratchqa.training.loop import fit
 from scratchqa.training.state import TrainingState
 from scratchqa.training.training_data import Data, read_splits
 from scratchqa.training.warm_start import WarmStart
-from scratchqa.utils.errors import InputError
+from scratchqa.utils.errors import InputError, warn
 from scratchqa.utils.progress import Progress
 
 
@@ -84,7 +84,7 @@ def train(
     chosen = chosen.given_source(source is not None)
     module_for(device)  # a missing GPU should fail now, not after the downloads
 
-    train_set, dev_set, source_set = read_splits(data, dev, source, report)
+    train_set, dev_set, source_set = read_splits(data, dev, source, chosen.needs_shuffling, report)
     seen = train_set.corpus
     if source_set:
         seen = Corpus([*seen.examples, *source_set.corpus.examples])
@@ -94,10 +94,12 @@ def train(
     )
     built = warm.model(request, report) if warm else kind.untrained(request, report)
     review(built, own, loss, source is not None, report)
-    _describe(built, seen, report)
+    _describe(built, report)
     train_data, dev_data = built.to(device).prepare(train_set.corpus), built.prepare(dev_set.corpus)
     if source_set:
         train_data = train_data._replace(source=built.prepare(source_set.corpus))
+    every_split = filter(None, [train_data, dev_data, train_data.source])
+    built.warn_of_cuts(np.concatenate(list(map(built.unread, every_split))))
 
     trained = Trained(built, threshold=0.0)
     state = TrainingState(built, np.random.default_rng([seed, 1]))
@@ -115,13 +117,11 @@ def train(
     return trained
 
 
-def _describe(model: Model, corpus: Corpus, report: Progress) -> None:
+def _describe(model: Model, report: Progress) -> None:
     """Say what the user would not expect of this model."""
     if classes := model.spec.task.classes:
         report.say(f"classes: {', '.join(map(repr, classes))}")
     if fused := fused_layers(model.network):
         report.say(f"fused layers: {', '.join(fused)}; --set fused=false runs the plain ones")
     if warning := model.warning():
-        report.warn(warning)
-    if unread := model.unread(corpus):
-        report.say(f"Note: {unread}.")
+        warn(warning)

@@ -12,7 +12,7 @@ from scratchqa.models.custom.model import CustomModel
 from scratchqa.models.initialization import MOST_UNKNOWN, Request, unknown_share
 from scratchqa.storage.saved_model import load, saved_model_name
 from scratchqa.tasks import Multiclass, Task
-from scratchqa.utils.errors import InputError
+from scratchqa.utils.errors import InputError, warn
 from scratchqa.utils.progress import Progress
 
 
@@ -62,7 +62,7 @@ class WarmStart:
         if fresh:
             report.say(f"These start from random weights: {', '.join(fresh)}.")
         if (share := unknown_share(model.known_words, request.corpus)) > MOST_UNKNOWN:
-            report.warn(f"{self.folder} knows nothing of {share:.0%} of the training data's words.")
+            warn(f"{self.folder} knows nothing of {share:.0%} of the training data's words.")
         return model
 
     def _built(self, request: Request, task: Task) -> Model:

@@ -1,5 +1,6 @@
-"""The two ways in which a user can be at fault. Anything else is a bug in scratchqa."""
+"""The ways in which a user can be at fault. Anything else is a bug in scratchqa."""
 
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -10,6 +11,15 @@ class InputError(ValueError):
 
 class ContractError(TypeError):
     """A layer that does not keep the contract described in `scratchqa.Layer`."""
+
+
+class InputWarning(UserWarning):
+    """Something in the user's data or code that may change what a result means."""
+
+
+def warn(text: str) -> None:
+    """The cause is the input, and no line of code. So none is named, and each warning is shown."""
+    warnings.warn_explicit(text, InputWarning, "scratchqa", 0)
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:

@@ -1,7 +1,6 @@
 """What training tells the user while it runs. It all goes to standard error."""
 
 import sys
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -11,20 +10,13 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Progress:
-    """Lines of text, and a bar where someone is watching. If not `shown`, only warnings."""
+    """Lines of text, and a bar where someone is watching. If not `shown`, nothing."""
 
     shown: bool
 
     def say(self, line: str) -> None:
         if self.shown:
             print(line, file=sys.stderr, flush=True)
-
-    def warn(self, text: str) -> None:
-        """Say what must not be missed, even where nothing else is shown."""
-        if self.shown:
-            self.say(f"Warning: {text}")
-        else:
-            warnings.warn(text, stacklevel=5)
 
     def track(self, steps: Sequence[T], title: str) -> Iterable[T]:
         if not (self.shown and sys.stderr.isatty()):

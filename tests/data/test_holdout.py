@@ -50,3 +50,15 @@ def test_too_little_to_split_is_an_error_that_names_dev(labels):
 def test_the_share_must_be_a_proper_fraction(share):
     with pytest.raises(InputError, match="between 0 and 1"):
         hold_out(pairs([(0, 1), (1, 1)]), share)
+
+
+@given(st.lists(st.tuples(st.integers(0, 60), st.integers(0, 60)), max_size=60))
+def test_a_pair_and_its_mirror_image_stay_on_one_side(links):
+    rows = [(f"q{a}", f"q{b}", a % 2) for a, b in links] + [(f"x{n}", "y", n % 2) for n in range(8)]
+    rows += [(b.upper(), a, label) for a, b, label in rows if b != "y"]
+    sides = hold_out(Dataset("toy", [Example(a, [b], [label]) for a, b, label in rows]))
+    train, dev = (
+        {frozenset([e.context[0].lower(), *e.candidates]) for e in s.examples} for s in sides
+    )
+    assert not train & dev
+    assert sum(len(side.examples) for side in sides) == len(rows)

@@ -57,7 +57,7 @@ def test_the_sample_needs_no_library_but_numpy():
         ("mrpc", "train", 3668, 3668, 3668),
         ("mrpc", "dev", 408, 408, 408),
         ("mrpc", "test", 1725, 1725, 1725),
-        ("afqmc", "dev", 3427, 3427, 3427),
+        ("afqmc", "dev", 3426, 3426, 3426),
         ("afqmc", "test", 4316, 4316, 4316),
         ("scitldr", "train", 1992, 14283, 1992),
         ("scitldr", "dev", 619, 4489, 619),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from scratchqa import Example
+from scratchqa import Example, load_data
 from scratchqa.data.corpus import Corpus
 from scratchqa.models.features.cues import cues
 from scratchqa.models.features.ngram_overlap import ngram_overlap
@@ -79,3 +79,13 @@ def test_centrality_sets_a_sentence_against_the_rest_of_its_own_document():
     for column, shares in [(0, [1 / 2, 1 / 4, 0]), (2, [1 / 5, 1 / 3, 0])]:
         assert found[:3, column] == pytest.approx(shares - np.mean(shares))
     assert not found[3].any()
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"), [("ap-mpcnn", {}), ("dual-entailment", {"likeness": True}), ("xnet", {})]
+)
+def test_no_feature_is_given_twice(name, changes):
+    model = train_small(name, **changes).model
+    features = model.prepare(load_data("sample").examples).features
+    varying = features[:, np.ptp(features, axis=0) > 0]
+    assert np.triu(np.corrcoef(varying.T), 1).max() < 0.99999

@@ -21,7 +21,9 @@ MORE = {  # these two compare the texts, and learn of the candidate alone more s
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     folder = tmp_path_factory.mktemp("colours")
-    train_small("ap-mpcnn", coloured(210), out=folder, **SETTINGS | MORE["ap-mpcnn"])
+    train_small(
+        "ap-mpcnn", coloured(210), dev=coloured(45, 1), out=folder, **SETTINGS | MORE["ap-mpcnn"]
+    )
     return folder
 
 
@@ -39,7 +41,8 @@ def test_every_model_learns_three_classes_and_is_the_same_once_saved(name, tmp_p
 
 
 def test_predict_prints_a_label_and_probabilities_for_each_candidate(cli, saved, tmp_path):
-    record = {"id": "q", "context": "worda", "candidates": ["red wordb", "blue wordb"]}
+    texts = ["red wordb wordc", "blue wordb wordc"]
+    record = {"id": "q", "context": "worda wordd worde", "candidates": texts}
     (tmp_path / "asked.jsonl").write_text(json.dumps(record))
     printed = json.loads(cli("predict", saved, "--data", tmp_path / "asked.jsonl")[1])
     assert list(printed) == ["id", "labels", "scores"]

@@ -5,7 +5,7 @@ import scratchqa
 from scratchqa import InputError
 from scratchqa.layers import Linear
 from scratchqa.training.weight_average import WeightAverage
-from tests.small import SMALL, train_small
+from tests.small import train_small
 
 
 def weights(trained):
@@ -46,14 +46,6 @@ def test_a_nan_stops_training_names_its_layer_and_keeps_the_best_weights(method,
     ):
         train_small(layers=[Tanh], out=tmp_path, epochs=3)
     assert np.array_equal(weights(scratchqa.load(tmp_path)), weights(first_epoch))
-
-
-def test_training_says_what_a_model_leaves_unread(capsys):
-    scratchqa.train(
-        "mt-hcnn", "sample-hire", settings=SMALL["mt-hcnn"] | {"turns": 1}, progress=True
-    )
-    longer = sum(len(e.context) > 1 for e in scratchqa.load_data("sample-hire").examples)
-    assert f"{longer} examples are cut to their last 1 turns" in capsys.readouterr().err
 
 
 def test_the_average_smooths_the_weights_and_gives_them_back(rng):

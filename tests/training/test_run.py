@@ -25,12 +25,6 @@ def test_data_with_one_label_is_refused():
         train_small(data=data)
 
 
-def test_dev_data_that_is_in_train_too_is_pointed_out(capsys):
-    data = scratchqa.load_data("sample", "dev")
-    scratchqa.train("ap-mpcnn", data, dev=data, settings={"epochs": 1}, progress=True)
-    assert "32 dev examples are in train too" in capsys.readouterr().err
-
-
 def test_a_layer_with_other_parameters_is_refused_before_training():
     class Linear(layers.Linear):
         def __init__(self, in_width, out_width, rng):
@@ -51,12 +45,6 @@ def test_pairs_with_one_odd_example_are_not_taken_for_a_ranking_task():
     data = Dataset("mine", [*pairs, Example("a", ["b", "c"], [1, 0], id="odd")])
     with pytest.raises(InputError, match="example 'odd' has 2"):
         train_small(data=data, dev="sample-pairs")
-
-
-def test_a_leak_of_position_is_pointed_out_in_data_built_in_python_too(capsys):
-    data = Dataset("mine", [Example(f"q{n}", ["a", "b"], [n > 0, n == 0]) for n in range(40)])
-    scratchqa.train("xnet", data, vectors="random", settings={"epochs": 1}, progress=True)
-    assert "nearly always come first" in capsys.readouterr().err
 
 
 def test_a_newcomers_guesses_work_or_say_what_to_write(tmp_path):

@@ -7,7 +7,7 @@ from functools import partial
 from scratchqa.data.dataset import Dataset
 from scratchqa.data.named import answers, bundled, dialogues, entailment, paraphrases, summaries
 
-SPLITS = ("train", "dev", "test")
+_WITHOUT_QUORA = "hf:cross-encoder/ms-marco-MiniLM-L6-v2"  # "minilm" was trained on its duplicates
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ NAMED_SETS = {
     "wikiqa": NamedSet(answers.wikiqa),
     "trecqa": NamedSet(answers.trecqa, clean=True),
     "trecqa-all": NamedSet(answers.trecqa_all, clean=True),
-    "quora": NamedSet(paraphrases.quora),
+    "quora": NamedSet(paraphrases.quora, vectors=_WITHOUT_QUORA),
     "mrpc": NamedSet(paraphrases.mrpc),
     "afqmc": NamedSet(paraphrases.afqmc, vectors="hf:google-bert/bert-base-multilingual-cased"),
     "sick": NamedSet(entailment.sick),

@@ -29,11 +29,13 @@ PAIR_HEADERS = {
     ],
     "label": ["label", "is_duplicate", "quality", "gold_label", "entailment_judgment"],
     "id": ["id", "question_id", "qid"],
+    "split": ["split"],
 }
 TEXT_HEADERS = {  # for a table that has no pair of texts
     "text": ["text", "sentence", "review", "message", "comment", "tweet"],
     "label": [*PAIR_HEADERS["label"], "class", "category", "sentiment", "target"],
     "id": PAIR_HEADERS["id"],
+    "split": PAIR_HEADERS["split"],
 }
 _ENOUGH = [{"context", "candidate"}, {"question1", "question2"}, {"text"}]
 

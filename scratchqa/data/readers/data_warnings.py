@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from scratchqa.data.dataset import Dataset
-
-_TOO_MANY_FOR_CHANCE = 10
-_NEARLY_ALL = 0.95
+from scratchqa.data.leaks import telling_place
 
 
 def data_warnings(dataset: Dataset) -> Iterator[str]:
@@ -29,8 +27,5 @@ def data_warnings(dataset: Dataset) -> Iterator[str]:
     if len(classes := {label for row in labels for label in row}) == 1:
         name = dataset.classes[classes.pop()] if dataset.classes else classes.pop()
         yield f"Every label is {name!r}. A model needs both classes to learn from."
-    mixed = [row for row in labels if len(set(row)) == 2]
-    first = sum(row == sorted(row, reverse=True) for row in mixed)
-    if first >= max(_TOO_MANY_FOR_CHANCE, _NEARLY_ALL * len(mixed)):
-        how_often = "always" if first == len(mixed) else "nearly always"
-        yield f"Right candidates {how_often} come first, so position gives them away. Shuffle them."
+    if place := telling_place(examples):
+        yield f"Right candidates mostly come {place}, so their position gives them away."

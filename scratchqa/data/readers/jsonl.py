@@ -66,6 +66,7 @@ def as_json(example: Example, classes: Sequence[str] = ()) -> str:
     if classes and example.labels:
         record["labels"] = [classes[label] for label in example.labels]
     record |= {"references": example.references or None, "vectors": example.vectors or None}
+    record["split"] = example.split
     given = {key: value for key, value in record.items() if value is not None}
     return json.dumps(given, ensure_ascii=False)
 

@@ -19,6 +19,7 @@ class Pair(NamedTuple):
     context: str
     candidate: str
     label: str | None
+    split: str | None
 
 
 class Table(NamedTuple):
@@ -45,13 +46,13 @@ def read_pairs(path: Path, columns: Columns, encoding: str) -> Table:
     rows = read_rows(path, lines, delimiter, header)
     repeats = {row.line for row in rows if _repeats(header, row, places)}
     rows = [row for row in rows if row.line not in repeats]
-    for role in places.keys() & {"label", "id"}:  # a column left blank is as good as none
+    for role in places.keys() & {"label", "id", "split"}:  # a column left blank is as good as none
         if not any(row.cell(places[role]) for row in rows):
             del places[role]
     records = {row.line: _record(path, row, places, len(header.cells)) for row in rows}
     pairs = [
-        Pair(line, cell.get("id"), cell.get("context", ""), cell["candidate"], cell.get("label"))
-        for line, cell in records.items()
+        Pair(n, c.get("id"), c.get("context", ""), c["candidate"], c.get("label"), c.get("split"))
+        for n, c in records.items()
     ]
 
     title = [n for n in range(1, header.line) if not is_blank(lines[n - 1])]
@@ -80,7 +81,7 @@ def _record(path: Path, row: Row, places: Mapping[str, int], width: int) -> dict
                 "or put quotes around a cell that holds the delimiter."
             )
         cell = {role: row.cells[place] for role, place in places.items()}
-        for role in ("label", "id"):
+        for role in ("label", "id", "split"):
             if cell.get(role) == "":
                 raise InputError(f"The {role} is blank. Fill it in on every row, or on none.")
     return cell

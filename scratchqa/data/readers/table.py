@@ -47,7 +47,7 @@ def read_table(path: Path, option: str | None, encoding: str) -> Dataset:
 def _groups(path: Path, pairs: Sequence[Pair], alone: bool) -> list[list[Pair]]:
     groups: dict[Hashable, list[Pair]] = defaultdict(list)
     for pair in pairs:
-        group = groups[pair.line if alone else pair.id or _as_seen(pair.context)]
+        group = groups[pair.split, pair.line if alone else pair.id or _as_seen(pair.context)]
         if group and _as_seen(pair.context) != _as_seen(group[0].context):
             raise InputError(
                 f"{path}, line {pair.line}: The id {brief(pair.id)} has another context on line "
@@ -66,7 +66,8 @@ def _examples(
         own = [labels[pair.line] for pair in group] if labels else None
         context = [first.context] if has_context else []
         with at(path, first.line):
-            examples.append(Example(context, candidates, own, first.id or str(number)))
+            name = first.id or str(number)
+            examples.append(Example(context, candidates, own, name, split=first.split))
     return examples
 
 

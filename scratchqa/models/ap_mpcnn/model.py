@@ -29,20 +29,18 @@ class APMPCNN(PairwiseModel):
 
     def new_network(self, rng: Generator) -> Network:
         s, features = self.settings, 0
-        if s.overlap:
-            features += OVERLAP_WIDTH
         if s.cues:
             features += CUE_WIDTH
         if s.overlap and s.likeness:
             features += SOFT_OVERLAP_WIDTH
-        if s.overlap and s.wording:
-            features += 2 * NGRAM_OVERLAP_WIDTH
+        if s.overlap:
+            features += 2 * NGRAM_OVERLAP_WIDTH if s.wording else OVERLAP_WIDTH
         return Network(s, self.spec.vectors.table, features, self.spec.task.outputs, rng)
 
     def features(self, corpus: Corpus) -> Array:
         s, vocabulary = self.settings, self.spec.vocabulary
         columns = [super().features(corpus)]
-        if s.overlap:
+        if s.overlap and not s.wording:  # n-gram overlap starts with the same four shares
             columns.append(overlap(corpus, vocabulary) - _USUAL_OVERLAP)
         if s.cues:
             columns.append(cues(corpus))

@@ -22,10 +22,9 @@ from scratchqa.models.mt_hcnn.batches import (
     turn_overlap,
 )
 from scratchqa.models.mt_hcnn.loss import DomainTargets, SquaredAndListwise, TransferLoss
-from scratchqa.models.mt_hcnn.network import Network, WordGrid
+from scratchqa.models.mt_hcnn.network import Network
 from scratchqa.models.mt_hcnn.settings import PRESETS, MTHCNNSettings
 from scratchqa.models.spec import DataSpec, Prepared, Step
-from scratchqa.ragged import Ragged
 from scratchqa.tasks import Classification, Ranking
 
 _DOMAINS = {"target-only": [TARGET], "source-only": [SOURCE]}  # other modes train on both
@@ -71,14 +70,13 @@ class MTHCNN(Model):
     def batch(self, data: Prepared, pairs: Indices) -> TurnBatch:
         return turn_batch(data, pairs, self.settings.turns, TARGET)
 
-    def unread(self, corpus: Corpus) -> str:
-        turns, grid = self.settings.turns, WordGrid.size
-        lengths = Ragged.joined(corpus.items, corpus.candidates).lengths
-        cuts = {
-            f"examples are cut to their last {turns} turns": corpus.item_lengths.lengths > turns,
-            f"texts are cut to {grid} words, for the pyramid alone": lengths > grid,
-        }
-        return "; ".join(f"{cut.sum():,} {what}" for what, cut in cuts.items() if cut.any())
+    @property
+    def limit(self) -> tuple[int, str]:
+        return self.settings.turns, "turns"
+
+    def unread(self, data: Prepared) -> Indices:
+        turns = data.corpus.item_lengths.lengths[data.corpus.owners]
+        return np.maximum(turns - self.settings.turns, 0)
 
     def forward(self, step: Step) -> tuple[Array, tuple[Backward, Backward]]:
         outputs, back_network = parallel.in_parts(self.network, step.parts)

@@ -11,7 +11,7 @@ from scratchqa.models.spec import DataSpec
 from scratchqa.models.transformer.settings import TransformerSettings
 from scratchqa.pretrained.checkpoint import Checkpoint
 from scratchqa.text.vectors import WholeWordVectors
-from scratchqa.utils.errors import InputError
+from scratchqa.utils.errors import InputError, warn
 from scratchqa.utils.progress import Progress
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def pretrained(kind: type[T], request: Request, report: Progress) -> T:
         if s.epochs:
             report.say(note)
         else:
-            report.warn(f"{note} Until it is trained, the scores mean nothing.")
+            warn(f"{note} Until it is trained, the scores mean nothing.")
     return model
 
 

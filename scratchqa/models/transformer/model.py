@@ -67,18 +67,14 @@ class Transformer(Model):
     def pair_keys(self, data: Prepared) -> Iterator[bytes]:
         return (tokens.tobytes() for tokens in data.tokens[0])
 
-    def unread(self, corpus: Corpus) -> str:
-        return self.truncation(corpus.examples)
+    @property
+    def limit(self) -> tuple[int, str]:
+        return self.settings.positions, "tokens"
 
-    def truncation(self, examples: Sequence[Example]) -> str:
-        """How many of these pairs are cut, if any are, in words for the user."""
-        cut = [self.tokenizer.cuts(*texts) for texts in _pairs(examples)]
-        if not any(cut):
-            return ""
-        return (
-            f"{sum(cut):,} of {len(cut):,} pairs have more than {self.settings.positions} tokens, "
-            "and lose the end of their longer text"
-        )
+    def unread(self, data: Prepared) -> Indices:
+        is_full, pairs = data.words >= self.settings.positions, _pairs(data.corpus.examples)
+        lost = [self.tokenizer.lost(*texts) if full else 0 for full, texts in zip(is_full, pairs)]
+        return np.array(lost, np.int64)
 
     def batch(self, data: Prepared, pairs: Indices) -> TokenBatch:
         return token_batch(data, pairs)

@@ -13,6 +13,7 @@ class XNetSettings(Settings):
     width: int = at_least(1, 100)  # of the LSTMs
     combine: Literal["interact", "linear"] = "interact"
     side: bool = True  # off, the model sees the sentences and nothing else
+    shuffle: bool = True  # the candidates, in data whose order gives the right ones away
     freeze_vectors: bool = True
     overlap: bool = True
     cues: bool = True
@@ -23,6 +24,10 @@ class XNetSettings(Settings):
     epochs: int = at_least(1, 12)
     patience: int = at_least(1, 4)
     averaging: float = at_least(0, 2.0)
+
+    @property
+    def needs_shuffling(self) -> bool:
+        return self.shuffle
 
 
 PRESETS = {

@@ -15,7 +15,9 @@ def ranked(*labels):
         ([Example("q", [" "], id="x")], "Examples with a blank candidate: 1 (the first is 'x')"),
         (ranked([0, 1]) * 2, "Ids that several examples share: 1"),
         (ranked([1], [1]), "Every label is 1"),
-        (ranked(*[[1, 0, 0]] * 10), "Right candidates always come first"),
+        (ranked(*[[1, 0, 0]] * 10), "Right candidates mostly come first"),
+        (ranked([1, 0], *[[0, 0, 1], [0, 1]] * 5), "Right candidates mostly come last"),
+        (ranked(*[[0, 1, 0]] * 10), "Right candidates mostly come in place 2"),
     ],
 )
 def test_a_likely_mistake_gets_one_warning(examples, warning):
@@ -24,4 +26,4 @@ def test_a_likely_mistake_gets_one_warning(examples, warning):
 
 
 def test_ordinary_examples_get_none():
-    assert list(data_warnings(Dataset("toy", ranked([0, 1], *[[1, 0]] * 10)))) == []
+    assert list(data_warnings(Dataset("toy", ranked(*[[0, 1], [1, 0], [1, 0]] * 10)))) == []

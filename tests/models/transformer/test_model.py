@@ -34,7 +34,8 @@ def test_each_command_says_how_many_pairs_are_cut(cli, tmp_path):
     small = [f"--set={k}={v}" for k, v in (SMALL["transformer"] | {"positions": 8}).items()]
     train = "train", "transformer", *small, "--dev", data, "--out"
     for command in (train, ["evaluate"], ["predict"]):
-        assert "2 of 5 pairs have more than 8" in cli(*command, tmp_path / "run", "--data", data)[2]
+        printed = cli(*command, tmp_path / "run", "--data", data)[2]
+        assert ("4 of 10" if command is train else "2 of 5") + " pairs are cut to the 8" in printed
 
 
 def test_long_texts_make_smaller_batches_and_none_is_lost(rng):
