@@ -94,6 +94,8 @@ class Optimizer(ABC):
 
     def _move(self, scale: Array | None, name: str) -> None:
         parameter = self.parameters[name]
+        if not parameter.trainable:  # frozen later: momentum and decay would still move it
+            return
         rows, grad = parameter.take_grad()
         if scale is not None:
             grad *= scale

@@ -17,8 +17,9 @@ class Parameter:
     """An array that a layer owns, and the gradient that has been added up for it.
 
     `trainable=False` is for frozen weights and running statistics, which are saved and moved but
-    have no gradient. `sparse=True` is for tables of which a batch reads few rows: the optimiser
-    then touches only the rows that have a gradient.
+    have no gradient: `grad` reads as zeros, and what backward adds to it is discarded.
+    `sparse=True` is for tables of which a batch reads few rows: the optimiser then touches only
+    the rows that have a gradient.
 
     The parts of a batch run side by side, and must not write to one array. So each part has a
     gradient and running statistics of its own, which `merge` takes in afterwards.
@@ -106,9 +107,8 @@ class Parameter:
         return copies[self]
 
     def _gradient(self) -> GradientSum:
-        if not self.trainable:
-            raise ContractError("This Parameter has trainable=False, so it has no gradient.")
-        return self._in_this_part()._sum
+        """A frozen parameter gives a new sum each time, so nothing that is added to it is kept."""
+        return self._in_this_part()._sum if self.trainable else GradientSum()
 
     def __repr__(self) -> str:
         frozen, sparse = "" if self.trainable else ", frozen", ", sparse" if self.sparse else ""

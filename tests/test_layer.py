@@ -1,10 +1,12 @@
 import sys
+from copy import deepcopy
 
 import numpy as np
 import pytest
 
 from scratchqa import ContractError, InputError, Layer, Parameter
 from scratchqa.layers import Dropout, Linear
+from scratchqa.optim import Adam
 
 
 class Nest(Layer):
@@ -38,8 +40,24 @@ def test_an_output_of_two_rows_is_not_taken_for_a_pair():
 
 
 def test_a_frozen_parameter_has_no_gradient():
-    with pytest.raises(ContractError, match="trainable=False"):
-        Parameter(np.ones(2), trainable=False).grad += 1
+    frozen = Parameter(np.ones(2), trainable=False)
+    frozen.grad += 1
+    frozen.add_rows(np.array([0]), np.ones(1))
+    assert frozen.grad.tolist() == [0, 0]
+
+
+def test_a_weight_that_is_frozen_during_training_stops_moving(rng):
+    layer = Linear(2, 2, rng)
+    optimizer, moved = Adam(layer, weight_decay=0.1, clip=1), []
+    for trainable in (True, False):
+        layer.weight.trainable = trainable
+        before = deepcopy(layer)
+        y, back = layer(np.ones((1, 2)))
+        back(y)
+        optimizer.step()
+        moved.append((layer.weight.value != before.weight.value).any())
+        assert (layer.bias.value != before.bias.value).all()
+    assert moved == [True, False]
 
 
 def test_whole_numbers_cannot_be_trained():

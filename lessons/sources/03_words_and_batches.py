@@ -126,7 +126,7 @@ print("like   ", batch.like(-batch.values))  # other values, the same lengths
 # | `self.table.value`, `self.table.grad` | (V, D) |
 #
 # Pretrained vectors are often **frozen**: kept as they are while the rest of a model learns. Then
-# `self.table.trainable` is False, the table has no gradient, and backward must leave it alone.
+# `self.table.trainable` is False, the table has no gradient, and backward has nothing to do.
 #
 # ## Your turn: the embedding
 

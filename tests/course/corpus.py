@@ -107,7 +107,7 @@ CHANGES = [  # to those: (exercise, old, new, the share of forward, that of back
     ("embedding", "self.table.value[ids]", "self.table.value.take(ids, axis=0)", 1, 1),
     ("embedding", "np.add.at(self.table.grad, ", "self.table.add_rows(", 1, 1),
     ("embedding", "np.add.at(self.table.grad, saved, d_y)", "self.table.grad[saved] += d_y", 1, 0),
-    ("embedding", "if self.table.trainable", "if True", 1, 0.8),
+    ("embedding", "if self.table.trainable", "if True", 1, 1),
     (
         "binary_cross_entropy",
         "np.logaddexp(0, logits)",

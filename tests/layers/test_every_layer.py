@@ -137,6 +137,22 @@ def test_two_calls_add_their_gradients_and_change_neither_inputs_nor_upstream(na
         np.testing.assert_array_equal(found, wanted)
 
 
+@pytest.mark.parametrize("name", [name for name in LAYERS if gradients(case(name, 0)[0])])
+def test_a_frozen_weight_gets_no_gradient_and_changes_no_other(name):
+    def results(frozen):
+        layer, inputs = case(name, 0)
+        for path in frozen:
+            layer.parameters()[path].trainable = False
+        output, back = layer(*inputs)
+        d_inputs = flattened(back(noise_like(output)))
+        return {"inputs": d_inputs} | {path: p.grad for path, p in layer.parameters().items()}
+
+    wanted = results(frozen=[])
+    paths = list(wanted)[1:]
+    for frozen in (paths, *([path] for path in paths)):
+        np.testing.assert_equal(results(frozen), wanted | {p: 0 * wanted[p] for p in frozen})
+
+
 @every_layer
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_the_float_type_is_kept(name, dtype):
