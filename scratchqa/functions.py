@@ -1,5 +1,6 @@
 """Functions of arrays that layers need and NumPy lacks. Each runs on either device."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,10 @@ def scatter_sum(rows: Array, ids: Array, count: int) -> Array:
     """The backward pass of `table[ids]`: out[k] is the sum of the rows whose id is k.
 
     `out[ids] += rows` would keep only one row for a repeated id. `add.at` keeps them all, but in
-    NumPy it is several times slower than a sparse product.
+    NumPy it is several times slower than a sparse product. The ids may have any shape.
     """
     xp = array_module(rows)
+    ids, rows = ids.ravel(), rows.reshape(ids.size, *rows.shape[ids.ndim :])
     shape = (count, *rows.shape[1:])
     if xp is np:
         check_range(ids, count)
@@ -84,6 +86,11 @@ def max_and_argmax(x: Array) -> tuple[Array, Array]:
 def transposed(matrices: Array) -> Array:
     """Each matrix of a stack, transposed. `.T` would reverse all the axes."""
     return matrices.swapaxes(-1, -2)
+
+
+def as_rows(x: Array) -> Array:
+    """x with all its leading axes as one: (batch, time, width) becomes (batch * time, width)."""
+    return x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
 
 
 def row_dots(a: Array, b: Array) -> Array:

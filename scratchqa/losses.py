@@ -13,13 +13,20 @@ from scratchqa.backend import Array, array_module
 from scratchqa.functions import scatter_sum, sigmoid
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.ragged import Ragged
-from scratchqa.utils.loss_inputs import check_binary, check_classes, check_rows, check_scores
+from scratchqa.utils.loss_inputs import (
+    check_binary,
+    check_classes,
+    check_rows,
+    check_scores,
+    check_triplets,
+)
 
 
 class Hinge(Layer):
     """loss = mean max(0, margin - positive + negative).
 
     positive, negative: (triplets,), the scores of a right and a wrong answer to the same question
+    It takes any number of leading axes.
 
     Once the positive leads by the margin, a triplet has no gradient.
     """
@@ -33,7 +40,7 @@ class Hinge(Layer):
         return shortfall.mean(), shortfall
 
     def backward(self, shortfall: Array, d_loss: Array) -> tuple[Array, Array]:
-        d_negative = (shortfall > 0).astype(shortfall.dtype) * (d_loss / len(shortfall))
+        d_negative = (shortfall > 0).astype(shortfall.dtype) * (d_loss / shortfall.size)
         return -d_negative, d_negative
 
     @classmethod
@@ -56,6 +63,7 @@ class TripletLoss(Layer):
         self.hinge = Hinge(margin)
 
     def forward(self, scores: Array, triplets: Array) -> tuple[Array, tuple[Array, int, Backward]]:
+        check_triplets(scores, triplets)
         loss, back_hinge = self.hinge(scores[triplets[:, 0]], scores[triplets[:, 1]])
         return loss, (triplets, len(scores), back_hinge)
 
@@ -76,6 +84,7 @@ class CrossEntropy(Layer):
     """loss = mean -log softmax(logits)[label].
 
     logits: (rows, classes)   labels: (rows,) integers
+    It takes any number of leading axes.
 
     -log softmax(z)[label] = log sum exp(z) - z[label], whose gradient is softmax(z) less 1 at the
     label: the predicted probabilities, minus the true ones.
@@ -86,13 +95,14 @@ class CrossEntropy(Layer):
     def forward(self, logits: Array, labels: Array) -> tuple[Array, tuple[Array, Array]]:
         check_classes(logits, labels)
         log_p = _log_softmax(logits)
-        return -log_p[array_module(logits).arange(len(labels)), labels].mean(), (log_p, labels)
+        rows, xp = log_p.reshape(labels.size, -1), array_module(logits)
+        return -rows[xp.arange(labels.size), labels.ravel()].mean(), (log_p, labels)
 
     def backward(self, saved: tuple[Array, Array], d_loss: Array) -> tuple[Array, None]:
         log_p, labels = saved
         xp = array_module(log_p)
-        truth = labels[:, None] == xp.arange(log_p.shape[1])
-        return (xp.exp(log_p) - truth) * (d_loss / len(labels)), None
+        truth = labels[..., None] == xp.arange(log_p.shape[-1])
+        return (xp.exp(log_p) - truth) * (d_loss / labels.size), None
 
     @classmethod
     def example(cls, rng: Generator) -> Case:
@@ -140,6 +150,7 @@ class BinaryCrossEntropy(Layer):
     """Cross-entropy for yes or no, where p(yes) = sigmoid(z): loss = mean log(1 + e^z) - label z.
 
     logits: (rows,)   labels: (rows,), each 0 or 1, or a probability between
+    It takes any number of leading axes.
 
     The gradient is again predicted minus true: sigmoid(z) - label. It must not overflow
     on large logits, even in float32.
@@ -155,7 +166,7 @@ class BinaryCrossEntropy(Layer):
 
     def backward(self, saved: tuple[Array, Array], d_loss: Array) -> tuple[Array, None]:
         logits, truth = saved
-        return (sigmoid(logits) - truth) * (d_loss / len(truth)), None
+        return (sigmoid(logits) - truth) * (d_loss / truth.size), None
 
     @classmethod
     def example(cls, rng: Generator) -> Case:
@@ -167,6 +178,7 @@ class SquaredError(Layer):
     """loss = mean (sigmoid(z) - label)^2 / 2.
 
     logits: (rows,)   labels: (rows,), each 0 or 1, or a probability between
+    It takes any number of leading axes.
 
     Beside cross-entropy's gradient, this one has a further factor p (1 - p). So a confident
     mistake has almost no gradient, and neither has a wrong label.
@@ -182,7 +194,7 @@ class SquaredError(Layer):
 
     def backward(self, saved: tuple[Array, Array], d_loss: Array) -> tuple[Array, None]:
         p, error = saved
-        return error * p * (1 - p) * (d_loss / len(p)), None
+        return error * p * (1 - p) * (d_loss / p.size), None
 
     @classmethod
     def example(cls, rng: Generator) -> Case:
@@ -193,6 +205,7 @@ class NegativeEntropy(Layer):
     """loss = mean sum_k p_k log p_k, where p = softmax(logits). It is least for a uniform p.
 
     logits: (rows, classes)
+    It takes any number of leading axes.
 
     With respect to p_k the gradient is log p_k + 1. Softmax takes the mean under p away from
     that, and the 1 with it. It must not overflow on large logits, even in float32.
@@ -202,12 +215,12 @@ class NegativeEntropy(Layer):
         check_rows(logits)
         log_p = _log_softmax(logits)
         p = array_module(logits).exp(log_p)
-        mean_log_p = (p * log_p).sum(axis=1, keepdims=True)
+        mean_log_p = (p * log_p).sum(axis=-1, keepdims=True)
         return mean_log_p.mean(), (p, log_p, mean_log_p)
 
     def backward(self, saved: tuple[Array, Array, Array], d_loss: Array) -> Array:
         p, log_p, mean_log_p = saved
-        return p * (log_p - mean_log_p) * (d_loss / len(p))
+        return p * (log_p - mean_log_p) * (d_loss / mean_log_p.size)
 
     @classmethod
     def example(cls, rng: Generator) -> Case:
@@ -216,5 +229,5 @@ class NegativeEntropy(Layer):
 
 def _log_softmax(logits: Array) -> Array:
     xp = array_module(logits)
-    shifted = logits - logits.max(axis=1, keepdims=True)  # so that exp cannot overflow
-    return shifted - xp.log(xp.exp(shifted).sum(axis=1, keepdims=True))
+    shifted = logits - logits.max(axis=-1, keepdims=True)  # so that exp cannot overflow
+    return shifted - xp.log(xp.exp(shifted).sum(axis=-1, keepdims=True))

@@ -66,7 +66,8 @@ class Parameter:
 
     def add_rows(self, ids: Array, d_rows: Array) -> None:
         """Add `d_rows[i]` to the gradient of row `ids[i]`. Repeated ids add up."""
-        self._gradient().rows.append((ids.copy(), d_rows.astype(self._value.dtype)))
+        d_rows = d_rows.reshape(ids.size, *d_rows.shape[ids.ndim :])  # the ids may have any shape
+        self._gradient().rows.append((ids.flatten(), d_rows.astype(self._value.dtype)))
 
     def squared_grad(self) -> Array:
         """The sum of the gradient's squares."""

@@ -18,7 +18,9 @@ FUNCTIONS = """
     split sqrt stack subtract tanh tile vdot where zeros zeros_like
 """
 WAITING_FUNCTIONS = "flatnonzero nonzero unique"  # the size of their result depends on the data
-METHODS = "all any argmax astype copy max mean ravel reshape sum swapaxes take transpose var view"
+METHODS = """
+    all any argmax astype copy flatten max mean ravel reshape sum swapaxes take transpose var view
+"""
 VIEWS = ("reshape", "swapaxes", "transpose", "view", "split", "expand_dims", "broadcast_arrays")
 READING_METHODS = "item tolist __bool__ __float__ __int__"
 _BINARY = "add sub mul truediv pow matmul and or"

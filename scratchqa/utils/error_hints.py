@@ -10,7 +10,7 @@ _HINTS = {
     "'Ragged'": (
         "A Ragged is not an array: compute on its .values, and wrap the result with .like()."
     ),
-    "'numpy.ndarray' object has no attribute '(values|lengths|like|spread)'": (
+    "'numpy.ndarray' object has no attribute '(values|lengths|positions|like|spread)'": (
         "This takes a batch of sequences. Make one from arrays with Ragged.of([rows, ...])."
     ),
     "missing 2 required positional arguments: 'h_first'": (

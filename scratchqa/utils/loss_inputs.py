@@ -8,7 +8,7 @@ from scratchqa.utils.errors import InputError
 
 
 def check_rows(rows: Array) -> None:
-    if rows.shape[:1] == (0,):
+    if not rows.size:
         raise InputError("This loss is a mean over its rows, and the batch is empty. Skip it.")
 
 
@@ -18,6 +18,14 @@ def check_scores(scores: Array, others: Array) -> None:
         raise InputError(
             f"This loss takes two arrays of one shape, and not {scores.shape} and {others.shape}. "
             "Of a column of scores, as Linear(n, 1) gives, take scores[:, 0]."
+        )
+
+
+def check_triplets(scores: Array, triplets: Array) -> None:
+    if scores.ndim != 1 or triplets.shape[1:] != (2,):
+        raise InputError(
+            "This loss takes scores of shape (pairs,) and places of shape (triplets, 2), and not "
+            f"{scores.shape} and {triplets.shape}. To compare two arrays of scores, use Hinge."
         )
 
 
@@ -32,13 +40,13 @@ def check_binary(logits: Array, labels: Array) -> None:
 
 def check_classes(logits: Array, labels: Array) -> None:
     check_rows(logits)
-    if logits.ndim != 2 or labels.shape != logits.shape[:1] or labels.dtype.kind not in "iu":
+    if not logits.ndim or labels.shape != logits.shape[:-1] or labels.dtype.kind not in "iu":
         raise InputError(
-            f"This loss takes logits (rows, classes) and a whole number for each row, and not "
-            f"{logits.shape} and {labels.dtype} {labels.shape}. Of one-hot labels, take "
-            "labels.argmax(axis=1)."
+            "This loss takes logits with the classes on the last axis, and a whole number for each "
+            f"row, and not {logits.shape} and {labels.dtype} {labels.shape}. Of one-hot labels, "
+            "take labels.argmax(axis=-1)."
         )
-    if device_of(labels) == "cpu" and ((labels < 0) | (labels >= logits.shape[1])).any():
+    if device_of(labels) == "cpu" and ((labels < 0) | (labels >= logits.shape[-1])).any():
         raise InputError(
-            f"Labels run from 0 to {logits.shape[1] - 1}, not {labels.min()} to {labels.max()}."
+            f"Labels run from 0 to {logits.shape[-1] - 1}, not {labels.min()} to {labels.max()}."
         )

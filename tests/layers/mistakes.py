@@ -13,7 +13,7 @@ MISTAKES = {
     "ConvBlock": ("sum(shares[1:], shares[0])", "shares[-1]"),
     "Cosine": ("back_a(d_y * unit_b)", "d_y * unit_b"),
     "CosineAttention": ("d_unit_a + a.spread(d_total_a)", "d_unit_a"),
-    "CrossEntropy": ("d_loss / len(labels)", "d_loss"),
+    "CrossEntropy": ("d_loss / labels.size", "d_loss"),
     "Distance": ("d_gap, -d_gap", "d_gap, d_gap"),
     "Dropout": ("d_y * mask", "d_y * (mask > 0)"),
     "Embedding": ("self.table.add_rows(ids, d_y)", "self.table.grad[ids] += d_y"),

@@ -55,14 +55,14 @@ MISTAKES: dict[str, list[Mistake]] = {
         [("gap = a - b", "gap = b - a")],
     ],
     "CrossEntropy": [
-        [("d_loss / len(labels)", "d_loss")],
-        [("d_loss / len(labels)", "d_loss / log_p.size")],
-        [("d_loss / len(labels)", "1 / len(labels)")],
+        [("d_loss / labels.size", "d_loss")],
+        [("d_loss / labels.size", "d_loss / log_p.size")],
+        [("d_loss / labels.size", "1 / labels.size")],
         [("xp.exp(log_p) - truth", "truth - xp.exp(log_p)")],
         [("xp.exp(log_p) - truth", "log_p - truth")],
         [("xp.exp(log_p) - truth", "(xp.exp(log_p) - 1) * truth")],
-        [("labels].mean()", "labels].sum()"), ("d_loss / len(labels)", "d_loss")],
-        [("return -log_p[", "return log_p["), ("xp.exp(log_p) - truth", "truth - xp.exp(log_p)")],
+        [("].mean()", "].sum()"), ("d_loss / labels.size", "d_loss")],
+        [("return -rows[", "return rows["), ("xp.exp(log_p) - truth", "truth - xp.exp(log_p)")],
     ],
 }
 

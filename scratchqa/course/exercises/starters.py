@@ -13,16 +13,14 @@ _HEADERS = {"forward": "return output, saved", "backward": "add to .grad, and re
 _ALWAYS = r"__\w+__|forward|backward|example"  # other methods stay only if one of these uses them
 # These imports stay even where only the removed bodies used them.
 _USEFUL = {"array_module", "scatter_sum", "sigmoid", "transposed", "np", "Ragged", "normal_cdf"}
-# These would need an import that is not public, and are no part of any exercise.
-_LEFT_OUT = " -> Case", "        check_classes(logits, labels)\n"
+# These are no part of any exercise. The first two would need an import that is not public.
+_LEFT_OUT = re.compile(r" -> Case|\n +check_\w+\(.*|\n +It takes any number of leading axes\.")
 _PACKAGE_IMPORT = re.compile(r"\nfrom (scratchqa[\w.]*) import (.*)")
 
 
 def library_starter(right: type[Layer], removed: tuple[str, ...]) -> str:
     """The starter for one of the package's own layers, which imports public names only."""
-    source = inspect.getsource(sys.modules[right.__module__])
-    for private in _LEFT_OUT:
-        source = source.replace(private, "")
+    source = _LEFT_OUT.sub("", inspect.getsource(sys.modules[right.__module__]))
     head, code = starter(source, right.__name__, removed).split("\n\n\n", 1)
     names: dict[str, list[str]] = {}
     for module, listed in _PACKAGE_IMPORT.findall(head):

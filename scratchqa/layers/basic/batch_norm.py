@@ -6,6 +6,7 @@ from numpy.random import Generator
 from scratchqa.backend import Array, array_module
 from scratchqa.layer import Case, Layer, Parameter
 from scratchqa.layers.random_arrays import zeros
+from scratchqa.utils.layer_inputs import check_two_axes
 
 
 class BatchNorm(Layer):
@@ -30,6 +31,7 @@ class BatchNorm(Layer):
         self.variance = Parameter(np.ones(width, np.float32), trainable=False)
 
     def forward(self, x: Array) -> tuple[Array, tuple[Array, Array, bool]]:
+        check_two_axes(x)  # of three, the width could be the second, as in PyTorch, or the last
         from_batch = self.training and len(x) > 0
         if from_batch:
             mean, variance = x.mean(axis=0), x.var(axis=0)

@@ -10,7 +10,7 @@ from scratchqa.layer import Case, Layer
 class Gather(Layer):
     """y[i] = x[ids[i]].
 
-    x: (rows, width)   ids: (n,) integers   y: (n, width)
+    x: (rows, width)   ids: integers of any shape   y: that shape, and then width
 
     Work that is done once for each distinct word, or text, is copied by this to every place where
     it occurs. A row that was picked twice gets the sum of both gradients.

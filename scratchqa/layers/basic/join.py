@@ -13,6 +13,7 @@ class Join(Layer):
 
     parts: two or more arrays (rows, ...)   y: (rows, total width)
 
+    Only the first axis counts rows, so that (rows, groups, filters) can stand beside (rows, width).
     Backward cuts the gradient where forward joined, and gives each piece its old shape.
     """
 

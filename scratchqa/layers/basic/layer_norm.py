@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array, array_module
-from scratchqa.functions import row_dots, row_sums
+from scratchqa.functions import as_rows, row_dots, row_sums
 from scratchqa.layer import Case, Layer, Parameter
 from scratchqa.layers.random_arrays import zeros
 
@@ -13,6 +13,7 @@ class LayerNorm(Layer):
     """y = gain * z + bias, where z = (x - mean) / sqrt(variance + epsilon), row by row.
 
     x, y: (rows, width)   gain, bias: (width,)
+    It takes any number of leading axes.
 
     The mean and the variance are those of one row's own entries. So, unlike batch norm, it does
     the same in training and in prediction, and no row depends on another. A row of equal entries
@@ -38,8 +39,8 @@ class LayerNorm(Layer):
     def backward(self, saved: tuple[Array, Array], d_y: Array) -> Array:
         z, std = saved
         width = z.shape[-1]
-        self.bias.grad += d_y.sum(axis=0)
-        self.gain.grad += (d_y * z).sum(axis=0)
+        self.bias.grad += as_rows(d_y).sum(axis=0)
+        self.gain.grad += as_rows(d_y * z).sum(axis=0)
         d_z = d_y * self.gain.value
         # x also moved the mean and the variance. Shifting or stretching a whole row leaves z as
         # it was, so those two directions are taken out of the gradient.

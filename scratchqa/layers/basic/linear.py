@@ -3,6 +3,7 @@
 from numpy.random import Generator
 
 from scratchqa.backend import Array
+from scratchqa.functions import as_rows
 from scratchqa.layer import Case, Layer
 from scratchqa.layers.random_arrays import glorot, zeros
 
@@ -11,6 +12,7 @@ class Linear(Layer):
     """y = x W + b.
 
     x: (rows, in_width)   W: (in_width, out_width)   b: (out_width,)   y: (rows, out_width)
+    It takes any number of leading axes.
     """
 
     row_wise = True
@@ -25,8 +27,9 @@ class Linear(Layer):
         return y, x
 
     def backward(self, x: Array, d_y: Array) -> Array:
-        self.bias.grad += d_y.sum(axis=0)  # b was added to every row, so every row has a share
-        self.weight.grad += x.T @ d_y  # W[i, j] carried x[r, i] into y[r, j], for every row r
+        rows, d_rows = as_rows(x), as_rows(d_y)
+        self.bias.grad += d_rows.sum(axis=0)  # b was added to every row, so every row has a share
+        self.weight.grad += rows.T @ d_rows  # W[i, j] carried x[r, i] into y[r, j], for every row r
         return d_y @ self.weight.value.T
 
     @classmethod

@@ -11,6 +11,7 @@ class Maxout(Layer):
     """y[r, j] = the largest of the `pieces` neighbouring entries from x[r, j * pieces] on.
 
     x: (rows, width * pieces)   y: (rows, width)
+    It takes any number of leading axes.
 
     After a linear layer, each output is the upper edge of a few planes: an activation that learns
     its own shape. Only the winning piece gets a gradient, and of tied pieces the first wins.
@@ -23,12 +24,12 @@ class Maxout(Layer):
         self.pieces = pieces
 
     def forward(self, x: Array) -> tuple[Array, Array]:
-        pieces = array_module(x).stack([x[:, k :: self.pieces] for k in range(self.pieces)])
+        pieces = array_module(x).stack([x[..., k :: self.pieces] for k in range(self.pieces)])
         return max_and_argmax(pieces)
 
     def backward(self, winners: Array, d_y: Array) -> Array:
-        won = winners[:, :, None] == array_module(d_y).arange(self.pieces)
-        return (d_y[:, :, None] * won).reshape(len(d_y), d_y.shape[1] * self.pieces)
+        won = winners[..., None] == array_module(d_y).arange(self.pieces)
+        return (d_y[..., None] * won).reshape(*d_y.shape[:-1], d_y.shape[-1] * self.pieces)
 
     @classmethod
     def example(cls, rng: Generator) -> Case:

@@ -11,6 +11,7 @@ class Embedding(Layer):
     """y[i] = table[ids[i]].
 
     ids: (n,) integers   table: (entries, width)   y: (n, width)
+    It takes any number of leading axes.
 
     An id that occurs twice gets the sum of both gradients. Ids have no gradient of their own.
     """

@@ -6,12 +6,14 @@ from numpy.random import Generator
 from scratchqa.backend import Array
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.embeddings.embedding import Embedding
+from scratchqa.utils.layer_inputs import check_same_shape
 
 
 class SegmentEmbedding(Layer):
     """y_i = x_i + table[segments_i].
 
     x, y: (words, width)   segments: (words,) integers   table: (kinds of segment, width)
+    It takes any number of leading axes.
 
     When two texts are read as one sequence, the first has segment 0 and the second has 1.
     """
@@ -23,6 +25,7 @@ class SegmentEmbedding(Layer):
 
     def forward(self, x: Array, segments: Array) -> tuple[Array, Backward]:
         rows, back_lookup = self.lookup(segments)
+        check_same_shape(x, rows)
         return x + rows, back_lookup
 
     def backward(self, back_lookup: Backward, d_y: Array) -> tuple[Array, None]:

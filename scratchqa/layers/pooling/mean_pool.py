@@ -6,6 +6,7 @@ from scratchqa.backend import Array, array_module
 from scratchqa.layer import Case, Layer
 from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.ragged import Ragged
+from scratchqa.utils.layer_inputs import check_two_axes
 
 
 class MeanPool(Layer):
@@ -15,6 +16,7 @@ class MeanPool(Layer):
     """
 
     def forward(self, x: Ragged) -> tuple[Array, tuple[Ragged, Array]]:
+        check_two_axes(x.values)
         xp = array_module(x.values)
         ones = xp.ones((len(x.values), 1), x.values.dtype)  # integers would make y float64
         counts = xp.maximum(x.like(ones).sum(), 1)

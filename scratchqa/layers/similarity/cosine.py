@@ -5,6 +5,7 @@ from numpy.random import Generator
 from scratchqa.backend import Array, array_module
 from scratchqa.layer import Backward, Case, Layer
 from scratchqa.layers.similarity.normalize import Normalize
+from scratchqa.utils.layer_inputs import check_same_shape
 
 
 class Cosine(Layer):
@@ -22,6 +23,7 @@ class Cosine(Layer):
         self.normalize = Normalize(axis)
 
     def forward(self, a: Array, b: Array) -> tuple[Array, tuple[Array, Array, Backward, Backward]]:
+        check_same_shape(a, b)
         unit_a, back_a = self.normalize(a)
         unit_b, back_b = self.normalize(b)
         return (unit_a * unit_b).sum(self.axis), (unit_a, unit_b, back_a, back_b)

@@ -4,6 +4,7 @@ from numpy.random import Generator
 
 from scratchqa.backend import Array, array_module
 from scratchqa.layer import Case, Layer
+from scratchqa.utils.layer_inputs import check_same_shape
 
 
 class Distance(Layer):
@@ -21,6 +22,7 @@ class Distance(Layer):
         self.axis = axis
 
     def forward(self, a: Array, b: Array) -> tuple[Array, tuple[Array, Array]]:
+        check_same_shape(a, b)
         gap = a - b
         y = array_module(gap).sqrt((gap * gap).sum(self.axis))
         return y, (gap, y)

@@ -47,3 +47,4 @@ def test_a_starter_tells_of_just_the_edges_that_are_marked(name):
     told = " ".join(exercise.right.__doc__.split())
     marked = {case.rule for case in exercise.answer_key(0).cases} & set(Edge)
     assert marked == set(exercise.edges) == {edge for edge in Edge if words[edge] in told}
+    assert "leading axes" not in exercise.starters(0)[f"{name}.py"]

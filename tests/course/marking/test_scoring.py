@@ -111,7 +111,7 @@ def test_finite_differences_are_flagged_with_the_evidence(h, marked):
     [
         ("softmax", "x.values - x.spread(x.maxima())", "x.values"),
         ("soft_alignment", "scores - scores.max(axis=2, keepdims=True)", "scores"),
-        ("negative_entropy", "logits - logits.max(axis=1, keepdims=True)", "logits"),
+        ("negative_entropy", "logits - logits.max(axis=-1, keepdims=True)", "logits"),
         ("binary_cross_entropy", "logaddexp(0, logits)", "log(1 + np.exp(logits))"),
     ],
 )

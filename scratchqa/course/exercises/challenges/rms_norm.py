@@ -22,7 +22,7 @@ class RMSNorm(Layer):
         self.gain = Parameter(np.ones(width, np.float32))
 
     def forward(self, x: Array) -> tuple[Array, Any]:
-        size = np.sqrt((x * x).mean(axis=1, keepdims=True) + self.epsilon)
+        size = np.sqrt((x * x).mean(axis=-1, keepdims=True) + self.epsilon)
         return self.gain.value * x / size, (x, size)
 
     def backward(self, saved: Any, d_y: Array) -> Array:
