@@ -96,7 +96,7 @@ class CrossEntropy(Layer):
         check_classes(logits, labels)
         log_p = _log_softmax(logits)
         rows, xp = log_p.reshape(labels.size, -1), array_module(logits)
-        return -rows[xp.arange(labels.size), labels.ravel()].mean(), (log_p, labels)
+        return -rows[xp.arange(labels.size), labels.reshape(-1)].mean(), (log_p, labels)
 
     def backward(self, saved: tuple[Array, Array], d_loss: Array) -> tuple[Array, None]:
         log_p, labels = saved
