@@ -20,6 +20,12 @@ Array: TypeAlias = Any
 Indices: TypeAlias = NDArray[np.int64]
 """Whole numbers on the host: lengths, positions, row numbers."""
 
+_INSUFFICIENT_DRIVER, _NO_DEVICE = 35, 100  # CUDA's numbers for these errors
+_INSTALL = (
+    """Run 'pip install "cupy-cuda12x[ctk]"' or 'pip install "cupy-cuda13x[ctk]"', """
+    "whichever matches the CUDA version in 'nvidia-smi'."
+)
+
 
 def array_module(x: Array) -> Any:
     """`cupy` for an array on the GPU, and `numpy` for anything else."""
@@ -64,26 +70,56 @@ def module_for(device: str) -> Any:
     return np if device == "cpu" else _cupy()
 
 
+@cache
+def device_generator(cupy: Any) -> Any:
+    """The GPU's one random generator, since each is costly to make. Seed it before drawing."""
+    return cupy.random.RandomState(0, cupy.cuda.curand.CURAND_RNG_PSEUDO_PHILOX4_32_10)
+
+
 def _cupy() -> Any:
-    install = (
-        """Run 'pip install "cupy-cuda12x[ctk]"' or 'pip install "cupy-cuda13x[ctk]"', """
-        "whichever matches the CUDA version in 'nvidia-smi'."
-    )
     try:
         import cupy
     except ImportError as error:
-        raise InputError(f"The device 'cuda' needs CuPy. {install}") from error
-    if not cupy.cuda.is_available():
-        raise InputError("CuPy finds no GPU. Check the driver with 'nvidia-smi', or use 'cpu'.")
-    try:
-        _use_toolkit(cupy)
-    except Exception as error:  # which kind depends on the library that is missing
-        raise InputError(f"CuPy cannot use the CUDA toolkit ({error}). {install}") from error
+        if error.name == "cupy":
+            raise InputError(f"The device 'cuda' needs CuPy. {_INSTALL}") from error
+        raise InputError(
+            f"CuPy is installed, but cannot be imported ({error.__cause__ or error}). Uninstall "
+            f"every CuPy that 'pip list' shows. {_INSTALL}"
+        ) from error
+    _check_machine(cupy)
     return cupy
 
 
 @cache
-def _use_toolkit(cupy: Any) -> None:
-    """CuPy loads the toolkit's compiler, cuBLAS and cuRAND only when each is first needed."""
-    x = cupy.random.Generator(cupy.random.Philox4x3210(0)).random((2, 2), np.float32)
-    cupy.tanh(x @ x)
+def _check_machine(cupy: Any) -> None:
+    """CuPy imports without a driver, a GPU or the CUDA toolkit, and fails when it needs one."""
+    runtime = cupy.cuda.runtime
+    try:
+        runtime.getDeviceCount()
+    except runtime.CUDARuntimeError as error:
+        raise InputError(_why_no_gpu(error, runtime.driverGetVersion())) from error
+    try:
+        x = device_generator(cupy).random_sample((2, 2), np.float32)
+        cupy.tanh(x @ x)  # so cuRAND, cuBLAS and the compiler have all been loaded
+    except Exception as error:  # which kind depends on the library that is missing
+        raise InputError(f"CuPy cannot use the CUDA toolkit ({error}). {_INSTALL}") from error
+
+
+def _why_no_gpu(error: Any, driver_version: int) -> str:
+    """The cause and its remedy. CUDA gives one status for an old driver and for a missing one."""
+    if not driver_version:
+        return (
+            "CuPy finds no NVIDIA driver. If this machine has an NVIDIA GPU, install its driver, "
+            "or start the container with '--gpus all'. Otherwise use 'cpu'."
+        )
+    if error.status == _INSUFFICIENT_DRIVER:
+        return (
+            f"The NVIDIA driver supports CUDA {driver_version // 1000}, which is too old for this "
+            "CuPy. Update the driver, or install the CuPy for that version of CUDA."
+        )
+    if error.status == _NO_DEVICE:
+        return (
+            "The NVIDIA driver is installed, but finds no GPU. Check that CUDA_VISIBLE_DEVICES "
+            "does not hide it, and that this job or notebook was given one. Otherwise use 'cpu'."
+        )
+    return f"CUDA cannot start ({error}). Check the driver with 'nvidia-smi', or use 'cpu'."

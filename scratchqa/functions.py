@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa.backend import Array, Indices, array_module
+from scratchqa.backend import Array, Indices, array_module, device_generator
 
 CACHED = 1 << 16  # so many floats stay in the processor's cache from one operation to the next
 _FEW = 1 << 11  # floats that `add.at` takes in less time than SciPy needs to make a matrix
@@ -18,7 +18,7 @@ def scatter_sum(rows: Array, ids: Array, count: int) -> Array:
     NumPy it is several times slower than a sparse product. The ids may have any shape.
     """
     xp = array_module(rows)
-    ids, rows = ids.ravel(), rows.reshape(ids.size, *rows.shape[ids.ndim :])
+    ids, rows = ids.reshape(-1), rows.reshape(ids.size, *rows.shape[ids.ndim :])
     shape = (count, *rows.shape[1:])
     if xp is np:
         check_range(ids, count)
@@ -117,9 +117,11 @@ def sigmoid(x: Array) -> Array:
 
 def uniform(xp: Any, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
     """Random numbers from 0 up to 1. A GPU draws its own, from a seed that `rng` gives it."""
-    if xp is not np:
-        rng = xp.random.Generator(xp.random.Philox4x3210(int(rng.integers(1 << 32))))
-    return rng.random(shape, np.float32)
+    if xp is np:
+        return rng.random(shape, np.float32)
+    generator = device_generator(xp)
+    generator.seed(int(rng.integers(1 << 63)))  # so the state of `rng` alone decides the numbers
+    return generator.random_sample(shape, np.float32)
 
 
 def normal_cdf(x: Array) -> Array:

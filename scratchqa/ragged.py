@@ -98,8 +98,12 @@ class Ragged:
 
     def maxima(self) -> Array:
         """One row for each sequence: the largest of each column, or -inf if it has no rows."""
-        xp = array_module(self.values)
-        largest = xp.full((len(self), *self.values.shape[1:]), -np.inf, self.values.dtype)
+        xp, row = array_module(self.values), self.values.shape[1:]
+        if xp is not np and self.values.dtype == np.float64:  # CuPy's `at` would round to float32
+            padded = xp.full((len(self), int(self.lengths.max(initial=1)), *row), -np.inf)
+            padded[tuple(uploaded(xp, self.owners, self.positions))] = self.values
+            return padded.max(axis=1)
+        largest = xp.full((len(self), *row), -np.inf, self.values.dtype)
         with np.errstate(invalid="ignore"):  # like `max`, pass a NaN on in silence
             xp.maximum.at(largest, *self.indices(owners_of, xp), self.values)
         return largest

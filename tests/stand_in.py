@@ -2,11 +2,12 @@
 
 It offers only names that CuPy 14 has. Its arrays refuse to meet NumPy's or to turn into them
 unasked. It counts uploads, calls that give more than a view, and every read for which the host
-would have to wait on a real device. Its `add.at` adds in no fixed order, as CuPy's atomic one does.
+would have to wait on a real device. Its `add.at` adds in no fixed order, as CuPy's atomic one does,
+and its `maximum.at` rounds float64 to float32, as CuPy's does. An index out of range raises here,
+though CuPy would wrap it round.
 """
 
 from collections import Counter
-from functools import partial
 from types import ModuleType, SimpleNamespace
 
 import numpy as np
@@ -27,7 +28,7 @@ _BINARY = "add sub mul truediv pow matmul and or"
 _IN_PLACE = [f"__i{name}__" for name in _BINARY.split()]  # these return the very same array
 _OTHER_OPERATORS = "neg abs invert lt le gt ge eq ne"
 
-transfers = Counter()  # "uploads", "reads" and "calls"
+transfers = Counter()  # "uploads", "reads", "calls", "generators", and results in "float64"
 _order = np.random.default_rng(0)
 
 
@@ -83,6 +84,7 @@ def _wrapped(result):
 
 def _counted(result):
     transfers["calls"] += 1
+    transfers["float64"] += getattr(result, "dtype", None) == "float64"
     return _wrapped(result)
 
 
@@ -117,9 +119,23 @@ def _add_at(table, ids, rows):
     _counted(np.add.at(table, ids[order], rows[order]))
 
 
-class _Generator:
-    def __init__(self, bit_generator):
-        self.random = _on_device(np.random.Generator(bit_generator).random)
+def _maximum_at(table, ids, rows):
+    np.maximum.at(table, ids, rows.astype(np.float32))
+
+
+class _RandomState:
+    def __init__(self, seed, method):
+        transfers["generators"] += 1
+        self.seed(seed)
+
+    def seed(self, seed):
+        self.random_sample = _on_device(np.random.default_rng(seed).random)
+
+
+class CUDARuntimeError(RuntimeError):
+    def __init__(self, status):
+        super().__init__(f"error {status}")
+        self.status = status
 
 
 _operators = [f"{side}{name}" for name in _BINARY.split() for side in ("", "r", "i")]
@@ -137,10 +153,17 @@ def imitation():
     windows = _on_device(np.lib.stride_tricks.sliding_window_view, reads=True)
     cupy.lib = SimpleNamespace(stride_tricks=SimpleNamespace(sliding_window_view=windows))
     cupy.ndarray, cupy.asarray, cupy.inf = ndarray, _asarray, np.inf
-    cupy.maximum.at = _on_device(np.maximum.at)
+    cupy.maximum.at = _on_device(_maximum_at)
     cupy.add = SimpleNamespace(at=_add_at)
-    cupy.random = SimpleNamespace(Generator=_Generator, Philox4x3210=np.random.Philox)
-    cupy.cuda = SimpleNamespace(is_available=partial(bool, True))
+    cupy.random = SimpleNamespace(RandomState=_RandomState)
+    cupy.cuda = SimpleNamespace(
+        curand=SimpleNamespace(CURAND_RNG_PSEUDO_PHILOX4_32_10=161),
+        runtime=SimpleNamespace(
+            getDeviceCount=lambda: 1,
+            driverGetVersion=lambda: 12090,
+            CUDARuntimeError=CUDARuntimeError,
+        ),
+    )
     return cupy
 
 

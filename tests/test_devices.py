@@ -41,7 +41,7 @@ def test_a_training_step_reads_back_only_its_loss(name, stand_in):
 
 
 @pytest.mark.parametrize("name", SAMPLE)
-def test_a_training_step_makes_few_uploads(name, stand_in):
+def test_a_training_step_makes_few_uploads_and_stays_in_float32(name, stand_in):
     most = 1 + 4 * 7 if name == "mt-hcnn" else 5  # it runs a matcher four times, on seven each
     workload = Workload.load(name, sample=True)
     model = workload.model(**SMALL[name])
@@ -50,6 +50,7 @@ def test_a_training_step_makes_few_uploads(name, stand_in):
         imitation.transfers.clear()
         train_step(model, optimizer, moved(batch, "cuda"))
         assert 1 <= imitation.transfers["uploads"] <= most
+        assert not imitation.transfers["float64"]
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -89,16 +90,48 @@ def test_every_command_that_computes_takes_the_device(cli, stand_in, tmp_path):
         assert imitation.transfers["uploads"]
 
 
-def test_a_missing_cupy_gpu_or_toolkit_is_an_error_that_says_what_to_do(stand_in, monkeypatch):
+@pytest.mark.parametrize(
+    ("status", "driver", "remedy"),
+    [
+        (35, 0, "no NVIDIA driver.*install its driver"),
+        (35, 11080, "CUDA 11, which is too old.*Update the driver"),
+        (100, 12090, "finds no GPU.*CUDA_VISIBLE_DEVICES"),
+        (803, 12090, "cannot start .error 803"),
+    ],
+)
+def test_each_reason_for_having_no_gpu_has_its_own_remedy(status, driver, remedy, stand_in):
+    stand_in.cuda.runtime.getDeviceCount = Mock(side_effect=imitation.CUDARuntimeError(status))
+    stand_in.cuda.runtime.driverGetVersion = lambda: driver
+    with pytest.raises(InputError, match=remedy):
+        to_device(np.ones(1), "cuda")
+
+
+def test_a_missing_toolkit_a_missing_cupy_and_a_broken_one_are_told_apart(
+    stand_in, monkeypatch, tmp_path
+):
     stand_in.tanh = Mock(side_effect=RuntimeError("CuPy failed to load libnvrtc.so.12"))
     with pytest.raises(InputError, match=r"CUDA toolkit.*libnvrtc.*\[ctk\]"):
-        scratchqa.train("xnet", "sample", device="cuda")
-    stand_in.cuda.is_available = lambda: False
-    with pytest.raises(InputError, match="finds no GPU"):
         scratchqa.train("xnet", "sample", device="cuda")
     monkeypatch.setitem(sys.modules, "cupy", None)
     with pytest.raises(InputError, match=r"needs CuPy.*cupy-cuda12x\[ctk\]"):
         scratchqa.train("xnet", "sample", device="cuda")
+    (tmp_path / "cupy.py").write_text("import a_part_of_cupy")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "cupy")
+    with pytest.raises(InputError, match=r"is installed, but.*a_part_of_cupy"):
+        to_device(np.ones(1), "cuda")
+
+
+def test_the_maxima_of_float64_are_exact_on_the_device(device, rng):
+    x = Ragged(1e12 * rng.normal(size=(5, 3)), [2, 0, 3])
+    np.testing.assert_array_equal(moved(x, device).maxima().get(), x.maxima(), strict=True)
+
+
+def test_all_dropout_masks_come_from_one_device_generator(stand_in, rng):
+    imitation.transfers.clear()
+    masks = [Dropout(0.5, rng)(to_device(np.ones(99), "cuda"))[0].get() for _ in range(3)]
+    assert len(np.unique(masks, axis=0)) == 3
+    assert imitation.transfers["generators"] == 1
 
 
 @pytest.mark.parametrize(

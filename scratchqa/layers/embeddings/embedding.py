@@ -23,7 +23,7 @@ class Embedding(Layer):
 
     def forward(self, ids: Array) -> tuple[Array, Array]:
         entries = len(self.table.value)
-        # Reading ids back would stall a GPU, so those are checked where batches are made.
+        # On a GPU such an id wraps round, and a check would stall it: check before uploading.
         if device_of(ids) == "cpu" and ((ids < 0) | (ids >= entries)).any():
             raise IndexError(f"Ids run from 0 to {entries - 1}, not {ids.min()} to {ids.max()}.")
         return self.table.value[ids], ids
