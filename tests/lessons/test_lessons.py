@@ -115,5 +115,4 @@ def test_lessons_that_were_solved_in_an_earlier_release_pass_after_the_upgrade(
             run(cells)
             failed += re.findall(r"goes on with our (\w+)", capsys.readouterr().out)
     assert lessons
-    # The solution of format 1 adds to a frozen table's gradient, and is told so.
-    assert failed == (["Embedding"] if specimen.stem.endswith("-1") else [])
+    assert not failed
