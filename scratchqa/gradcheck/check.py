@@ -1,6 +1,7 @@
 """The check itself: adapt the code, measure its gradients, and explain any that is wrong."""
 
 import sys
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -11,7 +12,7 @@ from scratchqa.gradcheck.adapt.isolation import isolated
 from scratchqa.gradcheck.adapt.subject import Scope
 from scratchqa.gradcheck.explain.findings import explain
 from scratchqa.gradcheck.measure.measurements import Measurements, measure
-from scratchqa.gradcheck.report import Finding, Report
+from scratchqa.gradcheck.report import NOT_CHECKED, Finding, Report
 from scratchqa.layer import Layer
 from scratchqa.utils.errors import InputError
 
@@ -52,11 +53,19 @@ def check_gradients(
 
 
 def assert_gradients(layer: Any, *inputs: Any, **options: Any) -> None:
-    """`check_gradients` for a test: unless the report is ok, raise it as an AssertionError."""
+    """`check_gradients` for a test: unless the report is ok, raise it as an AssertionError.
+
+    Code that is no `Layer` may leave out a gradient. A test shows no notes, so that gives a
+    warning, unless `wrt` says which inputs are meant.
+    """
     __tracebackhide__ = True  # pytest then points at the caller's line
     report = check_gradients(layer, *inputs, **options)
     if not report.ok:
         raise AssertionError(str(report))
+    if not isinstance(layer, Layer) and options.get("wrt") is None:
+        for note in report.notes:
+            if note.startswith(NOT_CHECKED):
+                warnings.warn(f"{report.name}: {note}", stacklevel=2)
 
 
 def check(

@@ -18,6 +18,8 @@ from scratchqa.utils.errors import ContractError
 Floats: TypeAlias = NDArray[np.float64]
 Entry: TypeAlias = tuple[int, ...]
 
+NOT_CHECKED = "Not checked"  # how each note begins that names something left out
+
 _FOLDERS = Path(__file__).parents[1], Path(np.__file__).parents[1], Path(textwrap.__file__).parent
 _LIBRARIES = tuple(f"{folder}{os.sep}" for folder in _FOLDERS)
 

@@ -43,8 +43,11 @@ def is_numeric(item: object) -> bool:
 
 
 def is_float(item: Any) -> bool:
-    """Is this an array of floats, or a lone float?"""
-    return item.dtype.kind == "f" if is_array(item) else is_numeric(item)
+    """Is this an array of floats, or a lone float? NumPy gives bfloat16 the kind "V"."""
+    if not is_array(item):
+        return is_numeric(item)
+    kind: str = item.dtype.kind
+    return kind == "f" or (kind == "V" and "float" in item.dtype.name)
 
 
 def is_data(item: object) -> bool:
@@ -91,10 +94,16 @@ def _raggeds(nest: Any) -> Iterator[Ragged]:
 
 
 def arrays(nest: Any, name: str = "", *, data: bool = True) -> Iterator[tuple[str, Array]]:
-    """Every array in a nest, by name. With `data=False`, NamedTuples are passed over."""
+    """Every array in a nest, by name. With `data=False`, NamedTuples are passed over.
+
+    An `np.matrix` comes as a plain array that shares its memory.
+    """
     for keys, item in walk(nest, lambda item: children(item) if data or not is_data(item) else ()):
         if is_numeric(x := values_of(item)):
-            yield name + "".join(map(subscript, keys)), x if is_array(x) else np.asarray(x)
+            yield (
+                name + "".join(map(subscript, keys)),
+                np.asarray(x) if array_module(x) is np else x,
+            )
 
 
 def subscript(key: Any) -> str:

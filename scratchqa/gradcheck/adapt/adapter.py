@@ -9,7 +9,7 @@ import numpy as np
 
 from scratchqa.backend import Array
 from scratchqa.gradcheck.adapt.return_values import has_gradient
-from scratchqa.layer import Layer
+from scratchqa.layer import Layer, Parameter
 from scratchqa.ragged import values_of
 from scratchqa.utils import nests
 
@@ -29,6 +29,13 @@ class Adapter(Layer):
 
     def __init__(self) -> None:
         self.notes: set[str] = set()
+
+    def add_parameter(self, path: str, value: Array, trainable: bool = True) -> None:
+        """Hold a weight of the user's, under the path by which the user's code knows it."""
+        vars(self)[f"weight:{path}"] = Parameter(value, trainable=trainable)
+
+    def parameters(self) -> dict[str, Parameter]:
+        return {k.removeprefix("weight:"): p for k, p in vars(self).items() if "weight:" in k}
 
     def arguments(self, nest: Any) -> Any:
         """A copy for the user's code."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from scratchqa.gradcheck.adapt import functions
-from scratchqa.gradcheck.adapt.frameworks import Jax, Torch, framework_of, to_numpy
+from scratchqa.gradcheck.adapt.frameworks import Jax, Torch, as_inputs, framework_of
 from scratchqa.gradcheck.adapt.objects import Stateful
 from scratchqa.layer import Layer
 from scratchqa.utils import nests
@@ -30,7 +30,7 @@ def adapted(
         code, has_passes = code.apply, False  # type: ignore[attr-defined]
     if isinstance(code, type) or not (callable(code) or has_passes):
         raise InputError(f"The first argument is a layer or a function to check, not {code!r}.")
-    arrays = to_numpy(list(inputs)) if frameworks else list(map(_as_input, inputs))
+    arrays = as_inputs(list(inputs)) if frameworks else list(map(_as_input, inputs))
     as_function = frameworks or (callable(code) and (grad or backward))
     if isinstance(code, Layer) or (has_passes and not as_function):
         if grad or backward or cache:
@@ -41,7 +41,7 @@ def adapted(
             raise InputError("weights= is not for a Layer. Make each of its weights a Parameter.")
         if isinstance(code, Layer):
             return code, arrays
-        return Stateful(code, weights or {}), arrays
+        return Stateful(code, weights), arrays
     if weights:
         raise InputError("weights= is for an object with forward and backward. Pass the object.")
     if not frameworks:

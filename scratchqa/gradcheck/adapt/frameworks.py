@@ -1,8 +1,12 @@
-"""PyTorch and JAX: the framework runs the user's backward pass. Neither is imported from here."""
+"""PyTorch and JAX: the framework runs the user's backward pass. Neither is imported from here.
+
+A complex array is checked as its real and imaginary parts, which lie on one more axis. The
+framework itself joins and splits them, so its own convention for complex gradients applies.
+"""
 
 import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import count
 from typing import Any
@@ -10,9 +14,10 @@ from typing import Any
 import numpy as np
 
 from scratchqa.gradcheck.adapt.adapter import Adapter
-from scratchqa.gradcheck.adapt.return_values import has_gradient
+from scratchqa.gradcheck.adapt.return_values import check_digits, has_gradient
+from scratchqa.gradcheck.report import NOT_CHECKED
 from scratchqa.utils import nests
-from scratchqa.utils.errors import ContractError
+from scratchqa.utils.errors import ContractError, InputError
 
 
 def framework_of(x: Any) -> str | None:
@@ -23,23 +28,51 @@ def framework_of(x: Any) -> str | None:
     return None
 
 
+def as_inputs(nest: Any) -> Any:
+    """NumPy's arrays for a framework's, and a dict for a NamedTuple, which here has a gradient."""
+    if nests.is_data(nest) or isinstance(nest, dict):
+        return {key: as_inputs(item) for key, item in nests.children(nest)}
+    if isinstance(nest, tuple | list):
+        return type(nest)(map(as_inputs, nest))
+    return to_numpy(nest)
+
+
 def to_numpy(nest: Any) -> Any:
     """The same nest, with NumPy arrays for those of a framework."""
 
     def convert(x: Any) -> Any:
         if framework_of(x) != "torch":
-            return np.array(x)
-        x = x.detach().cpu()
-        if x.dtype == sys.modules["torch"].bfloat16:  # NumPy has no such type
+            return np.array(_as_real(x))
+        if x.is_floating_point() and x.dtype.itemsize < 4:  # NumPy has no bfloat16
             x = x.float()
-        return x.numpy()
+        return _as_real(x).numpy(force=True)
 
     return nests.mapped(convert, nest, framework_of)
 
 
+def _as_real(x: Any) -> Any:
+    """A dense array of real numbers, by steps that the framework can differentiate."""
+    if framework_of(x) == "torch":
+        x = x.to_dense()
+        return sys.modules["torch"].view_as_real(x.resolve_conj()) if x.is_complex() else x
+    if np.iscomplexobj(x):
+        return sys.modules["jax"].numpy.stack([x.real, x.imag], axis=-1)
+    return x
+
+
+def _is_array(x: Any) -> bool:
+    """One of a framework's, or one of NumPy's, or a lone float."""
+    return bool(framework_of(x)) or nests.is_numeric(x)
+
+
 def _all_arrays(nest: Any) -> list[Any]:
-    """Those of a framework, and also NumPy's arrays and lone floats."""
-    return [x for _, x in nests.walk(nest) if framework_of(x) or nests.is_numeric(x)]
+    return [x for _, x in nests.walk(nest) if _is_array(x)]
+
+
+def _refilled(nest: Any, arrays: Iterable[Any]) -> Any:
+    """The same nest, with these in the places of its arrays."""
+    remaining = iter(arrays)
+    return nests.mapped(lambda _: next(remaining), nest, _is_array)
 
 
 def _arranged(gradients: Iterator[Any], inputs: Any) -> Any:
@@ -53,58 +86,104 @@ def _arranged(gradients: Iterator[Any], inputs: Any) -> Any:
 
 
 class Torch(Adapter):
-    """f on tensors. If some of the user's require a gradient, only those get one."""
+    """f on tensors. If some of the user's require a gradient, only those get one.
+
+    A module runs on copies of its parameters and buffers, and its parameters are checked too.
+    """
 
     has_metrics = False
 
     def __init__(self, f: Callable[..., Any], inputs: Any) -> None:
         super().__init__()
-        owner = getattr(f, "__self__", f)
+        torch, owner = sys.modules["torch"], getattr(f, "__self__", f)
         self.f, self.code = f, getattr(owner, "forward", f)
         if isinstance(owner, type) and "setup_context" not in vars(owner):
             self.code = partial(self.code, "ctx")  # only its signature is read
         tensors = [x for _, x in nests.walk(inputs) if framework_of(x)]
+        if any(x.layout != torch.strided for x in tensors):
+            raise InputError(
+                "A sparse tensor cannot be an input of a check. Pass its values, and build it "
+                "from them inside the function."
+            )
         self.originals = inputs
         self.any_requires_grad = any(x.requires_grad for x in tensors)
-        self.wanted = {id(x) for x in tensors if x.requires_grad or not self.any_requires_grad}
-        if isinstance(f, sys.modules["torch"].nn.Module) and list(f.parameters()):
-            self.notes.add("Not checked: the module's parameters. Pass weights as inputs.")
+        self.state: dict[str, Any] = {}
+        if isinstance(f, torch.nn.Module) and not isinstance(f, torch.jit.ScriptModule):
+            named = *f.named_parameters(), *f.named_buffers()
+            self.state = {path: x for path, x in named if x.layout == torch.strided}
+        for path, x in self.state.items():
+            self.add_parameter(path, to_numpy(x), trainable=x.requires_grad)
 
     def forward(self, *inputs: Any) -> tuple[Any, Any]:
         torch = sys.modules["torch"]
-        leaves: list[Any] = []
-        originals = iter(_all_arrays(self.originals))
+        leaves: list[Any] = []  # for each input and then each parameter; None if it has no gradient
 
-        def leaf(x: Any) -> Any:
-            original = next(originals)
+        def tensor(x: Any, original: Any, wanted: bool = False) -> Any:
             if not framework_of(original):
                 leaves.append(None)
                 return original
-            tensor = torch.from_numpy(x).to(original.device)
-            wanted = id(original) in self.wanted and tensor.is_floating_point()
-            leaves.append(tensor.requires_grad_() if wanted else None)
-            return tensor.clone()  # which the user's code may change in place
+            leaf = torch.from_numpy(self.arguments(x)).to(original.device)
+            leaf.requires_grad_((wanted or original.requires_grad) and leaf.is_floating_point())
+            leaves.append(leaf if leaf.requires_grad else None)
+            x = torch.view_as_complex(leaf) if original.is_complex() else leaf
+            return x.clone()  # which the user's code may change in place
 
         with torch.enable_grad():
-            y = self.f(*nests.mapped(leaf, self.arguments(inputs)))
-        y = nests.mapped(lambda x: x if x.requires_grad else None, y, framework_of)
-        return to_numpy(y), (inputs, leaves, y)
+            pairs = zip(_all_arrays(inputs), _all_arrays(self.originals))
+            tensors = [tensor(*pair, wanted=not self.any_requires_grad) for pair in pairs]
+            arguments = _refilled(self.originals, tensors)
+            state = {k: tensor(p.value, self.state[k]) for k, p in self.parameters().items()}
+            y = (
+                torch.func.functional_call(self.f, state, arguments)
+                if state
+                else self.f(*arguments)
+            )
+            y = nests.mapped(self._differentiable, y, _is_array)
+        outputs = _all_arrays(y)
+        if self.training and _leaves_behind(outputs) - set(map(id, leaves)):
+            self.notes.add(
+                f"{NOT_CHECKED}: tensors that require a gradient, but are no inputs. Pass them as "
+                "inputs, or pass the module that holds them in place of the function."
+            )
+        return to_numpy(y), (inputs, leaves, outputs)
 
     def backward(self, saved: Any, d_y: Any) -> Any:
         torch = sys.modules["torch"]
-        inputs, leaves, y = saved
-        outputs = [x for _, x in nests.walk(y) if framework_of(x) and x.is_floating_point()]
-        pairs = [(x, d) for x, (_, d) in zip(outputs, nests.arrays(d_y)) if x.requires_grad]
+        inputs, leaves, outputs = saved
         found = torch.autograd.grad(
-            outputs=[x for x, _ in pairs],
+            outputs=outputs,
             inputs=[x for x in leaves if x is not None],
-            grad_outputs=[torch.tensor(d).to(x) for x, d in pairs],
+            grad_outputs=[torch.tensor(d).to(y) for y, (_, d) in zip(outputs, nests.arrays(d_y))],
             allow_unused=True,
             materialize_grads=self.any_requires_grad,
         )
         remaining = iter(found)
         gradients = (None if x is None else to_numpy(next(remaining)) for x in leaves)
-        return _arranged(gradients, inputs)
+        d_inputs = _arranged(gradients, inputs)
+        for parameter, gradient in zip(self.parameters().values(), gradients):
+            if gradient is not None:
+                parameter.grad += gradient
+        return d_inputs
+
+    def _differentiable(self, y: Any) -> Any:
+        """An output in real numbers, or None if PyTorch keeps no gradient for it."""
+        if framework_of(y) and y.requires_grad:
+            check_digits(y.dtype, "forward")
+            return _as_real(y)
+        if nests.is_float(to_numpy(y)):
+            self.notes.add(f"{NOT_CHECKED}: an output that is detached from the graph.")
+        return None
+
+
+def _leaves_behind(outputs: list[Any]) -> set[int]:
+    """The id of each tensor to which PyTorch would send a gradient from these."""
+    nodes, waiting = set(), [y.grad_fn for y in outputs]
+    while waiting:
+        node = waiting.pop()
+        if node is not None and node not in nodes:
+            nodes.add(node)
+            waiting += [earlier for earlier, _ in node.next_functions]
+    return {id(node.variable) for node in nodes if node.name().endswith("AccumulateGrad")}
 
 
 class Jax(Adapter):
@@ -120,7 +199,7 @@ class Jax(Adapter):
     def forward(self, *inputs: Any) -> tuple[Any, Any]:
         with sys.modules["jax"].enable_x64(True):
             f, arrays = self._on_floats(inputs)
-            y = to_numpy(sys.modules["jax"].tree.map(lambda x: x, f(arrays)))  # in JAX's order
+            y = to_numpy(f(arrays))
             return y, (inputs, y)
 
     def backward(self, saved: Any, d_y: Any) -> Any:
@@ -143,12 +222,14 @@ class Jax(Adapter):
 
     def _on_floats(self, inputs: Any) -> tuple[Callable[[Any], Any], dict[int, Any]]:
         """f as a function of its float arrays alone, and those arrays, by number."""
-        given = _all_arrays(self.originals)
-        now = [x for _, x in nests.arrays(self.arguments(inputs))]
+        jax, given = sys.modules["jax"], _all_arrays(self.originals)
+        now = _all_arrays(self.arguments(inputs))
         floats = {n: x for n, x in enumerate(now) if framework_of(given[n]) and nests.is_float(x)}
 
         def f(arrays: dict[int, Any]) -> Any:
-            values = (arrays.get(n, x) for n, x in enumerate(given))
-            return self.f(*nests.mapped(lambda _: next(values), inputs))
+            values = list(given)
+            for n, x in arrays.items():
+                values[n] = jax.lax.complex(*x.T).T if np.iscomplexobj(given[n]) else x
+            return jax.tree.map(_as_real, self.f(*_refilled(self.originals, values)))
 
-        return f, nests.mapped(sys.modules["jax"].numpy.asarray, floats)
+        return f, nests.mapped(jax.numpy.asarray, floats)

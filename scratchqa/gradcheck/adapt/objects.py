@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from scratchqa.backend import is_array
+from scratchqa.backend import Array, is_array
 from scratchqa.gradcheck.adapt import return_values
 from scratchqa.gradcheck.adapt.adapter import Adapter, keyed_like, required_arguments
 from scratchqa.gradcheck.adapt.snapshots import attributes
-from scratchqa.layer import Parameter
 from scratchqa.utils import nests
 from scratchqa.utils.errors import ContractError, InputError
 
@@ -25,25 +24,26 @@ class Stateful(Adapter):
     `names` maps the path of each weight, or of a list or dict of them, to that of its gradient.
     """
 
-    def __init__(self, original: Any, names: Mapping[str, str]) -> None:
+    def __init__(self, original: Any, names: Mapping[str, str] | None) -> None:
         super().__init__()
-        self.original, self.code, self.names = original, original.forward, names
+        self.original, self.code, self.names = original, original.forward, names or {}
+        self.has_names = names is not None
         self.takes_upstream = bool(inspect.signature(original.backward).parameters)
-        if not isinstance(names, Mapping):
+        if not isinstance(self.names, Mapping):
             raise InputError("weights= maps each weight to its gradient, as in {'W': 'dW'}.")
         if required_arguments(original.backward) > 1:
             raise InputError(
                 f"This backward takes {inspect.signature(original.backward)}, and the checker has "
                 "only the upstream gradient to give. Give the other arguments default values."
             )
-        for name in names:
+        for name in self.names:
             found = list(nests.arrays(_at(original, name), name))
-            if not found:
-                raise InputError(f"weights= names {name!r}, but that holds no array.")
-            vars(self).update({f"weight:{path}": Parameter(x) for path, x in found})
-
-    def parameters(self) -> dict[str, Parameter]:
-        return {k.removeprefix("weight:"): p for k, p in vars(self).items() if "weight:" in k}
+            if not found or not all(nests.is_float(x) for _, x in found):
+                raise InputError(
+                    f"weights= names {name!r}, but that holds no array of real floats."
+                )
+            for path, x in found:
+                self.add_parameter(path, nests.promoted(x))
 
     def forward(self, *inputs: Any) -> tuple[Any, Any]:
         instance = self._copy()
@@ -71,12 +71,32 @@ class Stateful(Adapter):
     def unchecked(self) -> list[str]:
         """The float arrays of the object that are neither a named weight nor a gradient."""
         named = [_at(self.original, path, None) for path in (*self.names, *self.names.values())]
-        known = {id(x) for _, x in nests.arrays(named)}
+        known = {id(x) for _, x in nests.walk(named)}
+        return [path for path, x in _floats(self.original).items() if id(x) not in known]
+
+    def unnamed_gradients(self, inputs: Any, d_y: Any) -> list[str]:
+        """The arrays that backward writes on the object, in the shape of one that forward reads."""
+        shapes = {
+            x.shape for path, x in _floats(self.original).items() if self._reads(path, inputs)
+        }
+        instance = self._copy()
+        instance.forward(*self.arguments(inputs))
+        before = deepcopy(_floats(instance))
+        instance.backward(*self.arguments([d_y] if self.takes_upstream else []))
         return [
-            ".".join(map(str, keys))
-            for keys, x in nests.walk(self.original, attributes, set())
-            if is_array(x) and nests.is_float(x) and id(x) not in known
+            path
+            for path, x in _floats(instance).items()
+            if x.shape in shapes and not np.array_equal(x, before.get(path, ()))
         ]
+
+    def _reads(self, path: str, inputs: Any) -> bool:
+        """Does the output depend on this array? An experiment: fill it with NaN."""
+        instance = self._copy()
+        try:
+            _floats(instance)[path].fill(np.nan)
+            return bool(np.isnan(nests.flattened(instance.forward(*self.arguments(inputs)))).any())
+        except Exception:  # it noticed
+            return True
 
     def _copy(self) -> Any:
         """The object with the checker's weights, and with gradients of zero.
@@ -91,7 +111,7 @@ class Stateful(Adapter):
             for keys, x in nests.walk(_at(self.original, name)):
                 if is_array(x):
                     path = name + "".join(map(nests.subscript, keys))
-                    copies[id(x)] = self.arguments(parameters[path].value)
+                    copies[id(x)] = self.arguments(parameters[path].value).view(type(x))
             for _, x in nests.walk(_at(self.original, gradient, None)):
                 if is_array(x):
                     copies[id(x)] = np.zeros(x.shape, self.dtype)
@@ -112,6 +132,12 @@ def _at(thing: Any, path: str, error: type[Exception] | None = InputError) -> An
             raise error(f"weights= names {path!r}, but there it finds only {', '.join(parts)}.")
         thing = parts[key] if key in parts else getattr(thing, key, None)
     return thing
+
+
+def _floats(thing: Any) -> dict[str, Array]:
+    """The float arrays inside an object, by path."""
+    parts = nests.walk(thing, attributes, set())
+    return {".".join(map(str, keys)): x for keys, x in parts if is_array(x) and nests.is_float(x)}
 
 
 def _changed(before: Any, after: Any) -> list[str]:

@@ -1,13 +1,16 @@
 """Do forward and backward return the right kind of thing: type, shape, precision, no NaN?"""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from enum import Enum
+from functools import partial
+from inspect import isroutine
 from typing import Any
 
 import numpy as np
 
-from scratchqa.backend import Array, array_module
+from scratchqa.backend import Array, array_module, is_array
 from scratchqa.gradcheck.report import Broken, Floats, entry_at
-from scratchqa.ragged import Ragged
+from scratchqa.ragged import Ragged, values_of
 from scratchqa.utils.nests import (
     arrays,
     children,
@@ -16,12 +19,51 @@ from scratchqa.utils.nests import (
     is_numeric,
     on_host,
     subscript,
+    walk,
 )
 
 FLOAT32_REMEDY = (
     "Finite differences need float64, so the checker passes that in. Take the dtype from the "
     "input, as in np.zeros(shape, x.dtype), and drop any astype(np.float32)."
 )
+_WITHOUT_FLOATS = (
+    *(type(None), int, str, bytes, slice, range, Enum),
+    *(type, partial, np.ufunc, np.dtype, np.random.Generator, np.random.RandomState),
+)
+
+
+def unreadable(nest: Any, name: str) -> Iterator[tuple[str, Any]]:
+    """The items that may hold numbers with a gradient, but are no plain arrays of real ones."""
+    for keys, item in walk(nest):
+        x = values_of(item)
+        if is_array(x):
+            readable = (is_float(x) or x.dtype.kind in "biuSU") and not np.ma.is_masked(x)
+        elif hasattr(x, "dtype"):  # a scalar, a sparse matrix, or a random key of JAX's
+            readable = is_float(x) or str(x.dtype).startswith(("bool", "int", "uint", "key"))
+        else:
+            readable = is_float(x) or isroutine(x) or isinstance(x, _WITHOUT_FLOATS)
+        if not readable and not isinstance(x, tuple | list | dict):
+            yield name + "".join(map(subscript, keys)), x
+
+
+def why_unreadable(x: Any) -> str:
+    """The end of a sentence about such an item, with the remedy."""
+    if "complex" in str(getattr(x, "dtype", type(x))):
+        return (
+            "is complex, and libraries differ on the sign of a complex gradient. Use its real and "
+            "imaginary parts as two arrays, or use the arrays of PyTorch or JAX."
+        )
+    what = f"an array of {x.dtype}s" if type(x) is np.ndarray else f"a {type(x).__name__}"
+    return f"is {what}, which the checker cannot look into. Use plain arrays of floats."
+
+
+def check_digits(dtype: Any, source: str) -> None:
+    """Floats of under 32 bits have too few digits to show a slope."""
+    if dtype.itemsize < 4:
+        raise Broken(
+            "inconclusive",
+            f"{source} gives {dtype}, which has too few digits to be checked. {FLOAT32_REMEDY}",
+        )
 
 
 def without_metrics(output: Any) -> Any:
@@ -43,6 +85,7 @@ def check_output(output: Any, exact: bool = True) -> None:
     for y in floats:
         if exact and y.dtype != np.float64:
             raise Broken("float32", f"forward turns float64 into {y.dtype}. {FLOAT32_REMEDY}")
+        check_digits(y.dtype, "forward")
         if not array_module(y).isfinite(y).all():
             raise Broken(
                 "nan",
@@ -79,6 +122,8 @@ def gradients_of(
     if d_x is None and (optional or not has_gradient(x)):
         return {}
     if not has_gradient(x):
+        for path, item in unreadable(x, name):
+            raise Broken("inconclusive", f"This input {why_unreadable(item)}", path)
         raise Broken(
             "contract",
             "This input is not an array of floats, so backward must return None for it, not "
@@ -128,6 +173,8 @@ def _ragged_values(name: str, x: Ragged, d_x: Any) -> Array:
 
 def gradient(name: str, x: Array, d_x: Any, exact: bool = True) -> Floats:
     """A host copy of the gradient of x, which must be finite and of x's shape."""
+    if hasattr(d_x, "toarray"):  # one of SciPy's sparse matrices
+        d_x = d_x.toarray()
     if not is_numeric(d_x) and not isinstance(d_x, int):
         raise Broken(
             "contract",
@@ -135,12 +182,17 @@ def gradient(name: str, x: Array, d_x: Any, exact: bool = True) -> Floats:
             "one gradient for each float input, and adds those of parameters to their .grad.",
             name,
         )
-    found = on_host(d_x)
+    found = on_host(d_x.filled(0) if np.ma.is_masked(d_x) else d_x)
+    if np.iscomplexobj(found):
+        cause = f"The gradient is complex, but {name} is real. Return its real part."
+        raise Broken("contract", cause, name)
     if found.shape != x.shape:
         cause = f"The gradient has shape {found.shape}, but {name} has shape {x.shape}."
         raise Broken("shape", f"{cause} {_shape_hint(found.shape, x.shape)}", name)
     if exact and is_float(found) and found.dtype != np.float64:
         raise Broken("float32", f"The gradient is in {found.dtype}. {FLOAT32_REMEDY}", name)
+    if is_float(found):
+        check_digits(found.dtype, "backward")
     if not np.isfinite(found).all():
         entry = entry_at(np.isfinite(found).argmin(), found.shape)
         raise Broken(

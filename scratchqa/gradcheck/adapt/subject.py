@@ -57,7 +57,8 @@ class Subject:
         }
         found = (a for name in self.wrt for a in nests.arrays(self.inputs[name], name, data=False))
         self.tensors: dict[str, Array] = {name: x for name, x in found if nests.is_float(x)}
-        self.tensors |= {name: parameter.value for name, parameter in self.parameters.items()}
+        for name, parameter in self.parameters.items():
+            self.tensors.update(nests.arrays(parameter.value, name))
 
         passes = [getattr(layer, name, None) for name in ("forward", "code", "derivative", "f")]
         modules = {type(part).__module__ for part in (layer, *layer.sublayers().values())}
@@ -80,7 +81,8 @@ class Subject:
             d_y = rng.normal(size=y.shape) if self.takes_upstream else np.ones(y.shape)
             if not nests.is_float(y):
                 return None
-            return array_module(y).asarray(d_y if wanted else 0 * d_y)
+            d_y = array_module(y).asarray(d_y if wanted else 0 * d_y)
+            return d_y.view(np.matrix) if isinstance(y, np.matrix) else d_y
 
         y, term = self.first_output, self.scope.term
         if term is None:
@@ -144,10 +146,10 @@ class Subject:
             self.tensors[name][...] = array_module(self.tensors[name]).asarray(x)
 
     def _forward(self) -> tuple[Any, Backward]:
-        y, back = self.layer(*self.inputs.values())
+        self.whole_output, back = self.layer(*self.inputs.values())
         if getattr(self.layer, "has_metrics", True):
-            y = return_values.without_metrics(y)
-        return y, back
+            return return_values.without_metrics(self.whole_output), back
+        return self.whole_output, back
 
     def _optional(self) -> list[str]:
         """The inputs for which backward may return None.

@@ -1,18 +1,16 @@
 """All the measurements of one check, in order: side effects, slopes, other points, overflow."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import is_array
 from scratchqa.gradcheck.adapt import return_values
 from scratchqa.gradcheck.adapt.adapter import Adapter
-from scratchqa.gradcheck.adapt.objects import Stateful
 from scratchqa.gradcheck.adapt.subject import Scope, Subject
-from scratchqa.gradcheck.measure import other_points, side_effects, verdict
+from scratchqa.gradcheck.measure import coverage, other_points, side_effects, verdict
 from scratchqa.gradcheck.measure.comparison import DIRECTIONS, EXHAUSTIVE, Comparison
 from scratchqa.gradcheck.measure.finite_differences import Meter
 from scratchqa.gradcheck.measure.stability import overflow
@@ -71,7 +69,8 @@ def measure(layer: Layer, inputs: Sequence[Any], scope: Scope) -> Measurements:
 
 def _subject(layer: Layer, inputs: Sequence[Any], training: bool, scope: Scope) -> Subject:
     """In float64, unless adapted code was given float32 and runs on nothing else."""
-    if isinstance(layer, Adapter) and any(x.dtype == np.float32 for _, x in nests.arrays(inputs)):
+    given = nests.arrays([inputs, [parameter.value for parameter in layer.parameters().values()]])
+    if isinstance(layer, Adapter) and any(x.dtype == np.float32 for _, x in given):
         try:
             subject = Subject(layer, inputs, training, scope)
             subject.draw_upstream(np.random.default_rng(0))
@@ -83,11 +82,13 @@ def _subject(layer: Layer, inputs: Sequence[Any], training: bool, scope: Scope) 
 
 def _first_passes(subject: Subject, rng: Generator, report: Report) -> dict[str, Floats]:
     """The claimed gradients, after a check of return values and side effects."""
+    coverage.check_readable(subject)
     return_values.check_output(subject.first_output, exact=not subject.is_adapted)
     side_effects.check_forward(subject)
     subject.draw_upstream(rng)
     gradients = side_effects.checked_backward(subject)
-    report.notes += _notes_on_unchecked(subject, gradients)
+    report.notes += coverage.notes(subject, gradients)
+    report.findings += coverage.findings(subject, gradients)
     subject.tensors = {name: subject.tensors[name] for name in gradients}
     layer = subject.layer
     if isinstance(layer, Adapter):
@@ -105,22 +106,6 @@ def _has_float32_digits(gradients: dict[str, Floats]) -> bool:
     """Does a gradient end where float32 does? Round numbers, such as 0.5, end much sooner."""
     rounded = [g for g in gradients.values() if (g == g.astype(np.float32)).all()]
     return any((np.frexp(g)[0] * 2**16 % 1).any() for g in rounded)
-
-
-def _notes_on_unchecked(subject: Subject, gradients: dict[str, Floats]) -> Iterator[str]:
-    """Notes that name the float arrays for which there is no gradient to check."""
-    unchecked = [name for name in subject.tensors if name not in gradients]
-    if not subject.is_adapted:
-        for path, part in {"self": subject.layer, **subject.layer.sublayers()}.items():
-            floats = [key for key, x in vars(part).items() if is_array(x) and nests.is_float(x)]
-            unchecked += [f"{path}.{key}, which is no Parameter" for key in floats]
-    if unchecked:
-        note = f"Not checked, for lack of a gradient: {', '.join(unchecked)}."
-        if subject.is_adapted and subject.wrt and subject.wrt[0] in gradients:
-            note += " If a gradient was taken for another input's, name its own in wrt=."
-        yield note
-    if isinstance(subject.layer, Stateful) and (arrays := subject.layer.unchecked()):
-        yield f"Not checked: {', '.join(arrays)}. Name any weights among them in weights=."
 
 
 def _compare(
