@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks.hard_cases import HARD_CASES
-from scratchqa import Layer, Parameter, check_gradients
+from scratchqa import Layer, Parameter, Ragged, check_gradients
+from scratchqa.layers import MaxPool
 from scratchqa.losses import BinaryCrossEntropy, CrossEntropy
 
 
@@ -132,3 +133,16 @@ def test_settings_in_a_dict_and_metrics_in_a_dict_have_no_gradient(rng):
             return options["scale"] * d_outputs[0], None
 
     assert check_gradients(Scaled(), rng.normal(size=3), {"scale": 2.0})
+
+
+def test_a_near_tie_is_not_taken_for_float32():
+    class Doubled(MaxPool):
+        def backward(self, saved, d_y):
+            return super().backward(saved, 2 * d_y)
+
+    def rows(gap):
+        return Ragged(np.array([[1], [1 + gap], [0]]), [3])
+
+    assert check_gradients(MaxPool(), rows(1e-9))
+    assert check_gradients(Doubled(), rows(1e-9)).findings[0].entry == (1, 0)
+    assert check_gradients(MaxPool(), rows(1e-13)).inconclusive

@@ -106,7 +106,7 @@ class Meter:
         if np.isnan(slope.value) and size < 1e3:
             slope = self._coarse_slope(f, scale)
         if np.isnan(slope.value):
-            steps = [1e-7 * scale, 1e-9 * scale]
+            steps = [1e-7 * scale, 1e-9 * scale, 1e-10 * scale]
             if 0 < size < 1e-3:  # log x bends on the scale of x itself
                 steps.append(STEP * size)
             slope = refined_slope(f, steps, self.noise)

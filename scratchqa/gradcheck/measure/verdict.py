@@ -24,8 +24,10 @@ def rounds_to_float32(comparison: Comparison) -> bool:
     where = np.flatnonzero(unclear)[:8]
     direction = on_host(comparison.tensor).ravel()[where] * np.linspace(1, 2, len(where))
     f = partial(comparison.meter.rise, comparison.tensor, where, direction)
-    # The slope over a long step, a short one, and one that float32 rounds away.
-    long, short, tiny = ((f(h) - f(-h)) / (2 * h) for h in (1e-3, 1e-4, 1e-10))
+    # The slope over a long step, a short one, and one that float32 rounds away. They are taken a
+    # little to one side, where rounding is the same but a near tie is out of reach.
+    side = 2e-3
+    long, short, tiny = ((f(side + h) - f(side - h)) / (2 * h) for h in (1e-3, 1e-4, 1e-10))
     steady = abs(long - short) < 0.02 * abs(short)
     return steady and abs(tiny - short) > 0.1 * abs(short) + comparison.meter.noise / 1e-10
 
