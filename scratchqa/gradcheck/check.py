@@ -1,5 +1,6 @@
 """The check itself: adapt the code, measure its gradients, and explain any that is wrong."""
 
+import math
 import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -28,6 +29,7 @@ def check_gradients(
     term: int | None = None,
     parameters: Sequence[str] | None = None,
     rtol: float | None = None,
+    atol: float | None = None,
     seed: int = 0,
 ) -> Report:
     """Compare a backward pass with finite differences, on every input and parameter.
@@ -41,14 +43,17 @@ def check_gradients(
         check_gradients(MyFunction.apply, tensor)         # PyTorch, and likewise JAX
 
     `wrt` picks inputs by position or name, `term` one item of a tuple output, and `parameters`
-    those at or under the given paths. `rtol` is the relative tolerance, and `seed` draws the
-    upstream gradient. The check runs on float64 copies, so the code and inputs stay as they were.
+    those at or under the given paths. `rtol` and `atol` are the relative and absolute tolerances,
+    and `seed` draws the upstream gradient. The check runs on float64 copies, so the code and inputs
+    stay as they were.
     """
     if rtol is not None and not 0 < rtol < 1:
         raise InputError(f"rtol is a relative tolerance, above 0 and below 1, and not {rtol}.")
+    if atol is not None and not 0 <= atol < math.inf:
+        raise InputError(f"atol is an absolute tolerance, 0 or more, and not {atol}.")
     with isolated():
         code, arrays = adapted(layer, inputs, grad, backward, cache, weights)
-    scope = Scope(term, parameters, wrt, rtol, seed)
+    scope = Scope(term, parameters, wrt, rtol, atol, seed)
     return check(_name_of(layer), code, arrays, scope, find_line=not _is_shrinking())
 
 

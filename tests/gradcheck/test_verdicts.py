@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.hard_cases import HARD_CASES
-from scratchqa import Layer, Parameter, Ragged, check_gradients
+from scratchqa import InputError, Layer, Parameter, Ragged, check_gradients
 from scratchqa.layers import MaxPool
 from scratchqa.losses import BinaryCrossEntropy, CrossEntropy
 
@@ -55,9 +55,37 @@ def test_where_every_slope_is_zero_other_inputs_decide(rng):
     assert "Every slope here is zero" in report.notes[0]
 
 
-def test_slopes_under_the_floor_are_pointed_out(rng):
-    report = check_gradients(lambda x: 1e-12 * x, rng.normal(size=3), backward=lambda d, x: 0 * d)
-    assert "under 1e-08" in report.notes[0]
+@pytest.mark.parametrize("scale", [1e-9, 1e-12, 1e-30])
+def test_tiny_slopes_are_held_to_their_own_size(rng, scale):
+    def report(k):
+        return check_gradients(
+            lambda x: scale * np.sin(x), x, backward=lambda d, x: k * scale * d * np.cos(x)
+        )
+
+    x = rng.normal(size=3)
+    assert (report(1).ok, report(1).notes) == (True, [])
+    assert [finding.kind for finding in report(1.04).findings] == ["factor"]
+
+
+@pytest.mark.parametrize("size", range(10, 20))
+def test_tiny_slopes_that_rounding_spoils_raise_no_alarm(rng, size):
+    x = size + rng.random(4)
+    assert check_gradients(lambda x: 1 - np.tanh(x), x, backward=lambda d, x: -d / np.cosh(x) ** 2)
+
+
+def test_atol_accepts_a_small_gap_but_not_every_slope(rng):
+    def report(gap, **options):
+        return check_gradients(
+            relu, [1.0, -1.0], backward=lambda d, x: d * (x > 0) + gap, **options
+        )
+
+    assert not report(1e-5)
+    assert report(1e-5, atol=1e-4)
+    assert not report(1e-3, atol=1e-4)
+    assert report(0, atol=0)
+    assert report(0, atol=10).inconclusive
+    with pytest.raises(InputError, match="atol is an absolute tolerance"):
+        report(0, atol=-1)
 
 
 @pytest.mark.parametrize(

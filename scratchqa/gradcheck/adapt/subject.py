@@ -24,6 +24,7 @@ class Scope(NamedTuple):
     parameters: Sequence[str] | None = None
     wrt: Sequence[int | str] | None = None
     rtol: float | None = None
+    atol: float | None = None
     seed: int = 0
     other_points: bool = True  # whether to check at other points than the given one
 
@@ -44,6 +45,7 @@ class Subject:
         self.layer, self.scope = _float64_copy(layer).train(training), scope
         self.is_adapted = isinstance(layer, Adapter)  # code that is no Layer of the user's
         self.coarse = False  # whether it computes in float32, whatever it is given
+        self.atol = scope.atol  # unless it is given, it is lowered where all slopes are tiny
         copies = [nests.mapped(nests.promoted, copy.deepcopy(x)) for x in inputs]
         self.inputs = dict(zip(input_names(layer, len(inputs)), copies))
         self.wrt = _picked(list(self.inputs), scope.wrt) if scope.parameters is None else []

@@ -35,7 +35,7 @@ def lone_epsilon(comparisons: list[Comparison]) -> str | None:
             return (
                 f"backward gives the gradient of forward without its epsilon of {epsilon:g}. The "
                 f"gap is {gap:.0e} of the largest slope. Put the epsilon in both passes or in "
-                "neither, or accept a small gap with rtol=."
+                "neither, or accept a small gap with rtol= or atol=."
             )
     return None
 

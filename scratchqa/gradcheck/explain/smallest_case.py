@@ -23,7 +23,7 @@ def smallest_case(comparison: Comparison) -> Comparison:
         with suppress(Exception):  # the code may refuse so small an input
             inputs = _cut(list(subject.inputs.values()), rows, columns)
             small = Subject(subject.layer, inputs, subject.layer.training, subject.scope)
-            small.coarse = subject.coarse
+            small.coarse, small.atol = subject.coarse, subject.atol
             small.draw_upstream(np.random.default_rng(STREAM))
             small.upstream = nests.mapped(_rounded, small.upstream)
             small.put({n: _rounded(nests.on_host(x)) for n, x in small.tensors.items()})

@@ -4,7 +4,7 @@ from collections import Counter
 from copy import deepcopy
 from typing import Any
 
-from scratchqa.gradcheck.adapt.subject import Scope, Subject
+from scratchqa.gradcheck.adapt.subject import Subject
 from scratchqa.gradcheck.measure.measurements import Measurements, measure
 from scratchqa.layer import Layer
 from scratchqa.utils.hooks import Call, watching
@@ -26,7 +26,7 @@ def innermost_failure(subject: Subject) -> tuple[str, Measurements] | None:
         with watching(subject.layer, keep):
             subject.output()
     for path, layer, arguments in calls:  # an inner call ends before the one that made it
-        found = measure(layer, arguments, Scope(rtol=subject.scope.rtol, seed=subject.scope.seed))
+        found = measure(layer, arguments, subject.scope._replace(wrt=None, other_points=True))
         kinds = {finding.kind for finding in found.report.findings}
         if found.wrong or kinds - {"inconclusive", "contract"}:
             found.report.name = type(layer).__name__

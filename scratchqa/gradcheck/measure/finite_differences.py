@@ -8,6 +8,7 @@ tensor by t along some direction, and let f(t) be the change in that number. The
 but for two errors: curvature, which grows with the step h, and rounding, which shrinks with it.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -53,11 +54,12 @@ class Meter:
         self.size = float(np.hypot.reduce(self.upstream * self.output, initial=0))
         self.noise = ROUNDING * self.size
         self.relative = subject.scope.rtol or (COARSE_RELATIVE if subject.coarse else RELATIVE)
+        self.absolute = ABSOLUTE if subject.atol is None else subject.atol
 
     def excess(self, slope: Slope, claimed: float) -> float:
         """How far a claim is from a slope, in tolerances: over 1 is wrong."""
-        tolerance = self.relative * abs(slope.value) + ABSOLUTE + slope.error
-        return abs(claimed - slope.value) / tolerance
+        tolerance = self.relative * abs(slope.value) + self.absolute + slope.error
+        return abs(claimed - slope.value) / (tolerance or math.ulp(0))
 
     def change(self) -> float:
         """How far u . y has moved. NaN if the forward pass cannot be run as things now are."""

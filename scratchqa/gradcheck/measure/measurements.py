@@ -20,8 +20,8 @@ from scratchqa.utils import nests
 from scratchqa.utils.errors import InputError
 
 ALL_SLOPES_ZERO = (
-    f"Every slope here is zero, or under {verdict.FLOOR:.0e}, so their agreement shows little. Try "
-    "inputs on which the output moves."
+    "Every slope here is zero, or lost in rounding, so their agreement shows little. Try inputs on "
+    "which the output moves."
 )
 
 
@@ -130,6 +130,9 @@ def _compare(
                 )
             subject.coarse = True
             return _compare(measured, subject, gradients, rng)
+    if subject.atol is None and (slope := verdict.tiny_slope(comparisons)):
+        subject.atol = 1e-3 * slope
+        return _compare(measured, subject, gradients, rng)
     measured.comparisons = comparisons
     for comparison in comparisons:
         _add_counts(report, comparison)
@@ -162,7 +165,8 @@ def _compare_at_other_points(measured: Measurements, subject: Subject, rng: Gene
     If every slope was zero at the given point, only the others can decide, so any mismatch fails.
     """
     notes = measured.report.notes
-    all_zero = verdict.largest_slope(measured.comparisons) < verdict.FLOOR
+    largest = verdict.largest_slope(measured.comparisons)
+    all_zero = largest < verdict.FLOOR and not verdict.tiny_slope(measured.comparisons)
     if not (all_zero or subject.scope.other_points):
         return
     moved = other_points.nearby(subject, rng)

@@ -32,10 +32,23 @@ def rounds_to_float32(comparison: Comparison) -> bool:
     return steady and abs(tiny - short) > 0.1 * abs(short) + comparison.meter.noise / 1e-10
 
 
+def tiny_slope(comparisons: list[Comparison]) -> float:
+    """The largest slope, if it is under the floor and yet is no rounding error. Otherwise 0."""
+    largest = largest_slope(comparisons)
+    if not 0 < largest < FLOOR:
+        return 0
+    owner = next(c for c in comparisons if (abs(c.numeric) == largest).any())
+    where = np.flatnonzero(abs(owner.numeric) == largest)[:1]
+    f = partial(owner.meter.rise, owner.tensor, where, np.ones(1))
+    slopes = np.array([abs(f(h) - f(-h)) / (2 * h) for h in (0.73e-3, 0.73e-5, 0.73e-7)])
+    return largest if np.allclose(slopes, largest, rtol=1e-3, atol=0) else 0
+
+
 def inconclusive_findings(comparisons: list[Comparison]) -> Iterator[Finding]:
     """Agreement means nothing if there was nothing to compare, or if anything would agree."""
     if not comparisons:
         yield Finding("inconclusive", "Nothing here has a gradient: no float input, no parameter.")
+        return
     for comparison in comparisons:
         skipped, tried = len(comparison.skipped), comparison.tried.sum()
         if skipped > tried / 2:
@@ -46,6 +59,10 @@ def inconclusive_findings(comparisons: list[Comparison]) -> Iterator[Finding]:
                 "already, look for a step of forward that is in float32.",
                 comparison.name,
             )
+    atol = comparisons[0].meter.subject.scope.atol
+    if atol and FLOOR < largest_slope(comparisons) <= atol:
+        cause = f"Every slope is under atol={atol:g}, so a gradient of zeros would pass. Lower it."
+        yield Finding("inconclusive", cause)
     errors = flattened([comparison.error[comparison.known] for comparison in comparisons])
     if errors.size and errors.min() > 1e-2 * largest_slope(comparisons) + FLOOR:
         yield Finding(
