@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
+from scratchqa import Ragged
 from scratchqa.gradcheck import check_gradients
 from scratchqa.gradcheck.explain.causes import CAUSES
+from scratchqa.layers import BatchNorm, SoftAlignment
 
 RNG = np.random.default_rng(1)
 X, Z, SQUARE = RNG.normal(size=(4, 3)), RNG.normal(size=(4, 3)), RNG.normal(size=(3, 3))
@@ -99,3 +101,45 @@ def test_a_finding_has_the_tensor_the_worst_entry_and_both_values():
 def test_zeros_do_not_pass_for_the_gradient_of_a_softmax():
     report = check_gradients(lambda x: np.exp(log_softmax(x)), X, backward=lambda d, x: 0 * d)
     assert [finding.kind for finding in report.findings] == ["missing"]
+
+
+class DirectOnly(BatchNorm):
+    def backward(self, saved, d_y):
+        return super().backward((saved[0], saved[1], False), d_y)
+
+
+class MixedOnly(SoftAlignment):
+    def backward(self, saved, d_a):
+        d_h, d_other = super().backward(saved, d_a)
+        return d_h, d_other.like(saved[1][0].weights[0].T @ d_a.values)
+
+
+@pytest.mark.parametrize(
+    ("layer", "inputs", "words"),
+    [
+        (DirectOnly(3), [X], "moves 4 outputs, and backward gathers from only 1"),
+        (MixedOnly(), [Ragged(SQUARE, [3]), Ragged(X, [4])], "9 outputs"),
+    ],
+)
+def test_a_forgotten_path_is_called_missing_whichever_edit_restores_it(layer, inputs, words):
+    (finding,) = check_gradients(layer, *inputs).findings
+    assert finding.kind == "path"
+    assert words in finding.cause
+    assert "does not belong" not in finding.cause
+    assert "A number" not in finding.cause
+
+
+@pytest.mark.parametrize(
+    ("f", "backward", "words"),
+    [
+        (lambda x: x - x.mean(axis=0), lambda d, x: d, "A path is missing:"),
+        (lambda x: x - x.mean(axis=0), lambda d, x: d + d.mean(axis=0), "missing or wrong:"),
+        (
+            lambda x: x + 1,
+            lambda d, x: d - d.mean(axis=0),
+            "a term or a factor that does not belong",
+        ),
+    ],
+)
+def test_a_path_through_a_mean_is_told_apart_as_missing_wrong_or_extra(f, backward, words):
+    assert words in check_gradients(f, X, backward=backward).findings[0].cause

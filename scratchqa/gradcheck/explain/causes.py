@@ -21,8 +21,8 @@ CAUSES = {
         float32, a rounded constant, or an epsilon that only one of the passes has.""",
     "factor": """backward gives {} the true gradient. Look for a constant factor: a mean taken for
         a sum, the 2 from a square, a scale that only one of the passes applies.""",
-    "path": """A path is missing: {}. A value that reaches the output in two ways needs the sum of
-        both gradients.""",
+    "path": """A path is {}. A value that reaches the output in several ways needs the sum of
+        their gradients.""",
     "unchanged": """backward hands on the upstream gradient unchanged. Multiply it by the local
         derivative, or by the mask that forward applied.""",
     "mask": """The true gradient is zero at each of them, as they do not reach the output. Apply
@@ -54,7 +54,9 @@ EDITS = {
     "sign": "A sign in the line is wrong.",
     "operator": "The line has a wrong operator.",
     "repeats": "The line keeps one row for a repeated index, where the rows should add up.",
-    "extra": "The line has a term, a factor or a step that does not belong.",
+    "extra": "The line has a term or a factor that does not belong.",
+    "step": "The line changes or replaces a value that was already right.",
+    "flag": "The line has True for False, or the reverse.",
     "order": "Two things in the line are in the wrong order.",
     "swap": "Two values in the line have changed places.",
     "transpose": "A transpose in the line is wrong or missing.",

@@ -99,7 +99,7 @@ def assignment_edits(statement: Statement, names: dict[str, Any]) -> Iterator[Ed
         table, ids = ast.unparse(place.value), ast.unparse(place.slice)
         yield Edit("repeats", node, f"np.add.at({table}, ({ids}), {value})")
     if isinstance(node, ast.AugAssign) or target in names:
-        yield Edit("extra", node, "pass")
+        yield Edit("step", node, "pass")
 
 
 def _repeated_mistakes(statement: Statement, names: dict[str, Any]) -> Iterator[Edit]:
@@ -163,7 +163,7 @@ def _operators(part: ast.expr) -> Iterator[Edit]:
                 swapped[a], swapped[b] = items[b], items[a]
                 yield Edit("order", part, ast.unparse(type(part)(swapped, ast.Load())))
         case ast.Constant(bool() as flag):
-            yield Edit("constant", part, repr(not flag))
+            yield Edit("flag", part, repr(not flag))
         case ast.Constant(int() | float() as number):
             others = {number + 1, number - 1, -number, 2 * number, 3 * number, number / 2, 1}
             yield from (Edit("constant", part, repr(x)) for x in sorted(others - {number}))
@@ -178,7 +178,7 @@ def _operators(part: ast.expr) -> Iterator[Edit]:
             ):
                 yield Edit("index", part, ast.unparse(ast.Slice(*ends)))
         case ast.Subscript(inner, _, ast.Load()):
-            yield Edit("extra", part, ast.unparse(inner))
+            yield Edit("step", part, ast.unparse(inner))
         case ast.Attribute(inner, "T" | "mT"):
             yield Edit("transpose", part, ast.unparse(inner))
 
@@ -208,7 +208,7 @@ def _calls(part: ast.expr) -> Iterator[Edit]:
         yield Edit("direction", part, f"reversed({whole})")
 
     # The call may not belong at all: f(x) becomes x, and so does x.f().
-    kind = "direction" if name == "reversed" else "extra"
+    kind = "direction" if name == "reversed" else "step"
     if arguments:
         yield Edit(kind, part, arguments[0])
     if isinstance(part.func, ast.Attribute | ast.Subscript):

@@ -14,7 +14,7 @@ from scratchqa.gradcheck.explain.source import Statement, statements_run
 from scratchqa.gradcheck.measure.comparison import Comparison
 
 SECONDS = 3.0  # for the whole search
-_UNLIKELY = "constant", "extra", "swap"  # such edits often make up for a mistake elsewhere
+_UNLIKELY = "constant", "flag", "extra", "step", "swap"  # these often make up for another mistake
 
 
 class Blame(NamedTuple):

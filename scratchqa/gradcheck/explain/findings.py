@@ -69,4 +69,6 @@ def _located(finding: Finding, blames: dict[str, Blame]) -> Finding:
     if finding.kind in causes.VAGUE:  # a fix says more than a pattern that fits many mistakes
         count, separator, _ = finding.cause.rpartition("entries measured. ")
         finding = replace(finding, cause=count + separator + causes.EDITS[fix.kind])
+    elif finding.kind == "path":  # the pattern says what is lost, and the fix says how
+        finding = replace(finding, cause=f"{finding.cause} {causes.EDITS[fix.kind]}")
     return replace(finding, mend=fix.text)

@@ -7,7 +7,7 @@ specific to the least, and the first that fits is reported in the words of `caus
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -20,13 +20,13 @@ from scratchqa.utils.nests import arrays, close, mapped, on_host
 Causes: TypeAlias = Iterator[tuple[str, object]]
 """The kind of each cause that fits, and a detail for its explanation."""
 
+_MOST_OUTPUTS = 100  # that are each given a backward pass of their own
+
 
 def diagnose(comparison: Comparison, others: list[Comparison]) -> Finding:
     """The finding for a tensor with wrong entries. `others` has a comparison for every tensor."""
     analytic, numeric = comparison.analytic, comparison.numeric
-    entry = entry_at(
-        np.where(comparison.wrong, abs(analytic - numeric), -1).argmax(), analytic.shape
-    )
+    entry = entry_at(_worst(comparison), analytic.shape)
     kind, detail = next(_causes(comparison, others))
     cause = cause_text(kind, detail)
     if analytic.size > 1:
@@ -34,6 +34,12 @@ def diagnose(comparison: Comparison, others: list[Comparison]) -> Finding:
         cause = f"Wrong at {wrong} of {known} entries measured. {cause}"
     values = float(analytic[entry]), float(numeric[entry])
     return Finding(kind, cause, comparison.name, entry, *values, analytic, numeric)
+
+
+def _worst(comparison: Comparison) -> int:
+    """The flat position at which the two gradients are furthest apart."""
+    gaps = abs(comparison.analytic - comparison.numeric)
+    return int(np.where(comparison.wrong, gaps, -1).argmax())
 
 
 def _causes(comparison: Comparison, others: list[Comparison]) -> Causes:
@@ -47,6 +53,7 @@ def _causes(comparison: Comparison, others: list[Comparison]) -> Causes:
     yield from _diagonal_alone(comparison)
     yield from _last_step_alone(comparison)
     yield from _partly_wrong(comparison)
+    yield from _outputs_ignored(comparison)
     yield "unknown", None
 
 
@@ -151,15 +158,57 @@ def _path_missing(comparison: Comparison) -> Causes:
     if upstream.size == analytic.size > 1:
         upstream = upstream.reshape(analytic.shape)
         if _fits(comparison, analytic + upstream):
-            yield "path", "the direct one, by which forward adds this tensor to the output"
+            yield "path", "missing: the direct one, by which forward adds this tensor to the output"
     missing_part = comparison.numeric - analytic
     for axis in _long_axes(analytic):
         if _is_constant(analytic, axis) and not _is_constant(comparison.numeric, axis):
             yield "broadcast", axis
         if _is_constant(missing_part, axis) and not _is_constant(analytic, axis):
-            yield "path", f"the one through a sum or a mean that all entries on axis {axis} share"
+            moved, gathered = _links(comparison)
+            if gathered <= moved:  # or else backward has a path that forward lacks
+                state = "missing" if gathered < moved else "missing or wrong"
+                shared = f"a sum or a mean that all entries on axis {axis} share"
+                yield "path", f"{state}: the one through {shared}"
     if upstream.size > 1 and close(upstream, analytic):
         yield "unchanged", None
+
+
+def _outputs_ignored(comparison: Comparison) -> Causes:
+    moved, gathered = _links(comparison)
+    if gathered < moved:
+        counts = f"moves {len(moved)} outputs, and backward gathers from only {len(gathered)}"
+        yield "path", f"missing: this entry {counts}"
+
+
+def _links(comparison: Comparison) -> tuple[set[int], set[int]]:
+    """The outputs that the worst entry moves, and those that send it a gradient in backward.
+
+    Each output takes a backward pass of its own. Of too many, both sets are empty.
+    """
+    meter, position = comparison.meter, _worst(comparison)
+    subject, size = meter.subject, meter.output.size
+    if not 1 < size <= _MOST_OUTPUTS:
+        return set(), set()
+    nudged = on_host(comparison.tensor)
+    nudged.flat[position] += 1e-3 * max(abs(nudged.flat[position]), 1e-3)
+    with suppress(Exception):  # an experiment that fails shows nothing
+        with subject.holding({comparison.name: nudged}):
+            moves = subject.output() - meter.output
+        units = (_shaped_like(subject.upstream, unit) for unit in np.eye(size))
+        shares = np.array([subject.gradients(u)[comparison.name].flat[position] for u in units])
+        return _not_zero(moves), _not_zero(shares)
+    return set(), set()
+
+
+def _shaped_like(nest: Any, vector: Floats) -> Any:
+    """The nest, with its arrays filled in turn from the vector."""
+    ends = np.cumsum([x.size for _, x in arrays(nest)])
+    parts = iter(np.split(vector, ends))
+    return mapped(lambda x: 0 * x + array_module(x).asarray(next(parts).reshape(x.shape)), nest)
+
+
+def _not_zero(x: Floats) -> set[int]:
+    return set(np.flatnonzero(abs(x) > 1e-8 * abs(x).max()).tolist())
 
 
 def _regulariser_forgotten(comparison: Comparison) -> Causes:
