@@ -40,7 +40,7 @@ def test_texts_with_no_context_have_no_overlap_baseline(trained):
     assert list(evaluate(trained, data).metrics) == ["model", "always yes", "always no"]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("model", SMALL)
 def test_every_model_trains_evaluates_and_predicts_on_a_table_of_texts(model, tmp_path):
     rows = [f"win prize {n} now,spam\nsee you at {n},ham\n" for n in range(20)]

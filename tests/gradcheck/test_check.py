@@ -1,6 +1,8 @@
 """What can be checked, and what a check leaves behind."""
 
 import pickle
+import warnings
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -187,3 +189,23 @@ def test_a_wrong_option_is_an_input_error(rng, batch, options, words):
 def test_a_bare_function_or_a_class_is_an_input_error(first, words):
     with pytest.raises(InputError, match=words):
         check_gradients(first, 1.0)
+
+
+def matmul_as_on_an_m4(a, b):
+    """The right product, with the three warnings that NumPy gives on Apple's M4."""
+    for flag in ("divide by zero", "overflow", "invalid value"):
+        warnings.warn(f"{flag} encountered in matmul", RuntimeWarning, stacklevel=2)
+    return a @ b
+
+
+@pytest.mark.filterwarnings("error")
+def test_spurious_warnings_of_matmul_fail_no_check(rng):
+    x, w = rng.normal(size=(2, 3, 3))
+    f = partial(matmul_as_on_an_m4, w)
+    assert_gradients(f, x, backward=lambda d, x: matmul_as_on_an_m4(w.T, d))
+
+
+def test_the_suite_ignores_spurious_warnings_of_matmul_and_no_others():
+    matmul_as_on_an_m4(np.eye(2), np.eye(2))
+    with pytest.raises(RuntimeWarning, match="overflow encountered in exp"):
+        np.exp(1000)

@@ -35,7 +35,7 @@ class Scaled(Layer):
         return d_scaled * self.scale.value, None
 
 
-@pytest.mark.filterwarnings("error")  # both pass their gradient checks
+@pytest.mark.filterwarnings("error::UserWarning")  # both pass their gradient checks
 def test_the_example_learns_three_classes_with_its_own_loss(tmp_path):
     settings = {"hidden": 16, "batch_size": 2, "learning_rate": 0.01, "epochs": 4}
     loss = SmoothedCrossEntropy(0.6)

@@ -57,7 +57,7 @@ def test_a_wrong_gradient_is_warned_of_with_the_checkers_finding_and_a_right_one
 
     with pytest.warns(UserWarning, match=r"(?s)Your Tanh fails its gradient check.*sign"):
         train_small(layers=[Tanh])
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings(action="error", category=UserWarning):
         train_small(layers=[mine("Tanh")])
 
 

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 
@@ -22,11 +23,18 @@ class DiscardedOutput(io.TextIOBase):
 
 @contextmanager
 def isolated(quiet: bool = True) -> Iterator[DiscardedOutput]:
-    """Inside, nothing is printed and NaN is no warning. Afterwards, global generators are reset."""
+    """Inside, nothing is printed or warns of NaN. Afterwards, global generators are reset.
+
+    The checker looks for NaN itself. On Apple's M4, NumPy also warns of sound matrix products.
+    """
     generators = external_generators([])
     output = DiscardedOutput()
     try:
-        with np.errstate(all="ignore"), redirect_stdout(output if quiet else sys.stdout):
+        with (
+            np.errstate(all="ignore"),
+            warnings.catch_warnings(action="ignore", category=RuntimeWarning),
+            redirect_stdout(output if quiet else sys.stdout),
+        ):
             yield output
     finally:
         for generator in generators:
