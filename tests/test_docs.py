@@ -38,6 +38,12 @@ def test_the_checkers_page_shows_what_the_command_prints(cli, tmp_path, monkeypa
     assert cli(*command.split()[2:])[1].replace(f"{tmp_path}{os.sep}", "") == shown
 
 
+def test_the_checkers_page_opens_with_a_test_that_passes():
+    names = {}
+    exec(blocks("docs/checker.md", "python")[0], names)
+    names["test_softplus"]()
+
+
 def test_the_readmes_commands_run(cli, tmp_path, monkeypatch):
     """The sample stands in for WikiQA. The lines that run other programs are `.ci/run`'s to try."""
     monkeypatch.chdir(tmp_path)
