@@ -143,3 +143,13 @@ def test_a_forgotten_path_is_called_missing_whichever_edit_restores_it(layer, in
 )
 def test_a_path_through_a_mean_is_told_apart_as_missing_wrong_or_extra(f, backward, words):
     assert words in check_gradients(f, X, backward=backward).findings[0].cause
+
+
+def test_a_transpose_that_loses_paths_is_called_a_transpose():
+    def backward(d_y, k):
+        d_scores = (d_y @ lower.T) * np.cos(SQUARE @ k.T)
+        return d_scores @ SQUARE
+
+    lower = np.tri(3) + SQUARE
+    report = check_gradients(lambda k: np.sin(SQUARE @ k.T) @ lower, X[:3], backward=backward)
+    assert "A transpose" in report.findings[0].cause

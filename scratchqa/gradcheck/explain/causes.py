@@ -4,7 +4,8 @@ CAUSES = {
     "missing": """The gradient is all zeros, yet the output depends on this tensor: backward never
         computes it, or never adds it to .grad.""",
     "unused": """The output does not depend on this tensor here, so its gradient must be zero.
-        Either forward forgets to use it, or backward lacks a mask or a term that cancels.""",
+        Either forward forgets to use it or rounds it away, or backward lacks a mask or a term that
+        cancels.""",
     "upstream": """The result {} the upstream gradient. By the chain rule, every term is a local
         derivative times the gradient that backward receives.""",
     "sign": """The sign is flipped. Look for a lost minus, or a subtraction turned round.""",
@@ -47,6 +48,9 @@ CAUSES = {
 
 VAGUE = {"unknown", "entry", "rows", "dropped", "time"}
 """Patterns that many mistakes share. If an edit fixes the line, its kind is the better cause."""
+
+REROUTING = {"transpose", "axis", "comparison", "derivative", "order", "swap"}
+"""Edits whose mistakes send a gradient elsewhere, so that a path only seems to be forgotten."""
 
 EDITS = {
     "overwrites": "The line overwrites a gradient that it should add to, with += and not =.",

@@ -66,7 +66,8 @@ def _located(finding: Finding, blames: dict[str, Blame]) -> Finding:
     finding = replace(finding, file=statement.source.file, line=statement.node.lineno)
     if fix is None:
         return finding
-    if finding.kind in causes.VAGUE:  # a fix says more than a pattern that fits many mistakes
+    is_rerouted = finding.kind == "path" and fix.kind in causes.REROUTING
+    if finding.kind in causes.VAGUE or is_rerouted:  # then the fix says more than the pattern
         count, separator, _ = finding.cause.rpartition("entries measured. ")
         finding = replace(finding, cause=count + separator + causes.EDITS[fix.kind])
     elif finding.kind == "path":  # the pattern says what is lost, and the fix says how

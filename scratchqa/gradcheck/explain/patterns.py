@@ -14,6 +14,7 @@ import numpy as np
 from scratchqa.backend import array_module
 from scratchqa.gradcheck.explain.causes import cause_text
 from scratchqa.gradcheck.measure.comparison import Comparison
+from scratchqa.gradcheck.measure.finite_differences import STEP
 from scratchqa.gradcheck.report import Finding, Floats, entry_at
 from scratchqa.utils.nests import arrays, close, mapped, on_host
 
@@ -180,7 +181,7 @@ def _outputs_ignored(comparison: Comparison) -> Causes:
         yield "path", f"missing: this entry {counts}"
 
 
-def _links(comparison: Comparison) -> tuple[set[int], set[int]]:
+def _links(comparison: Comparison) -> tuple[set[np.intp], set[np.intp]]:
     """The outputs that the worst entry moves, and those that send it a gradient in backward.
 
     Each output takes a backward pass of its own. Of too many, both sets are empty.
@@ -190,13 +191,14 @@ def _links(comparison: Comparison) -> tuple[set[int], set[int]]:
     if not 1 < size <= _MOST_OUTPUTS:
         return set(), set()
     nudged = on_host(comparison.tensor)
-    nudged.flat[position] += 1e-3 * max(abs(nudged.flat[position]), 1e-3)
+    nudged.flat[position] += STEP * max(abs(nudged.flat[position]), 1)
     with suppress(Exception):  # an experiment that fails shows nothing
         with subject.holding({comparison.name: nudged}):
-            moves = subject.output() - meter.output
+            moves = abs(meter.upstream * (subject.output() - meter.output))
         units = (_shaped_like(subject.upstream, unit) for unit in np.eye(size))
         shares = np.array([subject.gradients(u)[comparison.name].flat[position] for u in units])
-        return _not_zero(moves), _not_zero(shares)
+        moved, gathered = moves > 1e-8 * moves.max(), meter.upstream * shares != 0
+        return set(np.flatnonzero(moved)), set(np.flatnonzero(gathered))
     return set(), set()
 
 
@@ -205,10 +207,6 @@ def _shaped_like(nest: Any, vector: Floats) -> Any:
     ends = np.cumsum([x.size for _, x in arrays(nest)])
     parts = iter(np.split(vector, ends))
     return mapped(lambda x: 0 * x + array_module(x).asarray(next(parts).reshape(x.shape)), nest)
-
-
-def _not_zero(x: Floats) -> set[int]:
-    return set(np.flatnonzero(abs(x) > 1e-8 * abs(x).max()).tolist())
 
 
 def _regulariser_forgotten(comparison: Comparison) -> Causes:
