@@ -11,6 +11,7 @@ import pytest
 from scipy import sparse
 
 from scratchqa import InputError, Layer, Parameter, assert_gradients, check_gradients
+from scratchqa.layers import Linear
 
 RNG = np.random.default_rng(3)
 X, GAIN = RNG.normal(size=(2, 2, 2))
@@ -113,6 +114,11 @@ def test_other_kinds_of_array_pass_if_right_and_fail_if_wrong(form):
     right, wrong = form(1), form(2)
     assert (right.ok, right.notes) == (True, []), right
     assert [finding.kind for finding in wrong.findings] == ["factor"], wrong
+
+
+@pytest.mark.filterwarnings("ignore:the matrix subclass")
+def test_a_layer_may_be_given_a_matrix(rng):
+    assert_gradients(Linear(2, 3, rng), X.view(np.matrix))
 
 
 def test_a_module_is_checked_in_float64_and_is_left_as_it_was(torch):

@@ -62,7 +62,8 @@ def check_digits(dtype: Any, source: str) -> None:
     if dtype.itemsize < 4:
         raise Broken(
             "inconclusive",
-            f"{source} gives {dtype}, which has too few digits to be checked. {FLOAT32_REMEDY}",
+            f"{source} gives {dtype}, which has too few digits to be checked. The checker passes "
+            "float64 in, so take the dtype from the input, and drop any cast to a fixed one.",
         )
 
 

@@ -84,7 +84,7 @@ class Subject:
             if not nests.is_float(y):
                 return None
             d_y = array_module(y).asarray(d_y if wanted else 0 * d_y)
-            return d_y.view(np.matrix) if isinstance(y, np.matrix) else d_y
+            return d_y.view(np.matrix) if self.is_adapted and isinstance(y, np.matrix) else d_y
 
         y, term = self.first_output, self.scope.term
         if term is None:
