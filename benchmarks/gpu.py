@@ -48,7 +48,8 @@ def transformer(sample: bool) -> list[list[str]]:
     rows = []
     for name in ["sample"] if sample else ["wikiqa", "squad"]:
         examples = transformer_step.pairs_of(name)
-        trained = transformer_step.untrained(examples, **({"pretrained": "none"} if sample else {}))
+        settings = {"pretrained": "none", "epochs": 1} if sample else {}
+        trained = transformer_step.untrained(examples, **settings)
         chosen = np.random.default_rng(0).choice(len(examples), STEPS * BATCH)
         data = trained.model.prepare([examples[n] for n in chosen])
         batches = np.split(np.arange(len(chosen)), STEPS)

@@ -50,6 +50,8 @@ def report(name: str, study: Study) -> None:
         "from random weights": [study.run(study.from_random)],
         published.first.model: published.runs(),
     }
+    if name == "sick":  # the checkpoint has no head for three classes
+        del rows["not fine-tuned"]
     scoreboard(f"transformer-{name}", rows)
 
 

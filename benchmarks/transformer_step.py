@@ -131,7 +131,7 @@ def measure(name: str) -> list[str]:
 
 def prediction_memory(examples: list[Example], blocks: int) -> str:
     """The peak of all arrays that are made to score the passages, beside the weights."""
-    model = untrained(examples, pretrained="none", blocks=blocks).model
+    model = untrained(examples, pretrained="none", epochs=1, blocks=blocks).model
     data = sorted_runs(model, examples)
     tracemalloc.start()
     model.scores(data)

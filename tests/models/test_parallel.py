@@ -148,9 +148,10 @@ def test_prediction_keeps_nothing_for_backward(rng):
 
 def test_the_arrays_of_a_prediction_do_not_grow_with_the_number_of_blocks():
     def peak(blocks):
-        sizes = SMALL["transformer"] | {"blocks": blocks, "hidden": 256, "epochs": 0}
-        model = scratchqa.train("transformer", "sample", settings=sizes).model
-        data = model.prepare(scratchqa.load_data("sample").examples[:8])
+        sizes = SMALL["transformer"] | {"blocks": blocks, "hidden": 256, "epochs": 1}
+        few = scratchqa.Dataset("few", scratchqa.load_data("sample").examples[:8])
+        model = scratchqa.train("transformer", few, dev=few, settings=sizes).model
+        data = model.prepare(few.examples)
         tracemalloc.start()
         model.scores(data)
         _, most = tracemalloc.get_traced_memory()

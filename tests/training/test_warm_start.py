@@ -50,7 +50,9 @@ def test_what_would_not_fit_the_saved_weights_is_refused(tmp_path):
 
 def test_the_command_trains_on_and_is_resumed_only_from_the_same_start(cli, tmp_path):
     for seed in (0, 1):
-        train_small("transformer", out=tmp_path / str(seed), seed=seed, epochs=0)
+        scratchqa.export(train_small("transformer", seed=seed), tmp_path / "hf", overwrite=True)
+        as_it_came = {"pretrained": tmp_path / "hf", "epochs": 0}
+        scratchqa.train("transformer", "sample", out=tmp_path / str(seed), settings=as_it_came)
     command = "train", "transformer", "--data", "sample", "--out", tmp_path / "next", "--from"
     assert cli(*command, tmp_path / "0")[0] == 0
     assert scratchqa.load(tmp_path / "next").history[0].loss is not None  # epochs=0 is not kept
