@@ -3,7 +3,7 @@
 import hashlib
 import os
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -25,19 +25,36 @@ def draft_of(path: Path) -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A new file to write to, which takes the place of `path` once this block has ended well."""
-    path = path.resolve() if path.is_symlink() else path
-    draft = draft_of(path)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing_together([path]) as (draft,):
         yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
+
+
+@contextmanager
+def replacing_together(paths: Sequence[Path]) -> Iterator[list[Path]]:
+    """The same for files of one folder. The last is there only while all are old, or all are new.
+
+    So a reader that cannot do without the last never gets a mixture, even after a kill.
+    """
+    paths = [path.resolve() if path.is_symlink() else path for path in paths]
+    drafts = [draft_of(path) for path in paths]
+    try:
+        for path in paths:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        yield drafts
+        for draft in drafts:
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+        if len(paths) > 1:
+            paths[-1].unlink(missing_ok=True)
+        for draft, path in zip(drafts, paths):
+            draft.replace(path)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+        place = paths[-1].parent if len(paths) > 1 else paths[0]
+        raise InputError(f"Cannot write {place}: {error.strerror or error}.") from error
     finally:
-        with suppress(OSError):
-            draft.unlink()
+        for draft in drafts:
+            with suppress(OSError):
+                draft.unlink()
 
 
 def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
