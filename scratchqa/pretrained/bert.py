@@ -11,12 +11,30 @@ SIZES = {
     "epsilon": "layer_norm_eps",
 }
 
+DEFAULT_SIZES = {  # those of BERT-base, which hold where a config.json is silent
+    "blocks": 12,
+    "width": 768,
+    "heads": 12,
+    "hidden": 3072,
+    "positions": 512,
+    "epsilon": 1e-12,
+}
+
 # What else a config.json must say, if it says anything, for its network to be ours.
 ARCHITECTURE = {
     "model_type": "bert",
     "hidden_act": "gelu",
     "position_embedding_type": "absolute",
     "is_decoder": False,
+}
+
+# What it must not ask for.
+UNSUPPORTED = {
+    "add_cross_attention": "attention to a second sequence",
+    "is_causal": "attention to earlier tokens only",
+    "pruned_heads": "fewer heads in some blocks",
+    "quantization_config": "quantized weights",
+    "auto_map": "code of its own",
 }
 
 _PARTS = {  # each replaces a part of a path, in this order

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
-from scratchqa.text.word_pieces import SPECIAL, bert, tokenizer_from
+from scratchqa.text.word_pieces import SPECIAL, added_token, bert, tokenizer_from
 
 
 class Encoding(NamedTuple):
@@ -17,12 +17,19 @@ class PairTokenizer:
     """A tokenizer of the `tokenizers` library, from the text of its tokenizer.json.
 
     A pair of more than `limit` tokens loses the end of its longer text first.
+
+    Two choices have no place in that format, and may stand beside it under "options": to cut the
+    start of a text, with "truncation_side": "left", and to use one segment, with "segments": false.
     """
 
     def __init__(self, description: str, limit: int) -> None:
         self.description, self._limit = description, limit
         parts = json.loads(description)
-        cut = {"max_length": limit, "strategy": "LongestFirst", "direction": "Right", "stride": 0}
+        options = parts.pop("options", {})
+        self.truncation_side: str = options.get("truncation_side", "right")
+        self.has_segments: bool = options.get("segments", True)
+        side = self.truncation_side.title()
+        cut = {"max_length": limit, "strategy": "LongestFirst", "direction": side, "stride": 0}
         self._tokenizer = tokenizer_from(parts | {"padding": None, "truncation": cut})
         self._unknown = parts["model"].get("unk_token")
         self.separators = self.encode("", "").ids  # [CLS], [SEP] and [SEP]
@@ -31,8 +38,10 @@ class PairTokenizer:
     def of_words(cls, words: Iterable[str], limit: int) -> Self:
         """For a model with no checkpoint: BERT's rules, with these words as the only tokens."""
         parts = [part for word in words for part in re.split(r"([.,'])", word) if part]
-        ids = {token: n for n, token in enumerate(dict.fromkeys([*SPECIAL, *parts]))}
-        return cls(json.dumps(bert(ids, {"strip_accents": False})), limit)
+        ids = {token: n for n, token in enumerate(dict.fromkeys([*SPECIAL.values(), *parts]))}
+        special = [{"id": ids[token], **added_token(token)} for token in SPECIAL.values()]
+        description = bert(ids, {"strip_accents": False}) | {"added_tokens": special}
+        return cls(json.dumps(description), limit)
 
     def __len__(self) -> int:
         """How many rows the table of token vectors needs."""
@@ -49,7 +58,7 @@ class PairTokenizer:
 
     def encode(self, first: str, second: str) -> Encoding:
         (both,) = self._tokenizer.encode_batch([(first, second)])
-        return Encoding(both.ids, both.type_ids)
+        return Encoding(both.ids, both.type_ids if self.has_segments else [0] * len(both.ids))
 
     def cuts(self, first: str, second: str) -> bool:
         return len(self.separators + self._ids(first) + self._ids(second)) > self._limit

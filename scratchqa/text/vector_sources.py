@@ -15,7 +15,7 @@ from scratchqa.text.vectors import (
 )
 from scratchqa.utils.downloads import fetch
 from scratchqa.utils.errors import InputError, unknown_name
-from scratchqa.utils.hub import HUB_FOLDER, hub_file, read_tensors
+from scratchqa.utils.hub import HubFiles
 
 _MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _TOKEN_TABLE = "embeddings.word_embeddings.weight"  # after a prefix such as "bert.", or none
@@ -38,7 +38,7 @@ def load_vectors(source: str | Path) -> WordVectors:
         case "random":
             return RandomVectors()
         case str() if source == "minilm" or source.startswith("hf:"):
-            return _from_hub(_hub_model(source))
+            return _from_hub(_hub_files(source))
         case _ if Path(source).exists() or Path(source).parent.is_file():
             return _from_file(Path(source))
         case _:
@@ -52,9 +52,9 @@ def vector_files(source: str) -> dict[str, Path]:
         return {_GLOVE: fetch(_GLOVE, _GLOVE_URL, _GLOVE_CHECKSUM)}
     if source != "minilm" and not source.startswith("hf:"):
         raise unknown_name("source of vectors", source, ["minilm", "glove", "hf:NAME"])
-    model = _hub_model(source)
-    names = "vocab.txt", "model.safetensors"
-    return {f"{HUB_FOLDER}/{model}/{name}": _hub_file(model, name) for name in names}
+    files = _hub_files(source)
+    paths = {"vocab.txt": files.need("vocab.txt", _NEEDS_WORD_PIECES), **files.weights()}
+    return {files.place(name): path for name, path in paths.items()}
 
 
 def _from_file(path: Path) -> WordVectors:
@@ -64,19 +64,21 @@ def _from_file(path: Path) -> WordVectors:
     return WholeWordVectors(words, table)
 
 
-def _hub_model(source: str) -> str:
-    """The name of the model behind "minilm" or "hf:NAME"."""
-    return _MINILM if source == "minilm" else source.removeprefix("hf:")
+def _hub_files(source: str) -> HubFiles:
+    """The files of the model behind "minilm" or "hf:NAME"."""
+    model = _MINILM if source == "minilm" else source.removeprefix("hf:")
+    return HubFiles(model, "or use --vectors random")
 
 
-def _from_hub(model: str) -> WordVectors:
+def _from_hub(files: HubFiles) -> WordVectors:
     """The token table of a model on the Hugging Face hub. The rest of the model is not used."""
-    vocabulary = _hub_file(model, "vocab.txt").read_text(encoding="utf-8")
+    vocabulary = files.need("vocab.txt", _NEEDS_WORD_PIECES).read_text(encoding="utf-8")
     tokens = vocabulary.removesuffix("\n").split("\n")  # splitlines() would cut tokens at U+2028
-    table = _token_table(_hub_file(model, "model.safetensors"))
+    table = _token_table(files)
     if len(table) < len(tokens):
         raise InputError(
-            f"{model} has {len(tokens)} tokens but {len(table)} vectors. {_NEEDS_WORD_PIECES}"
+            f"{files.source} has {len(tokens)} tokens but {len(table)} vectors. "
+            f"{_NEEDS_WORD_PIECES}"
         )
     table = table[: len(tokens)]  # some models pad their table to a round size
     # The rows share a large common part, which would make every two words look alike to a cosine.
@@ -86,16 +88,9 @@ def _from_hub(model: str) -> WordVectors:
     return WordPieceVectors(tokens, table, strip_accents="é" not in vocabulary)
 
 
-def _hub_file(model: str, name: str) -> Path:
-    path = hub_file(model, name, "or use --vectors random")
-    if path is None:
-        raise InputError(f"{model} has no {name}. {_NEEDS_WORD_PIECES}")
-    return path
-
-
-def _token_table(weights: Path) -> Table:
+def _token_table(files: HubFiles) -> Table:
     """Read the one tensor that we need, and leave the others on disk."""
-    tables = list(read_tensors(weights, _TOKEN_TABLE).values())
+    tables = list(files.tensors(ending=_TOKEN_TABLE).values())
     if not tables:
-        raise InputError(f"{weights} has no tensor named {_TOKEN_TABLE}. {_NEEDS_WORD_PIECES}")
+        raise InputError(f"{files.source} has no tensor named {_TOKEN_TABLE}. {_NEEDS_WORD_PIECES}")
     return np.asarray(tables[0])

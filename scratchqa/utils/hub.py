@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-import numpy as np
-
-from scratchqa.backend import Array
 from scratchqa.utils.downloads import data_folder
 from scratchqa.utils.errors import InputError
+from scratchqa.utils.model_files import ModelFiles
 
 HUB_FOLDER = "vectors"  # inside SCRATCHQA_DATA
 
@@ -16,46 +14,91 @@ _PINNED = {  # our defaults, which must not change under the figures in the docs
 }
 
 
-def hub_file(model: str, name: str, otherwise: str) -> Path | None:
-    """A file of the model "NAME" or "NAME@REVISION", or None if the model has no such file.
+class HubFiles(ModelFiles):
+    """Those of the model "NAME" or "NAME@REVISION". A file is downloaded once, into the cache.
 
-    Once it is in the cache, the network is not asked again. `otherwise` ends the advice for
-    someone who cannot download it.
+    After a download has failed, only the cache is read, and the failure is reported if a file that
+    is needed is not there. `otherwise` ends the advice for someone who cannot download it.
     """
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
-    if (folder := data_folder()) and (path := folder / HUB_FOLDER / model / name).is_file():
-        return path
-    repository, _, revision = model.partition("@")
-    revision = revision or _PINNED.get(repository, "main")
-    try:
-        if (cached := try_to_load_from_cache(repository, name, revision=revision)) is not None:
-            return Path(cached) if isinstance(cached, str) else None
-        return Path(hf_hub_download(repository, name, revision=revision))
-    except Exception as error:  # the hub lets through those of whichever HTTP library it uses
-        unknown = errors.RepositoryNotFoundError, errors.RevisionNotFoundError
-        if isinstance(error, (*unknown, errors.HFValidationError)) and repository not in _PINNED:
-            raise InputError(
-                f"huggingface.co has no public model named {model!r}, or refuses access to it."
-            ) from error
-        unreached = isinstance(error, errors.LocalEntryNotFoundError)
-        if isinstance(error, errors.EntryNotFoundError) and not unreached:
+    def __init__(self, model: str, otherwise: str) -> None:
+        super().__init__(f"hf:{model}")
+        self._model, self._otherwise = model, otherwise
+        self._repository, _, revision = model.partition("@")
+        self._revision = revision or _PINNED.get(self._repository, "main")
+        self._commit = ""  # of the first file, so that no two files are of different versions
+        self._failure: Exception | None = None
+
+    def find(self, name: str) -> Path | None:
+        if (folder := data_folder()) and (copy := folder / self.place(name)).is_file():
+            return copy
+        try:
+            path = self._fetch(name, self._commit or self._revision)
+        except Exception as error:  # the hub lets through those of whichever HTTP library it uses
+            if not _is_no_such_file(error):
+                self._failure = error
+                self.unreached.add(name)
             return None
-        raise InputError(
-            f"Cannot download {name} of {model} from huggingface.co ({type(error).__name__}). "
-            "Check the name and the network, and try again. Offline, save it as "
-            f"{Path('$SCRATCHQA_DATA', HUB_FOLDER, model, name)}, {otherwise}."
-        ) from error
+        if path and not self._commit:
+            self._commit = path.parent.name  # the cache has a folder for each commit
+        return path
+
+    def place(self, name: str) -> str:
+        """Where in SCRATCHQA_DATA a copy of the file is looked for."""
+        return f"{HUB_FOLDER}/{self._model}/{name}"
+
+    def missing(self, name: str, advice: str = "") -> InputError:
+        if self._failure and name in self.unreached:
+            return InputError(self._explanation(name, self._failure))
+        return super().missing(name, advice)
+
+    def _fetch(self, name: str, revision: str) -> Path | None:
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        cached = try_to_load_from_cache(self._repository, name, revision=revision)
+        if cached is not None:  # the cache also records which files a model lacks
+            return Path(cached) if isinstance(cached, str) else None
+        if self._failure:
+            raise self._failure
+        return Path(hf_hub_download(self._repository, name, revision=revision))
+
+    def _explanation(self, name: str, error: Exception) -> str:
+        from huggingface_hub import errors
+
+        if isinstance(error, errors.GatedRepoError):
+            return (
+                f"{self.source} is a gated model. Ask for access at "
+                f"https://huggingface.co/{self._repository}, and set HF_TOKEN to your token."
+            )
+        if isinstance(error, errors.RevisionNotFoundError):
+            return f"hf:{self._repository} has no revision {self._revision!r}."
+        unknown = isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError)
+        if unknown and self._repository not in _PINNED:  # those exist, whatever a proxy answers
+            return (
+                f"huggingface.co has no public model named {self._repository!r}. Check the name. "
+                "For a private model, set HF_TOKEN to your token."
+            )
+        if status := _status(error):
+            cause = f"the server answered with status {status}"
+        elif isinstance(error, errors.LocalEntryNotFoundError):
+            cause = "there is no network, or HF_HUB_OFFLINE is set"
+        else:
+            cause = f"it was cut short ({getattr(error, 'strerror', None) or type(error).__name__})"
+        return (
+            f"Cannot download {name} of {self._model} from huggingface.co: {cause}. Try again, or "
+            f"save it as {Path('$SCRATCHQA_DATA', self.place(name))}, {self._otherwise}."
+        )
 
 
-def read_tensors(path: Path, ending: str = "") -> dict[str, Array]:
-    """The tensors of a safetensors file whose names end so, in float32."""
-    import ml_dtypes  # noqa: F401  (importing it gives NumPy the type bfloat16)
-    from safetensors import SafetensorError, safe_open
+def _is_no_such_file(error: Exception) -> bool:
+    from huggingface_hub import errors
 
-    try:
-        with safe_open(path, framework="numpy") as file:
-            names = [name for name in file.keys() if name.endswith(ending)]  # noqa: SIM118
-            return {n: np.require(file.get_tensor(n), np.float32, ["WRITEABLE"]) for n in names}
-    except SafetensorError as error:
-        raise InputError(f"{path} is damaged ({error}). Delete it, and fetch it again.") from error
+    if isinstance(error, errors.LocalEntryNotFoundError):
+        return _status(error) == 404  # a mirror may not say what it is that it has not found
+    return isinstance(error, errors.EntryNotFoundError)
+
+
+def _status(error: Exception) -> int | None:
+    """The HTTP status behind an error, if a server answered."""
+    responses = (getattr(e, "response", None) for e in (error, error.__cause__))
+    return next((response.status_code for response in responses if response is not None), None)

@@ -1,6 +1,5 @@
-"""Checkpoints in and out, on tiny ones that `transformers` itself has saved."""
+"""The config and the weights of checkpoints, on tiny ones that `transformers` itself has saved."""
 
-import json
 import shutil
 
 import numpy as np
@@ -12,76 +11,54 @@ from scratchqa import InputError
 from tests.models.transformer.oracle import (
     EXAMPLES,
     assert_same_gradients,
-    library,
     our_scores,
-    their_logits,
     theirs,
     untrained,
 )
+from tests.pretrained.tiny import assert_scores_as_in_transformers, edit_config, edit_options
 from tests.small import train_small
-
-LETTERS = "abcdefghijklmnopqrstuvwxyzAEHIJUWéï0123456789"
-TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "wrote", "tall", *".,?'", *LETTERS]
-TOKENS += [f"##{letter}" for letter in LETTERS]
-
-
-@pytest.fixture
-def make(torch, tmp_path):
-    def make_checkpoint(kind="BertForSequenceClassification", labels=1, lower=True, dtype=None):
-        folder = tmp_path / "checkpoint"
-        sizes = {"hidden_size": 8, "num_attention_heads": 2, "intermediate_size": 12}
-        sizes |= {"num_hidden_layers": 2, "max_position_embeddings": 40, "num_labels": labels}
-        torch.manual_seed(0)
-        model = getattr(library(), kind)(library().BertConfig(vocab_size=len(TOKENS), **sizes))
-        for parameter in model.parameters():  # ones and zeros would hide a swap
-            parameter.data += 0.3 * torch.randn_like(parameter)
-        model.to(dtype).save_pretrained(folder)
-        (folder / "vocab.txt").write_text("\n".join(TOKENS) + "\n", "utf-8")
-        (folder / "tokenizer_config.json").write_text(json.dumps({"do_lower_case": lower}))
-        return folder
-
-    return make_checkpoint
-
-
-def edit_config(folder, **changes):
-    config = json.loads((folder / "config.json").read_text())
-    (folder / "config.json").write_text(json.dumps(config | changes))
 
 
 def edit_tensors(folder, change):
     save_file(change(load_file(folder / "model.safetensors")), folder / "model.safetensors")
 
 
-@pytest.mark.parametrize("lower", [True, False])
-@pytest.mark.parametrize("whole_tokenizer", [True, False])
-def test_scores_equal_those_of_transformers_also_where_text_is_cut(make, lower, whole_tokenizer):
-    folder = make(lower=lower)
-    if whole_tokenizer:
-        library().AutoTokenizer.from_pretrained(folder).save_pretrained(folder)
-        (folder / "vocab.txt").unlink()
-    np.testing.assert_allclose(our_scores(untrained(folder)), their_logits(folder)[:, 0], atol=1e-5)
+@pytest.mark.parametrize(
+    "config",
+    [{}, {"layer_norm_eps": 0.1}, {"hidden_act": "gelu_python"}, {"type_vocab_size": 3}],
+    ids=str,
+)
+def test_scores_equal_those_of_transformers_also_where_text_is_cut(make, config):
+    assert_scores_as_in_transformers(make(**config))
+
+
+def test_a_size_that_the_config_leaves_out_is_that_of_bert_base(make):
+    folder = make(max_position_embeddings=512)
+    edit_config(folder, drop=["max_position_embeddings", "layer_norm_eps"])
+    assert_scores_as_in_transformers(folder)
+
+
+def test_a_checkpoint_may_have_one_segment(make):
+    edit_options(folder := make(type_vocab_size=1), tokenizer_class="DistilBertTokenizer")
+    assert_scores_as_in_transformers(folder)
+
+
+def test_shards_are_read_and_one_that_is_missing_is_named(make):
+    assert_scores_as_in_transformers(folder := make(shard="4KB"))
+    (shard,) = folder.glob("model-00002-*")
+    shard.unlink()
+    with pytest.raises(InputError, match=f"has no {shard.name}. It is a shard"):
+        untrained(folder)
+
+
+def test_the_config_may_name_the_file_of_weights(make):
+    (folder := make()).joinpath("model.safetensors").rename(folder / "best.safetensors")
+    edit_config(folder, transformers_weights="best.safetensors")
+    assert_scores_as_in_transformers(folder)
 
 
 def test_every_gradient_is_autograds(make, torch):
     assert_same_gradients(make(), torch)
-
-
-def test_a_head_of_two_classes_gives_the_log_odds_of_the_second(make):
-    no, yes = their_logits(folder := make(labels=2)).T
-    np.testing.assert_allclose(our_scores(untrained(folder)), yes - no, atol=1e-5)
-
-
-@pytest.mark.parametrize(
-    ("kind", "labels", "fresh"),
-    [
-        ("BertModel", 1, "The head"),
-        ("BertForSequenceClassification", 3, "The head"),
-        ("BertForTokenClassification", 2, "The pooler and the head"),
-    ],
-)
-def test_a_part_that_the_checkpoint_lacks_is_named(make, kind, labels, fresh):
-    with pytest.warns(UserWarning, match=f"{fresh} will start from random weights"):
-        untrained(make(kind, labels))
 
 
 def test_older_names_and_bfloat16_are_read(make, torch):
@@ -100,12 +77,19 @@ def test_older_names_and_bfloat16_are_read(make, torch):
     [
         (lambda f: edit_config(f, model_type="roberta"), "model_type is 'roberta'"),
         (lambda f: edit_config(f, hidden_act="relu"), "hidden_act is 'relu'"),
+        (lambda f: edit_config(f, position_embedding_type="relative_key"), "is 'relative_key'"),
+        (lambda f: edit_config(f, is_decoder=True), "is_decoder is True"),
+        (lambda f: edit_config(f, is_causal=True), "sets is_causal"),
+        (lambda f: edit_config(f, pruned_heads={"0": [1]}), "sets pruned_heads"),
+        (lambda f: edit_config(f, quantization_config={"bits": 8}), "quantized weights"),
+        (lambda f: edit_config(f, auto_map={"AutoModel": "mine.Bert"}), "code of its own"),
+        (lambda f: (f / "adapter_config.json").write_text("{}"), "has an adapter"),
         (lambda f: edit_config(f, num_hidden_layers=3), r"lack the tensor encoder\.layer\.2\."),
         (lambda f: edit_config(f, intermediate_size=5), "intermediate.dense.weight .* not fit"),
         (lambda f: (f / "model.safetensors").rename(f / "pytorch_model.bin"), "a pickle"),
         (lambda f: (f / "model.safetensors").write_text("cut off"), "is damaged"),
         (lambda f: (f / "config.json").write_text("{"), "config.json is damaged"),
-        (lambda f: (f / "tokenizer.json").write_text("{"), "Cannot read a tokenizer"),
+        (lambda f: (f / "tokenizer.json").write_text("{"), "tokenizer.json is damaged"),
         (lambda f: (f / "vocab.txt").unlink(), "no vocab.txt. It has no tokenizer.json"),
         (shutil.rmtree, "names no folder"),
     ],
@@ -130,27 +114,6 @@ def test_random_weights_keep_the_sizes_and_the_tokenizer_alone(make):
     ours, fresh = (untrained(folder, epochs=1, random_weights=b).model for b in (False, True))
     assert (fresh.spec.tokenizer, fresh.settings.width) == (ours.spec.tokenizer, 8)
     assert fresh.network.embed.table.value.std() < 0.03 < 0.2 < ours.network.embed.table.value.std()
-
-
-@pytest.mark.parametrize("epochs", [0, 2])
-def test_a_saved_model_needs_no_checkpoint_and_exports_with_its_scores(make, cli, tmp_path, epochs):
-    folder, run, out = make(lower=False), tmp_path / "run", tmp_path / "out"
-    wanted = our_scores(untrained(folder, out=run, epochs=epochs, learning_rate=0.01))
-    assert np.allclose(wanted, their_logits(folder)[:, 0], atol=1e-5) == (epochs == 0)
-    shutil.rmtree(folder)
-    assert our_scores(scratchqa.load(run)).tolist() == wanted.tolist()
-    assert cli("export", run, "--out", out)[0] == 0
-    np.testing.assert_allclose(their_logits(out)[:, 0], wanted, atol=1e-5)
-    assert our_scores(untrained(out)).tolist() == wanted.tolist()
-    assert cli("export", run, "--out", out)[0] == 0  # since it changes nothing
-    (out / "config.json").write_text("{}")
-    assert "--overwrite" in cli("export", run, "--out", out)[2]
-    assert (out / "config.json").read_text() == "{}"
-
-
-def test_only_a_transformer_is_exported(tmp_path):
-    with pytest.raises(InputError, match="this is xnet"):
-        scratchqa.export(train_small("xnet"), tmp_path)
 
 
 def test_the_picture_has_the_attention_that_transformers_computes(make):

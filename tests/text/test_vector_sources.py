@@ -100,6 +100,22 @@ def test_a_model_without_a_vector_for_each_token_is_refused(publish, model, mess
         load_vectors("hf:tiny/bert")
 
 
+def test_a_table_is_found_among_shards_and_all_of_them_are_shared(publish, download, tmp_path):
+    publish()
+    (hub := tmp_path / "hub").joinpath("model.safetensors").rename(hub / "1.safetensors")
+    (hub / "model.safetensors.index.json").write_text('{"weight_map": {"a": "1.safetensors"}}')
+    files = ["vocab.txt", "model.safetensors.index.json", "1.safetensors"]
+
+    def fetch(model, name, revision):
+        if name not in files:
+            raise EntryNotFoundError("404")
+        return hub / name
+
+    download.side_effect = fetch
+    assert load_vectors("hf:tiny/bert").table.shape == WEIGHTS.shape
+    assert [path.name for path in vector_sources.vector_files("hf:tiny/bert").values()] == files
+
+
 def test_damaged_weights_are_refused(publish, tmp_path):
     publish()
     (tmp_path / "hub" / "model.safetensors").write_bytes(b"cut off")

@@ -1,36 +1,28 @@
-"""A download from the hub that goes wrong ends in one message. The hub is a loopback server."""
+"""A download from the hub that goes wrong ends in its cause. The hub is a loopback server."""
 
-import os
-import subprocess
-import sys
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from huggingface_hub import constants
 
-SCRIPT = """
-import time; time.sleep = lambda seconds: None  # the library waits between its own retries
 from scratchqa import InputError
 from scratchqa.text import load_vectors
-try:
-    load_vectors("minilm")
-except InputError as error:
-    print(error)
-"""
 
 
 class Hub(BaseHTTPRequestHandler):
+    """It promises 999 bytes, and sends none."""
+
     def do_HEAD(self):
-        self.send_response(self.server.fault if isinstance(self.server.fault, int) else 200)
-        for key, value in {"Content-Length": 999, "ETag": '"a"', "X-Repo-Commit": 40 * "1"}.items():
+        self.send_response(self.server.status)
+        headers = {"Content-Length": 999, "ETag": '"a"', "X-Repo-Commit": 40 * "1"}
+        for key, value in (headers | {"X-Error-Code": self.server.code}).items():
             self.send_header(key, value)
         self.end_headers()
 
     def do_GET(self):
-        self.server.asked = True
-        if self.server.fault == "timeout":
-            time.sleep(1.5)
+        if self.server.code == "silence":
+            threading.Event().wait(0.1)
         else:
             self.do_HEAD()
 
@@ -38,22 +30,48 @@ class Hub(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.mark.parametrize(
-    "fault", [401, 403, 503, "drop", pytest.param("timeout", marks=pytest.mark.slow)]
-)
-def test_a_refusal_a_drop_or_a_timeout_says_what_to_do(fault, tmp_path):
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.fault, server.asked = fault, False
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        environment = {
-            k: v for k, v in os.environ.items() if not k.startswith(("HF_", "SCRATCHQA"))
-        }
-        environment |= {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "no_proxy": "*"}
-        environment |= {"HF_HOME": str(tmp_path), "HF_HUB_DOWNLOAD_TIMEOUT": "1"}
-        command = [sys.executable, "-c", SCRIPT]
-        run = subprocess.run(command, env=environment, capture_output=True, text=True)
+        address = f"http://127.0.0.1:{server.server_port}"
+        template = address + "/{repo_id}/resolve/{revision}/{filename}"
+        settings = {"ENDPOINT": address, "HUGGINGFACE_CO_URL_TEMPLATE": template}
+        settings |= {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_DOWNLOAD_TIMEOUT": 0.05}
+        settings |= {"HF_HUB_OFFLINE": False, "HF_HUB_DISABLE_IMPLICIT_TOKEN": True}
+        for key, value in settings.items():
+            monkeypatch.setattr(constants, key, value)
+        monkeypatch.setenv("no_proxy", "*")
+        monkeypatch.delenv("SCRATCHQA_DATA", raising=False)
+        monkeypatch.setattr("time.sleep", lambda seconds: None)  # the library waits to try again
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
         server.shutdown()
-    assert "Cannot download vocab.txt" in run.stdout, run.stderr
-    assert "--vectors random" in run.stdout
-    assert "Traceback" not in run.stderr
-    assert server.asked or isinstance(fault, int)
+
+
+@pytest.mark.parametrize(
+    ("source", "status", "code", "message"),
+    [
+        ("hf:tiny/bert", 401, "RepoNotFound", "no public model named 'tiny/bert'"),
+        ("hf:tiny bert", 200, "", "no public model named 'tiny bert'"),
+        ("hf:tiny/bert", 401, "GatedRepo", "is a gated model. Ask for access"),
+        ("hf:tiny/bert@v9", 404, "RevisionNotFound", "has no revision 'v9'"),
+        ("hf:tiny/bert", 404, "EntryNotFound", "has no vocab.txt"),
+        ("hf:tiny/bert", 404, "", "has no vocab.txt"),
+        ("minilm", 401, "RepoNotFound", "answered with status 401.* --vectors random"),
+        ("minilm", 403, "", "answered with status 403"),
+        ("minilm", 503, "", "answered with status 503"),
+        ("minilm", 200, "", "Cannot download vocab.txt .* cut short"),
+        ("minilm", 200, "silence", "Cannot download vocab.txt .* cut short"),
+    ],
+)
+def test_each_failure_has_its_own_message(hub, source, status, code, message):
+    hub.status, hub.code = status, code
+    with pytest.raises(InputError, match=message):
+        load_vectors(source)
+
+
+def test_a_hub_that_cannot_be_reached_is_no_network(hub):
+    hub.shutdown()
+    hub.server_close()
+    with pytest.raises(InputError, match="there is no network"):
+        load_vectors("hf:tiny/bert")

@@ -28,6 +28,7 @@ def pretrained(kind: type[T], request: Request, report: Progress) -> T:
     spec = DataSpec.of(request.task, no_vectors, request.corpus)
     options = request.seed, request.layers, request.loss
     if s.pretrained.lower() == "none":
+        _need_training(s, "The setting pretrained is none")
         return kind.build(s, spec, *options)
 
     checkpoint = Checkpoint(s.pretrained)
@@ -38,17 +39,24 @@ def pretrained(kind: type[T], request: Request, report: Progress) -> T:
             f"The tokenizer of {s.pretrained} lacks {share:.0%} of the words in the training data. "
             f"Choose another: --set pretrained={MULTILINGUAL} covers some 100 languages."
         )
-    fresh = ["whole network"]
+    lack = "The setting random_weights is on"
     if not s.random_weights:
-        fresh = checkpoint.load_into(model.network.parameters(), request.task.classes)
+        lack = checkpoint.load_into(model.network.parameters(), request.task.classes)
     report.say(f"checkpoint: {s.pretrained}; {share:.1%} of the words are unknown")
-    if fresh:
-        note = f"The {' and the '.join(fresh)} will start from random weights."
-        if s.epochs:
-            report.say(note)
-        else:
-            report.warn(f"{note} Until it is trained, the scores mean nothing.")
+    if lack:
+        _need_training(s, lack)
+        part = "whole network" if s.random_weights else "head"
+        report.say(f"{lack}, so the {part} will start from random weights.")
     return model
+
+
+def _need_training(s: TransformerSettings, cause: str) -> None:
+    """Refuse to leave random weights as they are, since their scores would pass for real ones."""
+    if not s.epochs or not s.learning_rate:
+        raise InputError(
+            f"{cause}, so the head is untrained, and its scores would mean nothing. Train it, "
+            "with epochs and a learning rate above 0."
+        )
 
 
 def _default_checkpoint(request: Request) -> dict[str, str]:
@@ -68,10 +76,10 @@ def _default_checkpoint(request: Request) -> dict[str, str]:
 def _with_sizes(
     s: TransformerSettings, checkpoint: Checkpoint, changes: Container[str]
 ) -> TransformerSettings:
-    """The checkpoint's sizes. A user may ask for fewer positions, to cut long texts sooner."""
+    """The checkpoint's sizes. A user, or else its tokenizer, may ask for fewer positions."""
     sizes = checkpoint.sizes()
-    if "positions" in changes:
-        sizes["positions"] = min(sizes["positions"], s.positions)
+    wanted = s.positions if "positions" in changes else checkpoint.longest_input()
+    sizes["positions"] = int(min(sizes["positions"], wanted))
     for name, size in sizes.items():
         if name in changes and getattr(s, name) != size:
             raise InputError(

@@ -33,8 +33,9 @@ def theirs(source, examples=EXAMPLES):
     source = str(source).removeprefix("hf:")
     model = library().AutoModelForSequenceClassification.from_pretrained(source).eval()
     pairs = [(" ".join(e.context), candidate) for e in examples for candidate in e.candidates]
-    limit = {"truncation": True, "max_length": model.config.max_position_embeddings}
     tokenizer = library().AutoTokenizer.from_pretrained(source)
+    longest = min(model.config.max_position_embeddings, tokenizer.model_max_length)
+    limit = {"truncation": True, "max_length": longest}
     return model, tokenizer(*map(list, zip(*pairs)), padding=True, return_tensors="pt", **limit)
 
 

@@ -35,8 +35,7 @@ def test_every_gradient_of_the_default_checkpoint_is_autograds(torch):
 
 def test_multilingual_bert_scores_chinese_as_in_transformers(torch):
     source = "hf:google-bert/bert-base-multilingual-cased"
-    with pytest.warns(UserWarning, match="head will start from random weights"):
-        trained = untrained(source, CHINESE)
+    trained = untrained(source, CHINESE, epochs=1, learning_rate=1e-12)  # which moves nothing
     twin, batch = theirs(source, CHINESE)  # the checkpoint has no head, so it is lent ours
     twin.classifier.weight.data = torch.tensor(trained.model.head.weight.value.T)
     twin.classifier.bias.data = torch.tensor(trained.model.head.bias.value)
@@ -53,6 +52,11 @@ def test_a_fine_tuned_model_scores_the_same_once_exported(tmp_path):
 def test_an_english_checkpoint_is_refused_for_chinese():
     with pytest.raises(InputError, match=r"lacks \d+% of the words.*multilingual"):
         untrained(DEFAULT, CHINESE)
+
+
+def test_an_embedding_model_gives_no_scores_until_it_is_trained():
+    with pytest.raises(InputError, match="no head that scores a pair"):
+        untrained("hf:sentence-transformers/all-MiniLM-L6-v2")
 
 
 def test_another_architecture_is_refused_by_name():
