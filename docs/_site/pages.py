@@ -13,7 +13,7 @@ import reference
 ROOT = Path(__file__).parents[2]
 HANDOUTS = ROOT / "scratchqa" / "course" / "handouts"
 MANUAL = """
-    commands python public data text layers checker models teaching
+    commands python public data text layers checker models checkpoints teaching
     results checker-record performance
 """
 
