@@ -45,6 +45,8 @@ def report(name: str, study: Study) -> None:
         "not fine-tuned": [study.run("epochs=0")],
         "from random weights": [study.run(study.from_random)],
     }
+    if name == "sick":  # the checkpoint has no head for three classes
+        del rows["not fine-tuned"]
     scoreboard(f"transformer-{name}", rows)
 
 

@@ -106,6 +106,14 @@ def upgraded_state(manifest: Any, arrays: dict[str, Array], model: Model) -> dic
     return named | {"optimizer.steps": np.array(steps), "optimizer.learning_rate": np.array(rate)}
 
 
+def has_untrained_head(manifest: Any, model: Model) -> bool:
+    """Formats 1 and 2 would save a checkpoint as it came, under a new head, whose bias is zero."""
+    if manifest["format"] > 2 or model.settings.epochs:
+        return False
+    *_, bias = model.weights().values()
+    return not bias.value.any()
+
+
 def _repeated_rows(manifest: Any) -> slice | None:
     """The rows of AP-MPCNN's first dense layer for the four shares that n-gram overlap has too."""
     s = manifest["settings"]

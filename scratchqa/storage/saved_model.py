@@ -20,7 +20,12 @@ from scratchqa.models.replacement import as_classes
 from scratchqa.models.spec import DataSpec
 from scratchqa.models.trained import Epoch, Trained
 from scratchqa.parameter import mismatch
-from scratchqa.storage.migration import upgraded_manifest, upgraded_weights, upgraded_words
+from scratchqa.storage.migration import (
+    has_untrained_head,
+    upgraded_manifest,
+    upgraded_weights,
+    upgraded_words,
+)
 from scratchqa.tasks import TASKS
 from scratchqa.text.vectors import restore_vectors
 from scratchqa.text.vocabulary import Vocabulary
@@ -70,6 +75,8 @@ def load(folder: str | Path, *, device: str = "cpu", layers: Iterable[type[Layer
             if manifest.get("files") == before.get("files"):
                 raise
     _check_probe(trained, folder, manifest, layers)
+    if has_untrained_head(manifest, trained.model):
+        warn(f"The head of {folder} was never trained, so its scores mean nothing. Train it.")
     trained.model.to(device)
     return trained
 

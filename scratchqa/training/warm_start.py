@@ -9,7 +9,7 @@ from scratchqa.data.classes import class_key
 from scratchqa.layer import Layer
 from scratchqa.models import Model
 from scratchqa.models.custom.model import CustomModel
-from scratchqa.models.initialization import MOST_UNKNOWN, Request, unknown_share
+from scratchqa.models.initialization import MOST_UNKNOWN, Request, need_training, unknown_share
 from scratchqa.storage.saved_model import load, saved_model_name
 from scratchqa.tasks import Multiclass, Task
 from scratchqa.utils.errors import InputError, warn
@@ -47,6 +47,8 @@ class WarmStart:
         saved |= self.saved.weights()
         other_classes = _outputs(request.task) != _outputs(self.saved.spec.task)
         head = self._head(request) if other_classes else set()
+        if other_classes:
+            need_training(request.settings, f"{self.folder} has other classes")
         fresh = []
         for name, parameter in model.weights().items():
             if name in head or name not in saved:

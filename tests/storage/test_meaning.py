@@ -13,6 +13,7 @@ from scratchqa.storage import saved_model
 from scratchqa.training.loop import train_step
 from tests.small import SMALL, train_small
 from tests.storage.store_interrupted import resume
+from tests.three_classes import coloured
 
 STORED = Path(__file__).parent / "stored"
 
@@ -96,3 +97,22 @@ def test_a_run_that_had_four_features_twice_goes_on_from_the_same_loss(tmp_path,
     now = resume(path.name, shutil.copytree(path, tmp_path / "run"))
     assert losses[0] == pytest.approx(2.752948, abs=1e-5)  # as the release that began the run gave
     assert now[:4] == pytest.approx(json.loads((path / "scores.json").read_text())[:4], abs=0.05)
+
+
+def test_a_head_that_an_earlier_release_saved_untrained_is_pointed_out():
+    with pytest.warns(InputWarning, match="never trained"):
+        scratchqa.load(STORED / "format-2-untrained" / "transformer")
+
+
+def test_other_classes_cannot_be_scored_without_training(tmp_path):
+    train_small("transformer", out=tmp_path)
+    with pytest.raises(InputError, match=r"other classes.*untrained"):
+        scratchqa.train("transformer", coloured(30), start_from=tmp_path, settings={"epochs": 0})
+
+
+def test_only_layers_that_compute_what_berts_do_are_exported(tmp_path, monkeypatch):
+    trained = train_small("transformer", layers=[Tanh])
+    scratchqa.export(trained, tmp_path / "same")
+    monkeypatch.setattr(Tanh, "gain", 2)
+    with pytest.raises(InputError, match="other scores than BERT's"):
+        scratchqa.export(trained, tmp_path / "other")

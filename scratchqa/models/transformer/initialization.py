@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from scratchqa.models.initialization import MOST_UNKNOWN, MULTILINGUAL, Request, unknown_share
+from scratchqa.models.initialization import (
+    MOST_UNKNOWN,
+    MULTILINGUAL,
+    Request,
+    need_training,
+    unknown_share,
+)
 from scratchqa.models.spec import DataSpec
 from scratchqa.models.transformer.settings import TransformerSettings
 from scratchqa.pretrained.checkpoint import Checkpoint
 from scratchqa.text.vectors import WholeWordVectors
-from scratchqa.utils.errors import InputError, warn
+from scratchqa.utils.errors import InputError
 from scratchqa.utils.progress import Progress
 
 if TYPE_CHECKING:
@@ -28,6 +34,7 @@ def pretrained(kind: type[T], request: Request, report: Progress) -> T:
     spec = DataSpec.of(request.task, no_vectors, request.corpus)
     options = request.seed, request.layers, request.loss
     if s.pretrained.lower() == "none":
+        need_training(s, "The setting pretrained is none")
         return kind.build(s, spec, *options)
 
     checkpoint = Checkpoint(s.pretrained)
@@ -38,16 +45,14 @@ def pretrained(kind: type[T], request: Request, report: Progress) -> T:
             f"The tokenizer of {s.pretrained} lacks {share:.0%} of the words in the training data. "
             f"Choose another: --set pretrained={MULTILINGUAL} covers some 100 languages."
         )
-    fresh = ["whole network"]
+    lack = "The setting random_weights is on"
     if not s.random_weights:
-        fresh = checkpoint.load_into(model.network.parameters(), request.task.classes)
+        lack = checkpoint.load_into(model.network.parameters(), request.task.classes)
     report.say(f"checkpoint: {s.pretrained}; {share:.1%} of the words are unknown")
-    if fresh:
-        note = f"The {' and the '.join(fresh)} will start from random weights."
-        if s.epochs:
-            report.say(note)
-        else:
-            warn(f"{note} Until it is trained, the scores mean nothing.")
+    if lack:
+        need_training(s, lack)
+        part = "whole network" if s.random_weights else "head"
+        report.say(f"{lack}, so the {part} will start from random weights.")
     return model
 
 
@@ -68,10 +73,10 @@ def _default_checkpoint(request: Request) -> dict[str, str]:
 def _with_sizes(
     s: TransformerSettings, checkpoint: Checkpoint, changes: Container[str]
 ) -> TransformerSettings:
-    """The checkpoint's sizes. A user may ask for fewer positions, to cut long texts sooner."""
+    """The checkpoint's sizes. A user, or else its tokenizer, may ask for fewer positions."""
     sizes = checkpoint.sizes()
-    if "positions" in changes:
-        sizes["positions"] = min(sizes["positions"], s.positions)
+    wanted = s.positions if "positions" in changes else checkpoint.longest_input()
+    sizes["positions"] = int(min(sizes["positions"], wanted))
     for name, size in sizes.items():
         if name in changes and getattr(s, name) != size:
             raise InputError(
