@@ -24,7 +24,7 @@ class Study(NamedTuple):
         return [replace(self.run(self.fine_tuned), seed=seed) for seed in range(3)]
 
 
-# On dev data, WikiQA's rate beat 5e-5, TrecQA's beat 2e-5, and MRPC's three epochs beat 2 and 5.
+# The epochs and the learning rates were chosen on dev data.
 _FEWER = "positives=2 negatives=6"  # TrecQA's 53,417 pairs would take an hour
 _RANDOM = "random_weights=true epochs={} learning_rate=1e-4"
 STUDIES = {
@@ -35,7 +35,7 @@ STUDIES = {
         f"{_RANDOM.format(1)} {_FEWER}",
     ),
     "mrpc": Study("mrpc", "epochs=3 learning_rate=1e-4", _RANDOM.format(2)),
-    "sick": Study("sick", "epochs=2 learning_rate=2e-4", _RANDOM.format(2)),
+    "sick": Study("sick", "epochs=4 learning_rate=2e-4", _RANDOM.format(2)),
 }
 
 

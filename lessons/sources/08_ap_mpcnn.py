@@ -49,12 +49,12 @@ plots.diagram("ap-mpcnn")
 #   the $3 \times 3$ pairs of rows, it takes a cosine, a distance and 100 absolute differences:
 #   $9 \times 102 = 918$. That makes 1,118.
 # - **Overlap features** are **hand-crafted**: a fixed rule computes them, and nothing in them is
-#   learned. Four are versions of the share of the question's words that the answer has. Twenty
-#   measure **n-gram overlap**, where an n-gram is a run of $n$ words or letters. Two measure **soft
-#   overlap**, which gives part of the credit for a similar word, by the cosine of its vector.
-# - **Cues** are 13 more hand-crafted features, such as "the question asks when, and the answer has
+#   learned. Twenty measure **n-gram overlap**, such as the share of the question's words that the
+#   answer has; an n-gram is a run of $n$ words or letters. Two measure **soft overlap**, which
+#   gives part of the credit for a similar word, by the cosine of its vector.
+# - **Cues** are 12 more hand-crafted features, such as "the question asks when, and the answer has
 #   a year that the question lacks". Word vectors hardly tell one year from another.
-# - **Two dense layers** turn those 1,157 numbers into a score.
+# - **Two dense layers** turn those 1,152 numbers into a score.
 #
 # Here is the real code. `PairEncoder` is the boxes down to the pooling. `pieces` lists the batch's
 # distinct words, and `Gather` copies each one's vector to the places where it occurs. Read its
@@ -310,7 +310,7 @@ comparison
 # %% [markdown]
 # A is the whole model, and B the network alone. On the sample the interval is over 0.1 wide, so
 # only a very large lead could show. On WikiQA the hand-crafted features add little to the network.
-# On TrecQA, those 39 features with no network at all do nearly as well as the whole model. A fair
+# On TrecQA, those 34 features with no network at all do nearly as well as the whole model. A fair
 # report gives all three figures: the features alone, the network alone, and both.
 
 # %% [markdown]

@@ -2,7 +2,7 @@
 
 Format 1 had other names for some settings and weights, and Adam kept sums in place of averages.
 Formats 1 and 2 knew of no classes, no probe and no loss of one's own, and numbered the arrays of a
-run's state. Their AP-MPCNN, with `wording`, was given four features twice. A model of either may
+run's state. Their AP-MPCNN, with `wording`, was given some features twice. A model of either may
 be from before some of its switches were added.
 """
 
@@ -99,7 +99,7 @@ def upgraded_state(manifest: Any, arrays: dict[str, Array], model: Model) -> dic
             named[f"optimizer.v.{name}"] *= 1 - 0.999
     for group in ("latest.", "average."):
         named = _with_features_once(manifest, named, group)
-    if repeated := _repeated_rows(manifest):
+    if repeated := list(_repeats(manifest)):
         for name in (f"optimizer.{moment}.{_HEAD}.weight" for moment in "mv"):
             named[name] = np.delete(named[name], repeated, axis=0)
     steps, rate = manifest["state"]["steps"], model.settings.learning_rate
@@ -114,30 +114,32 @@ def has_untrained_head(manifest: Any, model: Model) -> bool:
     return not bias.value.any()
 
 
-def _repeated_rows(manifest: Any) -> slice | None:
-    """The rows of AP-MPCNN's first dense layer for the four shares that n-gram overlap has too."""
+def _repeats(manifest: Any) -> dict[int, tuple[int, float, float]]:
+    """The features that AP-MPCNN had twice, as rows of its first dense layer, from the end.
+
+    For each row: that of its copy in n-gram overlap, and its scale and shift from that copy.
+    """
     s = manifest["settings"]
     is_ours = manifest["model"] == "ap-mpcnn" and not manifest.get("own")
     if manifest["format"] > 2 or not (is_ours and s["overlap"] and s["wording"]):
-        return None
-    later = 20 + 2 * s["likeness"] + 13 * s["cues"]  # the features that came after them
-    return slice(-later - 4, -later)
+        return {}
+    after_cues, gain = 20 + 2 * s["likeness"], s["feature_gain"]
+    shares = {n - 4 - 13 * s["cues"] - after_cues: (n - 20, 1.0, -0.1 * gain) for n in range(4)}
+    return shares | ({-1 - after_cues: (-1, 4 / 3, 0.4 * gain)} if s["cues"] else {})
 
 
 def _with_features_once(
     manifest: Any, arrays: dict[str, Array], group: str = ""
 ) -> dict[str, Array]:
-    """The same scores, with the weights of the first copy added to those of the second.
-
-    The first was less than the second by a tenth of the gain, which goes into the bias.
-    """
-    weight, bias = f"{group}{_HEAD}.weight", f"{group}{_HEAD}.bias"
-    if not (repeated := _repeated_rows(manifest)) or weight not in arrays:
+    """The same scores, with each repeated feature's weights moved to its copy and to the bias."""
+    names, repeats = (f"{group}{_HEAD}.weight", f"{group}{_HEAD}.bias"), _repeats(manifest)
+    if not repeats or names[0] not in arrays:
         return arrays
-    first, kept = arrays[weight][repeated], np.delete(arrays[weight], repeated, axis=0)
-    kept[-20:-16] += first
-    shift = 0.1 * manifest["settings"]["feature_gain"] * first.sum(axis=0)
-    return arrays | {weight: kept, bias: arrays[bias] - shift}
+    weight, bias = (arrays[name].copy() for name in names)
+    for row, (copy, scale, shift) in repeats.items():
+        weight[copy] += scale * weight[row]
+        bias += shift * weight[row]
+    return arrays | dict(zip(names, (np.delete(weight, list(repeats), axis=0), bias)))
 
 
 def _renamed(manifest: Any, settings: dict[str, Any]) -> dict[str, Any]:

@@ -85,7 +85,7 @@ def test_a_model_that_is_replaced_while_it_loads_is_not_damaged(step, tmp_path, 
     assert scratchqa.load(tmp_path).model.name == "xnet"
 
 
-def test_a_run_that_had_four_features_twice_goes_on_from_the_same_loss(tmp_path, monkeypatch):
+def test_a_run_that_had_features_twice_goes_on_from_the_same_loss(tmp_path, monkeypatch):
     """Later steps differ a little, since those features' weights now move once and not twice."""
 
     def recorded(*arguments):

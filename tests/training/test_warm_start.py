@@ -28,7 +28,8 @@ def test_it_starts_with_the_saved_weights_settings_and_vocabulary(name, tmp_path
 @pytest.mark.parametrize("before", ["sample-pairs", coloured(30, classes=("a", "b", "c"))])
 def test_for_other_classes_only_the_last_layer_starts_afresh(before, tmp_path, capsys):
     first = trainable(train_small(data=before, out=tmp_path, seed=1))
-    options = {"start_from": tmp_path, "settings": STILL, "progress": True}
+    settings = STILL | {"learning_rate": 1e-30}  # which moves no weight that has been trained
+    options = {"start_from": tmp_path, "settings": settings, "progress": True}
     second = trainable(scratchqa.train("ap-mpcnn", coloured(30), **options))
     fresh = [name for name in second if not np.array_equal(first[name], second[name])]
     assert fresh == ["head.steps.3.weight", "head.steps.3.bias"]

@@ -29,24 +29,26 @@ class APMPCNN(PairwiseModel):
 
     def new_network(self, rng: Generator) -> Network:
         s, features = self.settings, 0
+        ngrams = s.overlap and s.wording
+        if s.overlap:
+            features += 2 * NGRAM_OVERLAP_WIDTH if ngrams else OVERLAP_WIDTH
         if s.cues:
-            features += CUE_WIDTH
+            features += CUE_WIDTH - 1 if ngrams else CUE_WIDTH
         if s.overlap and s.likeness:
             features += SOFT_OVERLAP_WIDTH
-        if s.overlap:
-            features += 2 * NGRAM_OVERLAP_WIDTH if s.wording else OVERLAP_WIDTH
         return Network(s, self.spec.vectors.table, features, self.spec.task.outputs, rng)
 
     def features(self, corpus: Corpus) -> Array:
+        """N-gram overlap holds the four shares of overlap and the last cue, which is a length."""
         s, vocabulary = self.settings, self.spec.vocabulary
-        columns = [super().features(corpus)]
-        if s.overlap and not s.wording:  # n-gram overlap starts with the same four shares
+        columns, ngrams = [super().features(corpus)], s.overlap and s.wording
+        if s.overlap and not ngrams:
             columns.append(overlap(corpus, vocabulary) - _USUAL_OVERLAP)
         if s.cues:
-            columns.append(cues(corpus))
+            columns.append(cues(corpus)[:, :-1] if ngrams else cues(corpus))
         if s.overlap and s.likeness:
             columns.append(SOFT_OVERLAP_GAIN * (soft_overlap(corpus, self.spec) - _USUAL_SOFT))
-        if s.overlap and s.wording:
+        if ngrams:
             columns.append(ngram_overlap(corpus, vocabulary) - _USUAL_NGRAMS)
         return np.hstack(columns) * s.feature_gain
 
