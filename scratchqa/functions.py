@@ -1,10 +1,11 @@
 """Functions of arrays that layers need and NumPy lacks. Each runs on either device."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from scratchqa.backend import Array, Indices, array_module
+from scratchqa.backend import Array, Indices, array_module, device_generator
 
 CACHED = 1 << 16  # so many floats stay in the processor's cache from one operation to the next
 _FEW = 1 << 11  # floats that `add.at` takes in less time than SciPy needs to make a matrix
@@ -14,9 +15,10 @@ def scatter_sum(rows: Array, ids: Array, count: int) -> Array:
     """The backward pass of `table[ids]`: out[k] is the sum of the rows whose id is k.
 
     `out[ids] += rows` would keep only one row for a repeated id. `add.at` keeps them all, but in
-    NumPy it is several times slower than a sparse product.
+    NumPy it is several times slower than a sparse product. The ids may have any shape.
     """
     xp = array_module(rows)
+    ids, rows = ids.reshape(-1), rows.reshape(ids.size, *rows.shape[ids.ndim :])
     shape = (count, *rows.shape[1:])
     if xp is np:
         check_range(ids, count)
@@ -86,6 +88,11 @@ def transposed(matrices: Array) -> Array:
     return matrices.swapaxes(-1, -2)
 
 
+def as_rows(x: Array) -> Array:
+    """x with all its leading axes as one: (batch, time, width) becomes (batch * time, width)."""
+    return x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
+
+
 def row_dots(a: Array, b: Array) -> Array:
     """`(a * b).sum(axis=-1, keepdims=True)`, which on the CPU needs no array for the products."""
     if array_module(a) is np:
@@ -110,9 +117,11 @@ def sigmoid(x: Array) -> Array:
 
 def uniform(xp: Any, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
     """Random numbers from 0 up to 1. A GPU draws its own, from a seed that `rng` gives it."""
-    if xp is not np:
-        rng = xp.random.Generator(xp.random.Philox4x3210(int(rng.integers(1 << 32))))
-    return rng.random(shape, np.float32)
+    if xp is np:
+        return rng.random(shape, np.float32)
+    generator = device_generator(xp)
+    generator.seed(int(rng.integers(1 << 63)))  # so the state of `rng` alone decides the numbers
+    return generator.random_sample(shape, np.float32)
 
 
 def normal_cdf(x: Array) -> Array:

@@ -293,7 +293,7 @@ for question, reply in zip(questions, replies):
 # proof. Questions that nearly match are the hard ones, and a test should hold many.
 #
 # Where should the threshold be? Raising it trades missed matches for fewer false ones. The default
-# is the value that was right most often on dev data, or 0.5 if that is higher.
+# is the value that did best on dev data, or 0.5 if that is higher.
 
 # %%
 dev = scratchqa.load_data(name, "dev").examples

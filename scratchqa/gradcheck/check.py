@@ -1,6 +1,8 @@
 """The check itself: adapt the code, measure its gradients, and explain any that is wrong."""
 
+import math
 import sys
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -11,7 +13,7 @@ from scratchqa.gradcheck.adapt.isolation import isolated
 from scratchqa.gradcheck.adapt.subject import Scope
 from scratchqa.gradcheck.explain.findings import explain
 from scratchqa.gradcheck.measure.measurements import Measurements, measure
-from scratchqa.gradcheck.report import Finding, Report
+from scratchqa.gradcheck.report import NOT_CHECKED, Finding, Report
 from scratchqa.layer import Layer
 from scratchqa.utils.errors import InputError
 
@@ -27,6 +29,7 @@ def check_gradients(
     term: int | None = None,
     parameters: Sequence[str] | None = None,
     rtol: float | None = None,
+    atol: float | None = None,
     seed: int = 0,
 ) -> Report:
     """Compare a backward pass with finite differences, on every input and parameter.
@@ -40,23 +43,34 @@ def check_gradients(
         check_gradients(MyFunction.apply, tensor)         # PyTorch, and likewise JAX
 
     `wrt` picks inputs by position or name, `term` one item of a tuple output, and `parameters`
-    those at or under the given paths. `rtol` is the relative tolerance, and `seed` draws the
-    upstream gradient. The check runs on float64 copies, so the code and inputs stay as they were.
+    those at or under the given paths. `rtol` and `atol` are the relative and absolute tolerances,
+    and `seed` draws the upstream gradient. The check runs on float64 copies, so the code and inputs
+    stay as they were.
     """
     if rtol is not None and not 0 < rtol < 1:
         raise InputError(f"rtol is a relative tolerance, above 0 and below 1, and not {rtol}.")
+    if atol is not None and not 0 <= atol < math.inf:
+        raise InputError(f"atol is an absolute tolerance, 0 or more, and not {atol}.")
     with isolated():
         code, arrays = adapted(layer, inputs, grad, backward, cache, weights)
-    scope = Scope(term, parameters, wrt, rtol, seed)
+    scope = Scope(term, parameters, wrt, rtol, atol, seed)
     return check(_name_of(layer), code, arrays, scope, find_line=not _is_shrinking())
 
 
 def assert_gradients(layer: Any, *inputs: Any, **options: Any) -> None:
-    """`check_gradients` for a test: unless the report is ok, raise it as an AssertionError."""
+    """`check_gradients` for a test: unless the report is ok, raise it as an AssertionError.
+
+    Code that is no `Layer` may leave out a gradient. A test shows no notes, so that gives a
+    warning, unless `wrt` says which inputs are meant.
+    """
     __tracebackhide__ = True  # pytest then points at the caller's line
     report = check_gradients(layer, *inputs, **options)
     if not report.ok:
         raise AssertionError(str(report))
+    if not isinstance(layer, Layer) and options.get("wrt") is None:
+        for note in report.notes:
+            if note.startswith(NOT_CHECKED):
+                warnings.warn(f"{report.name}: {note}", stacklevel=2)
 
 
 def check(

@@ -48,6 +48,15 @@ def word_vectors(request: Request, report: Progress) -> WordVectors:
     return vectors
 
 
+def need_training(s: Settings, cause: str) -> None:
+    """Refuse to leave random weights as they are, since their scores would pass for real ones."""
+    if not s.epochs or not s.learning_rate:
+        raise InputError(
+            f"{cause}, so the head is untrained, and its scores would mean nothing. Train it, "
+            "with epochs and a learning rate above 0."
+        )
+
+
 def unknown_share(known: Any, corpus: Corpus) -> float:
     """The share of all running words that are not `in known`."""
     unknown = np.array([word not in known for word in corpus.words], bool)

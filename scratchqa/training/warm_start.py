@@ -9,10 +9,10 @@ from scratchqa.data.classes import class_key
 from scratchqa.layer import Layer
 from scratchqa.models import Model
 from scratchqa.models.custom.model import CustomModel
-from scratchqa.models.initialization import MOST_UNKNOWN, Request, unknown_share
+from scratchqa.models.initialization import MOST_UNKNOWN, Request, need_training, unknown_share
 from scratchqa.storage.saved_model import load, saved_model_name
 from scratchqa.tasks import Multiclass, Task
-from scratchqa.utils.errors import InputError
+from scratchqa.utils.errors import InputError, warn
 from scratchqa.utils.progress import Progress
 
 
@@ -47,6 +47,8 @@ class WarmStart:
         saved |= self.saved.weights()
         other_classes = _outputs(request.task) != _outputs(self.saved.spec.task)
         head = self._head(request) if other_classes else set()
+        if other_classes:
+            need_training(request.settings, f"{self.folder} has other classes")
         fresh = []
         for name, parameter in model.weights().items():
             if name in head or name not in saved:
@@ -62,7 +64,7 @@ class WarmStart:
         if fresh:
             report.say(f"These start from random weights: {', '.join(fresh)}.")
         if (share := unknown_share(model.known_words, request.corpus)) > MOST_UNKNOWN:
-            report.warn(f"{self.folder} knows nothing of {share:.0%} of the training data's words.")
+            warn(f"{self.folder} knows nothing of {share:.0%} of the training data's words.")
         return model
 
     def _built(self, request: Request, task: Task) -> Model:

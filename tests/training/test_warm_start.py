@@ -28,7 +28,8 @@ def test_it_starts_with_the_saved_weights_settings_and_vocabulary(name, tmp_path
 @pytest.mark.parametrize("before", ["sample-pairs", coloured(30, classes=("a", "b", "c"))])
 def test_for_other_classes_only_the_last_layer_starts_afresh(before, tmp_path, capsys):
     first = trainable(train_small(data=before, out=tmp_path, seed=1))
-    options = {"start_from": tmp_path, "settings": STILL, "progress": True}
+    settings = STILL | {"learning_rate": 1e-30}  # which moves no weight that has been trained
+    options = {"start_from": tmp_path, "settings": settings, "progress": True}
     second = trainable(scratchqa.train("ap-mpcnn", coloured(30), **options))
     fresh = [name for name in second if not np.array_equal(first[name], second[name])]
     assert fresh == ["head.steps.3.weight", "head.steps.3.bias"]
@@ -50,7 +51,9 @@ def test_what_would_not_fit_the_saved_weights_is_refused(tmp_path):
 
 def test_the_command_trains_on_and_is_resumed_only_from_the_same_start(cli, tmp_path):
     for seed in (0, 1):
-        train_small("transformer", out=tmp_path / str(seed), seed=seed, epochs=0)
+        scratchqa.export(train_small("transformer", seed=seed), tmp_path / "hf", overwrite=True)
+        as_it_came = {"pretrained": tmp_path / "hf", "epochs": 0}
+        scratchqa.train("transformer", "sample", out=tmp_path / str(seed), settings=as_it_came)
     command = "train", "transformer", "--data", "sample", "--out", tmp_path / "next", "--from"
     assert cli(*command, tmp_path / "0")[0] == 0
     assert scratchqa.load(tmp_path / "next").history[0].loss is not None  # epochs=0 is not kept

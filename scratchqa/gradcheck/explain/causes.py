@@ -4,7 +4,8 @@ CAUSES = {
     "missing": """The gradient is all zeros, yet the output depends on this tensor: backward never
         computes it, or never adds it to .grad.""",
     "unused": """The output does not depend on this tensor here, so its gradient must be zero.
-        Either forward forgets to use it, or backward lacks a mask or a term that cancels.""",
+        Either forward forgets to use it or rounds it away, or backward lacks a mask or a term that
+        cancels.""",
     "upstream": """The result {} the upstream gradient. By the chain rule, every term is a local
         derivative times the gradient that backward receives.""",
     "sign": """The sign is flipped. Look for a lost minus, or a subtraction turned round.""",
@@ -21,8 +22,8 @@ CAUSES = {
         float32, a rounded constant, or an epsilon that only one of the passes has.""",
     "factor": """backward gives {} the true gradient. Look for a constant factor: a mean taken for
         a sum, the 2 from a square, a scale that only one of the passes applies.""",
-    "path": """A path is missing: {}. A value that reaches the output in two ways needs the sum of
-        both gradients.""",
+    "path": """A path is {}. A value that reaches the output in several ways needs the sum of
+        their gradients.""",
     "unchanged": """backward hands on the upstream gradient unchanged. Multiply it by the local
         derivative, or by the mask that forward applied.""",
     "mask": """The true gradient is zero at each of them, as they do not reach the output. Apply
@@ -48,13 +49,18 @@ CAUSES = {
 VAGUE = {"unknown", "entry", "rows", "dropped", "time"}
 """Patterns that many mistakes share. If an edit fixes the line, its kind is the better cause."""
 
+REROUTING = {"transpose", "axis", "comparison", "derivative", "order", "swap"}
+"""Edits whose mistakes send a gradient elsewhere, so that a path only seems to be forgotten."""
+
 EDITS = {
     "overwrites": "The line overwrites a gradient that it should add to, with += and not =.",
     "accumulates": "The line adds to a value that it should replace: the old one is already used.",
     "sign": "A sign in the line is wrong.",
     "operator": "The line has a wrong operator.",
     "repeats": "The line keeps one row for a repeated index, where the rows should add up.",
-    "extra": "The line has a term, a factor or a step that does not belong.",
+    "extra": "The line has a term or a factor that does not belong.",
+    "step": "The line changes or replaces a value that was already right.",
+    "flag": "The line has True for False, or the reverse.",
     "order": "Two things in the line are in the wrong order.",
     "swap": "Two values in the line have changed places.",
     "transpose": "A transpose in the line is wrong or missing.",

@@ -8,13 +8,14 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Indices
+from scratchqa.backend import Indices, to_device
 from scratchqa.data import Example
 from scratchqa.data.corpus import Corpus
 from scratchqa.layer import Case
 from scratchqa.models.batching import within
 from scratchqa.models.initialization import Request
 from scratchqa.models.model import Model
+from scratchqa.models.probe import probe_of
 from scratchqa.models.spec import Prepared
 from scratchqa.models.transformer.batches import TokenBatch, token_batch
 from scratchqa.models.transformer.initialization import pretrained
@@ -25,6 +26,7 @@ from scratchqa.pretrained.export import write_checkpoint
 from scratchqa.ragged import Ragged
 from scratchqa.tasks import ranking
 from scratchqa.text.pair_tokenizer import Encoding, PairTokenizer
+from scratchqa.utils.errors import InputError
 from scratchqa.utils.progress import Progress
 
 
@@ -47,9 +49,21 @@ class Transformer(Model):
         return Network(s, len(self.tokenizer), spec.task.outputs, rng)
 
     def export(self, folder: Path, overwrite: bool) -> None:
+        self._refuse_other_mathematics()
         classes = self.spec.task.classes if self.spec.task.outputs > 1 else ["score"]
         weights, settings = self.network.parameters(), asdict(self.settings)
         write_checkpoint(folder, weights, settings, classes, self.tokenizer, overwrite)
+
+    def _refuse_other_mathematics(self) -> None:
+        """A checkpoint holds weights alone, so a user's layers must compute what BERT's do."""
+        plain, weights = self.build(self.settings, self.spec, seed=0), self.weights()
+        for name, parameter in plain.weights().items():
+            parameter.value = to_device(weights[name].value, "cpu")
+        if not ((probe := probe_of(self)) and probe.holds_for(plain)):
+            raise InputError(
+                "Your layers give other scores than BERT's, which are all that `transformers` "
+                "would run. Export a model that was trained without them."
+            )
 
     @property
     def known_words(self) -> PairTokenizer:
@@ -67,18 +81,14 @@ class Transformer(Model):
     def pair_keys(self, data: Prepared) -> Iterator[bytes]:
         return (tokens.tobytes() for tokens in data.tokens[0])
 
-    def unread(self, corpus: Corpus) -> str:
-        return self.truncation(corpus.examples)
+    @property
+    def limit(self) -> tuple[int, str]:
+        return self.settings.positions, "tokens"
 
-    def truncation(self, examples: Sequence[Example]) -> str:
-        """How many of these pairs are cut, if any are, in words for the user."""
-        cut = [self.tokenizer.cuts(*texts) for texts in _pairs(examples)]
-        if not any(cut):
-            return ""
-        return (
-            f"{sum(cut):,} of {len(cut):,} pairs have more than {self.settings.positions} tokens, "
-            "and lose the end of their longer text"
-        )
+    def unread(self, data: Prepared) -> Indices:
+        is_full, pairs = data.words >= self.settings.positions, _pairs(data.corpus.examples)
+        lost = [self.tokenizer.lost(*texts) if full else 0 for full, texts in zip(is_full, pairs)]
+        return np.array(lost, np.int64)
 
     def batch(self, data: Prepared, pairs: Indices) -> TokenBatch:
         return token_batch(data, pairs)
