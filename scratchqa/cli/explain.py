@@ -1,6 +1,5 @@
 """`scratchqa explain`."""
 
-import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from scratchqa.cli.data import Columns, Encoding
 from scratchqa.cli.options import Data, Folder, Layers, Split, load, read
-from scratchqa.cli.printing import show, warn
+from scratchqa.cli.printing import show
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import replacing
 
@@ -41,9 +40,7 @@ def explain(
             f"{data} has no example {example!r}. Give an id, or a number up to {len(examples):,}."
         )
     chosen = examples[0] if example is None else known[example]
-    with warnings.catch_warnings(record=True) as caught:
-        picture = plots.explain(trained, chosen, None if candidate is None else candidate - 1)
-    warn({str(warning.message) for warning in caught})
+    picture = plots.explain(trained, chosen, None if candidate is None else candidate - 1)
     with replacing(out) as draft:
         picture.savefig(draft, dpi=150)
     show(f"Wrote {out}")

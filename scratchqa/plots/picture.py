@@ -14,6 +14,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.text import Text
 
 from scratchqa.backend import Array
+from scratchqa.utils.errors import warn
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK, GREY = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#999999"
@@ -39,7 +40,7 @@ class Picture(Figure):
             text.set(parse_math=False, fontfamily=families)
         if lacking:
             self.supxlabel(NO_FONT, fontsize=8)
-            warnings.warn(NO_FONT, stacklevel=3)
+            warn(NO_FONT)
         return self
 
     def draw(self, renderer: Any) -> None:
