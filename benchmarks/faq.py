@@ -18,15 +18,20 @@ from scipy.cluster.hierarchy import DisjointSet
 import scratchqa
 from quality import EXPERIMENTS
 from runs import Run
+from scratchqa.pipelines.questions import stems, words_of
 from scratchqa.text.search import SearchIndex
-from scratchqa.text.tokens import tokenize
 from tables import publish
 
 EACH = 1000  # questions asked with a match, and without one
 
 
 def plain(question: str) -> str:
-    return " ".join(tokenize(question))
+    return " ".join(words_of(question))
+
+
+def terms(question: str) -> list[str]:
+    """BM25 alone reads a question as it does inside `ask`."""
+    return stems(words_of(question))
 
 
 def known_duplicates() -> DisjointSet:
@@ -81,13 +86,13 @@ class Quiz:
 
 def bm25_rows(quiz: Quiz) -> dict[str, list[float]]:
     """A raw score grows with a question's length, so BM25 also gets to try a relative one."""
-    index = SearchIndex([tokenize(question) for question in quiz.stored])
+    index = SearchIndex([terms(question) for question in quiz.stored])
 
     def search(questions: list[str], relative: bool) -> tuple[list[str], np.ndarray]:
-        best = [index.best(tokenize(question), 1)[0] for question in questions]
+        best = [index.best(terms(question), 1)[0] for question in questions]
         offers = [quiz.stored[number] for number in best]
         raw, perfect = (
-            np.array([index.scores(tokenize(text))[n] for text, n in zip(texts, best)])
+            np.array([index.scores(terms(text))[n] for text, n in zip(texts, best)])
             for texts in (questions, offers)
         )
         return offers, raw / perfect if relative else raw

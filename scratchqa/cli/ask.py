@@ -12,7 +12,7 @@ import typer
 import scratchqa
 from scratchqa.cli.data import Columns, Encoding
 from scratchqa.cli.options import Device, Folder, Json, Layers, load
-from scratchqa.cli.printing import show, warn
+from scratchqa.cli.printing import show
 from scratchqa.data.readers.lines import NOT_TEXT
 from scratchqa.pipelines.faq import Reply
 from scratchqa.utils.errors import InputError
@@ -46,9 +46,6 @@ def ask(
     """Answer from a FAQ if a stored question means the same, and otherwise decline."""
     trained = load(folder, layers, device)
     stored = scratchqa.Faq(trained, faq, threshold=threshold, columns=columns, encoding=encoding)
-    warn(stored.warnings)
-    if turns and trained.model.name != "mt-hcnn":
-        warn([f"{trained.model.name} knows nothing of turns, and may be misled. mt-hcnn does."])
     for asked in _input_lines() if question is None else [question]:
         reply = stored.ask(asked, turns or ())
         for line in [json.dumps(asdict(reply))] if as_json else _in_words(reply):

@@ -6,13 +6,14 @@ from pathlib import Path
 from reprlib import repr as brief
 
 from scratchqa.data.readers.faq import read_faq
+from scratchqa.models.mt_hcnn.model import MTHCNN
 from scratchqa.models.trained import Trained
+from scratchqa.pipelines.questions import Words, on_topic, standard_form, stems, words_of
 from scratchqa.text.search import SearchIndex
-from scratchqa.text.tokens import tokenize
-from scratchqa.utils.errors import InputError
+from scratchqa.utils.errors import InputError, warn
 
 SHORTLIST = 3  # stored questions that the model reads: more find more matches, and more false ones
-RETRIEVING_TURNS = 3  # in a conversation, the last so many turns retrieve as many again
+RETRIEVING_TURNS = 2  # with the last so many turns, the question retrieves as many again
 
 
 @dataclass(frozen=True)
@@ -66,41 +67,54 @@ class Faq:
             entries = entries.items()
         self._entries = self._by_words(entries)
         self._words = list(self._entries)
-        self._index = SearchIndex(self._words)
+        self._index = SearchIndex(list(map(stems, self._words)))
+        for warning in self.warnings:
+            warn(warning)
 
     def ask(self, question: str, turns: Sequence[str] = ()) -> Reply:
         """Answer or decline. `turns` are the conversation so far, earliest first.
 
-        A stored question with the very same words has probability 1, and one with no word in common
-        has 0.
+        Case and punctuation make no difference. A stored question with the very same words has
+        probability 1, and one with no content word in common has 0.
         """
-        words = tuple(tokenize(question))
-        if not words:
+        if not question.strip():
             raise InputError("The question is blank.")
-        context = [turns, question] if isinstance(turns, str) else [*turns, question]
-        queries = words, tokenize(" ".join(context[-RETRIEVING_TURNS:]))
-        retrieved = (number for query in queries for number in self._index.best(query, SHORTLIST))
-        shortlist = [self._words[number] for number in dict.fromkeys(retrieved)]
-        scores = self.trained.score(context, [self._entries[stored][0] for stored in shortlist])
-        asked = {word for query in queries for word in query if word[0].isalnum()}
-        found = {stored: p if asked & set(stored) else 0.0 for stored, p in zip(shortlist, scores)}
-        found |= {words: 1.0} if words in self._entries else {}
+        words, turns = words_of(question), [turns] if isinstance(turns, str) else list(turns)
+        in_context = words_of(" ".join(turns[-RETRIEVING_TURNS:])) + words
+        shortlist = self._retrieve(words, in_context)
+        if isinstance(self.trained.model, MTHCNN):
+            context, topic = [*turns, standard_form(words)], in_context
+        else:  # any other model would take the turns for part of the question
+            context, topic = [standard_form(words)], words
+        scores = self.trained.score(context, list(map(standard_form, shortlist)))
+        found = {s: p if on_topic(topic, s) else 0.0 for s, p in zip(shortlist, scores)}
+        if words in self._entries:
+            found[words] = 1.0
         ranked = sorted(found, key=lambda stored: -found[stored])
         nearest = tuple(Match(*self._entries[stored], found[stored]) for stored in ranked)
         sure = 0 < nearest[0].probability >= self.threshold
         return Reply(question, nearest[0].answer if sure else None, nearest)
 
-    def _by_words(
-        self, entries: Iterable[tuple[str, str]]
-    ) -> dict[tuple[str, ...], tuple[str, str]]:
+    def _retrieve(self, *queries: Words) -> list[Words]:
+        numbers = (n for query in queries for n in self._index.best(stems(query), SHORTLIST))
+        return [self._words[number] for number in dict.fromkeys(numbers)]
+
+    def _by_words(self, entries: Iterable[tuple[str, str]]) -> dict[Words, tuple[str, str]]:
         """Questions with the same words cannot be told apart, so the first stands for all."""
-        kept: dict[tuple[str, ...], tuple[str, str]] = {}
-        shadowed = []
+        kept: dict[Words, tuple[str, str]] = {}
+        wordless, shadowed = [], []
         for question, answer in map(_checked, entries):
-            if kept.setdefault(tuple(tokenize(question)), (question, answer))[1] != answer:
+            if not (words := words_of(question)):
+                wordless.append(question)
+            elif kept.setdefault(words, (question, answer))[1] != answer:
                 shadowed.append(question)
         if not kept:
-            raise InputError("The FAQ has no entries.")
+            raise InputError("The FAQ has no entries with words in their questions.")
+        if wordless:
+            self.warnings.append(
+                f"Questions with no words: {len(wordless):,} (the first is {wordless[0]!r}). "
+                "They are left out."
+            )
         if shadowed:
             self.warnings.append(
                 f"Questions that recur with another answer: {len(shadowed):,} (the first is "

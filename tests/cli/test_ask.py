@@ -37,8 +37,9 @@ def test_each_line_of_input_gets_a_line_of_json(cli, ask, monkeypatch):
     assert replies[0]["nearest"][0] == {"question": "Shut?", "answer": "No.", "probability": 1}
 
 
-def test_turns_for_a_model_that_reads_one_text_get_a_warning(cli, ask):
-    assert "knows nothing of turns" in cli(*ask, "Open?", "--turn", "Hello.")[2]
+def test_a_warning_about_the_faq_is_printed_once(cli, ask, tmp_path):
+    (tmp_path / "faq.csv").write_text("question,answer\nOpen?,Yes.\nopen,No.\n")
+    assert cli(*ask[:-1], tmp_path / "faq.csv", "Open?")[2].count("recur with another answer") == 1
 
 
 def test_piped_input_is_utf_8_whatever_the_consoles_code_page(tmp_path):

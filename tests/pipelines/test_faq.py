@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from scratchqa import Faq, InputError
+from scratchqa import Faq, InputError, InputWarning
 from tests.small import train_small
 
 ENTRIES = [
@@ -16,12 +16,19 @@ def trained():
     return train_small("dual-entailment", "sample-pairs")
 
 
+@pytest.fixture
+def credulous(trained, monkeypatch):
+    """A model that takes every pair for a paraphrase."""
+    monkeypatch.setattr(type(trained), "score", lambda _, context, stored: [0.9] * len(stored))
+    return trained
+
+
 def test_bm25_makes_the_shortlist_and_the_model_orders_it(trained):
-    reply = Faq(trained, ENTRIES).ask("do you have a workshop")
+    reply = Faq(trained, ENTRIES).ask("do you sell a workshop?")
     questions = [match.question for match in reply.nearest]
     assert "When is the workshop open?" in questions
     assert len(questions) < len(ENTRIES)
-    wanted = sorted(trained.score("do you have a workshop", questions), reverse=True)
+    wanted = sorted(trained.score("do you sell a workshop?", questions), reverse=True)
     assert [match.probability for match in reply.nearest] == pytest.approx(wanted, abs=1e-6)
 
 
@@ -34,10 +41,53 @@ def test_it_answers_from_the_threshold_up_and_declines_below(trained):
     assert above.ask("workshop hours").nearest[0] == best
 
 
-def test_the_very_same_words_are_always_answered(trained):
-    assert (
-        Faq(trained, dict(ENTRIES), threshold=1).ask("do you sell ITEM 17 ?").answer == "Item 17."
-    )
+@pytest.mark.parametrize(
+    ("stored", "asked"),
+    [
+        ("When do you open?", "when do you OPEN"),
+        ("When do you open", "When, do you open?!"),
+        ("Can't I hire an e-bike?", "can not I hire an “e bike”..."),
+        ("¿Cuándo abren?", "cuándo abren"),
+        ("你们几点开门？", "你们，几点开门"),
+        ("Who are you?", "who are you"),
+    ],
+)
+def test_the_very_same_words_are_always_answered(trained, stored, asked):
+    assert Faq(trained, [*ENTRIES, (stored, "Yes.")], threshold=1).ask(asked).answer == "Yes."
+
+
+def test_marks_that_have_a_meaning_tell_questions_apart(trained):
+    entries = {f"Is {x} right?": x for x in ("C", "C#", "C++", "5", "-5", "5%", "$5", "1.5", "1/5")}
+    faq = Faq(trained, entries, threshold=1)
+    assert {question: faq.ask(question).answer for question in entries} == entries
+
+
+def test_case_and_punctuation_do_not_move_a_probability(trained):
+    (probability,) = {
+        Faq(trained, {stored: "Yes."}).ask(asked).nearest[0].probability
+        for stored in ("Can I hire a bike?", "can I hire a Bike")
+        for asked in ("So, are bikes for hire?", "so are BIKES for hire", "So are bikes for hire!")
+    }
+    assert 0 < probability < 1
+
+
+@pytest.mark.parametrize(
+    ("stored", "off_topic", "on_topic"),
+    [
+        ("How do I return an item?", "How do I bake a cake?", "Are returns free?"),
+        ("How long does delivery take?", "How long does a flight take?", "Is delivery slow?"),
+        ("Where are you?", "Where are the penguins?", "Where are you based?"),
+        ("请问我怎么退货？", "请问我怎么做蛋糕？", "可以退货吗"),
+        ("When do you open?", "?", "Opening hours"),
+    ],
+)
+def test_stop_words_alone_never_make_a_match(credulous, stored, off_topic, on_topic):
+    faq = Faq(credulous, {stored: "Yes."}, threshold=0)
+    assert (faq.ask(off_topic).answer, faq.ask(on_topic).answer) == (None, "Yes.")
+
+
+def test_retrieval_looks_past_the_ending_of_a_word(credulous):
+    assert Faq(credulous, ENTRIES).ask("Any workshops?").answer == "From nine."
 
 
 def test_a_question_that_shares_no_word_is_still_shown_something(trained):
@@ -45,9 +95,15 @@ def test_a_question_that_shares_no_word_is_still_shown_something(trained):
 
 
 def test_a_question_stored_with_two_answers_is_pointed_out(trained):
-    faq = Faq(trained, [("Open?", "Yes."), ("Open?", "Yes."), ("open ?", "No.")])
-    assert faq.ask("Open?").answer == "Yes."
-    assert "another answer: 1 (the first is 'open ?')" in faq.warnings[0]
+    with pytest.warns(InputWarning, match=r"another answer: 1 \(the first is 'open'\)"):
+        faq = Faq(trained, [("Open?", "Yes."), ("Open?", "Yes."), ("open", "No.")])
+    assert faq.ask("open").answer == "Yes."
+
+
+def test_an_entry_with_no_words_is_left_out(trained):
+    with pytest.warns(InputWarning, match="no words: 2"):
+        faq = Faq(trained, {"?": "Stray.", "……。": "Stray.", "Open?": "Yes."})
+    assert [(match.answer, match.probability) for match in faq.ask("?").nearest] == [("Yes.", 0)]
 
 
 def test_what_cannot_work_is_refused(trained):
@@ -73,9 +129,12 @@ def test_earlier_turns_help_to_retrieve_and_are_shown_to_the_model():
     assert [match.probability] == pytest.approx(wanted, abs=1e-6)
 
 
-def test_a_question_with_no_word_in_common_is_declined_at_any_threshold(trained):
-    reply = Faq(trained, ENTRIES, threshold=0).ask("zzz qqq?")
-    assert (reply.answer, reply.nearest[0].probability) == (None, 0)
+def test_a_model_of_pairs_judges_the_question_without_the_turns(trained):
+    faq = Faq(trained, ENTRIES[-2:], threshold=0)
+    for question in ("Is the workshop far?", "Who won the football?"):
+        best = faq.ask(question).nearest[0].probability
+        with_turns = faq.ask(question, ["When is the workshop open?"]).nearest[0].probability
+        assert with_turns == pytest.approx(best, abs=1e-6)
 
 
 @pytest.mark.parametrize(("of_dev", "used"), [(0.22, 0.5), (0.7, 0.7)])
