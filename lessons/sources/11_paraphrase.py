@@ -288,12 +288,12 @@ for question, reply in zip(questions, replies):
 
 # %% [markdown]
 # `None` means that it declines. On the sample it answers the first and declines the second. It gets
-# the third wrong, and is sure of it: "repair" and "deliver" differ by one word, and a few hundred pairs
-# with random word vectors have not taught it that this word matters. A high probability is no
-# proof. Questions that nearly match are the hard ones, and a test should hold many.
+# the third wrong, and is sure of it. That question shares the word "repair" with a stored one, and a
+# few hundred pairs with random word vectors have taught the model little more. A high probability is
+# no proof. Questions that nearly match are the hard ones, and a test should hold many.
 #
 # Where should the threshold be? Raising it trades missed matches for fewer false ones. The default
-# is the value that did best on dev data, or 0.5 if that is higher.
+# is the most accurate value on dev data that gives up neither answer, or 0.5 if that is higher.
 
 # %%
 dev = scratchqa.load_data(name, "dev").examples

@@ -19,7 +19,7 @@ def class_key(name: str) -> float | str:
     if any(map(str.isdigit, name)):  # "nan" and "infinity" are words
         with suppress(ValueError):
             return float(name.replace(",", "."))
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
 
 
 def in_order(names: Iterable[str]) -> tuple[str, ...]:

@@ -36,7 +36,7 @@ def contents(folder):
 def test_a_model_stored_by_an_earlier_release_scores_as_it_did(path):
     then = json.loads((path / "scores.json").read_text())
     scores = then.pop("scores")
-    assert scratchqa.load(path).score(**then) == pytest.approx(scores, abs=1e-5)
+    np.testing.assert_allclose(scratchqa.load(path).score(**then), scores, rtol=0, atol=1e-5)
 
 
 def test_every_model_has_a_stored_specimen():

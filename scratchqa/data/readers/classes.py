@@ -1,5 +1,6 @@
 """A file's labels: plain right and wrong, or the names of classes."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +10,8 @@ from typing import NamedTuple
 from scratchqa.data.classes import class_key, in_order
 from scratchqa.data.example import MAX_CLASSES
 from scratchqa.utils.errors import InputError
+
+_MISSING = re.compile(r"nan|-?inf|null|n/a|#n/a|#\S+[!?]|[-?]+", re.IGNORECASE)
 
 
 class Labels(NamedTuple):
@@ -28,6 +31,7 @@ def read_labels(path: Path, cells: Mapping[int, str]) -> Labels:
                 f"{path}, line {line}: {brief(cells[line])} is not a label. Write 1 or 0, or the "
                 "name or the whole number of a class."
             )
+    _refuse_missing(path, cells)
     classes = in_order(cells.values())
     if len(classes) >= MAX_CLASSES:
         raise InputError(
@@ -43,6 +47,19 @@ def read_labels(path: Path, cells: Mapping[int, str]) -> Labels:
     lone = [line for line, label in by_line.items() if counts[label] == 1]
     warnings = [f"Only line {line} has the class {brief(cells[line])}." for line in lone[:1]]
     return Labels(by_line, classes, warnings)
+
+
+def _refuse_missing(path: Path, cells: Mapping[int, str]) -> None:
+    """What programs write for no value is not a class, and nor is a word among 0s and 1s."""
+    is_numbered = {"0", "1"} <= set(cells.values())
+    is_signed = "+" in cells.values()  # and then "-" is a class too
+    for line, cell in cells.items():
+        is_stray = is_numbered and isinstance(class_key(cell), str)
+        if is_stray or (_MISSING.fullmatch(cell) and not (is_signed and cell == "-")):
+            raise InputError(
+                f"{path}, line {line}: {brief(cell)} is not a label like the others. Correct it or "
+                "remove the row. If it is a class, give all the classes names."
+            )
 
 
 def refuse_in_ranking(path: Path, cells: Mapping[int, str]) -> None:

@@ -87,3 +87,18 @@ def test_candidates_that_are_ranked_have_no_classes(read, odd):
 def test_a_grade_is_no_class(read):
     with pytest.raises(InputError, match=r"line 3: '4\.5' is not a label"):
         read("a.csv", table("4", "4.5", "3"))
+
+
+@pytest.mark.parametrize(
+    "labels", ["0 1 NaN", "0 1 Total", "yes no #DIV/0!", "ham spam n/a", "neutral entailment -"]
+)
+def test_a_missing_value_is_not_a_class(read, labels):
+    rows = "".join(f"a,{label}\n" for label in labels.split() * 2)
+    with pytest.raises(InputError, match=r"line 4.*not a label like the others"):
+        read("a.csv", f"text,label\n{rows}")
+
+
+@pytest.mark.parametrize(("labels", "count"), [("+ -", 2), ("yes no maybe", 3), ("a b c c.", 3)])
+def test_signs_and_words_beside_yes_and_no_are_classes(read, labels, count):
+    rows = "".join(f"a,{label}\n" for label in labels.split())
+    assert len(read("a.csv", f"text,label\n{rows}").classes) == count
