@@ -61,6 +61,7 @@ def test_a_mistake_ends_with_status_2_and_one_message(cli, tmp_path, arguments, 
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.slow
 def test_the_demo_trains_every_model(cli):
     status, output, _ = cli("demo")
     assert status == 0

@@ -60,9 +60,8 @@ def test_jsonl_output_reads_back_as_the_same_examples(tmp_path):
     assert load_data(path).examples == load_data("sample-documents", "dev").examples
 
 
-def test_warnings_stay_out_of_the_results(table, capsys):
-    data(str(table("A title\nquestion,answer\nq,a\n")), jsonl=True)
-    output, errors = capsys.readouterr()
+def test_warnings_stay_out_of_the_results(table, cli):
+    _, output, errors = cli("data", table("A title\nquestion,answer\nq,a\n"), "--jsonl")
     assert json.loads(output) == {"id": "1", "context": ["q"], "candidates": ["a"]}
     assert "Lines above the header" in errors
 

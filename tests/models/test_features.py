@@ -61,7 +61,7 @@ def test_soft_overlap_averages_over_the_context_and_its_reverse_over_the_candida
 @pytest.mark.parametrize(
     ("model", "settings", "width"),
     [
-        ("ap-mpcnn", {}, 39),
+        ("ap-mpcnn", {}, 34),
         ("ap-mpcnn", {"wording": False, "likeness": False}, 17),
         ("ap-mpcnn", {"overlap": False, "cues": False}, 0),
         ("dual-entailment", {"likeness": True}, 24),

@@ -41,6 +41,8 @@ def in_small_parts(name):
     settings = {"part_words": 60, "epochs": 2}
     if name == "mine":
         return scratchqa.train(Mine, "sample", settings=settings)
+    if name == "dual-entailment":  # a part has at least 40 pairs
+        return train_small(name, "sample-repairs", batch_size=256, **settings)
     source = "sample-repairs" if name == "mt-hcnn" else None
     return train_small(
         name, "sample" if name == "xnet" else "sample-hire", source=source, **settings

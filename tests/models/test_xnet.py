@@ -102,11 +102,11 @@ def test_a_vector_that_training_never_saw_is_refused(mixed, vectors, message):
         mixed[1].score([], SENTENCES, vectors=vectors)
 
 
-def test_training_warns_of_right_answers_that_always_come_first(cli, tmp_path):
+def test_training_warns_of_right_answers_that_come_first(cli, tmp_path):
     rows = [f"q{n},{text},{int(text == 'yes')}" for n in range(20) for text in ("yes", "no")]
     (tmp_path / "a.csv").write_text("\n".join(["question,answer,label", *rows]))
     arguments = ["--data", tmp_path / "a.csv", "--vectors", "random", "--epochs", 1]
-    assert "always come first" in cli("train", "xnet", "--out", tmp_path, *arguments)[2]
+    assert "mostly come first" in cli("train", "xnet", "--out", tmp_path, *arguments)[2]
 
 
 def test_soft_overlap_is_the_cosine_of_the_nearest_word_and_its_gap_to_the_best():

@@ -72,9 +72,9 @@ def test_data_that_does_not_fit_the_models_classes_is_refused(saved):
 
 
 def test_a_slip_in_one_label_does_not_become_a_class(tmp_path):
-    rows = [f"a{n},b,{n % 2}" for n in range(20)]
-    (tmp_path / "pairs.csv").write_text("\n".join(["question1,question2,label", *rows, "c,d,l"]))
-    with pytest.raises(InputError, match="only example '21' has the class 'l'"):
+    rows = [f"a{n},b,{('red', 'blue')[n % 2]}" for n in range(20)]
+    (tmp_path / "pairs.csv").write_text("\n".join(["question1,question2,label", *rows, "c,d,rde"]))
+    with pytest.raises(InputError, match="only example '21' has the class 'rde'"):
         train_small(data=tmp_path / "pairs.csv")
 
 

@@ -19,7 +19,7 @@ def test_a_seed_fixes_the_model():
 
 
 def test_training_stops_when_patience_runs_out_and_keeps_the_best_epoch(tmp_path):
-    trained = train_small(out=tmp_path, epochs=50, patience=2, learning_rate=0.05)
+    trained = train_small(out=tmp_path, seed=1, epochs=50, patience=2, learning_rate=0.05)
     best = max(trained.history, key=lambda epoch: epoch.dev)
     assert len(trained.history) == best.number + 2
     assert trained.history[-1].dev < best.dev

@@ -40,7 +40,7 @@ def test_each_submission_of_the_corpus_gets_its_mark_whatever_the_seed(name, see
 
 
 def test_a_wrong_gradient_costs_its_share_and_the_feedback_names_it(marked):
-    forward, backward = marked(*changed("linear", ("d_y.sum(", "d_y.mean(")))
+    forward, backward = marked(*changed("linear", ("d_rows.sum(", "d_rows.mean(")))
     assert (forward.share, backward.share) == pytest.approx((1, 2 / 3))
     assert backward.findings == ("self.bias.grad is wrong",)
     assert "constant factor" in backward.feedback

@@ -48,7 +48,7 @@ def test_a_file_saved_on_windows_beside_a_helper_is_right(encoding):
 
 
 def test_the_same_work_gets_the_same_feedback_on_any_seed():
-    wrong = submitted({"linear.py": LINEAR.source.replace("d_y.sum(", "d_y.mean(").encode()})
+    wrong = submitted({"linear.py": LINEAR.source.replace("d_rows.sum(", "d_rows.mean(").encode()})
     first, again, other = (Plan({LINEAR: 2}, seed).result(LINEAR, wrong) for seed in "aab")
     assert first == again == other
     assert first.points == 1.67

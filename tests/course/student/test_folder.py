@@ -38,7 +38,7 @@ def test_planted_mistakes_vary_with_the_student_and_the_seed(start):
 
 def test_check_pytest_and_the_instructor_agree(start, cli, tmp_path):
     folder = start('seed = "private"\n[exercises]\ntanh = 2\nlinear = 2')
-    half = EXERCISES["linear"].source.replace("d_y.sum(", "d_y.mean(")
+    half = EXERCISES["linear"].source.replace("d_rows.sum(", "d_rows.mean(")
     write(folder / "foundations", solution(EXERCISES["tanh"]) | {"linear.py": half})
     status, said, _ = cli("course", "check")
     assert (status, said.splitlines()[-1]) == (1, "Total: 3.67 of 4")
