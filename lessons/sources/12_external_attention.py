@@ -22,6 +22,7 @@ except ModuleNotFoundError:
 
 # %%
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -233,16 +234,17 @@ print(attended.values)
 
 
 # %%
-def puzzles(count):
+def puzzles(triples):
     examples = []
-    for _ in range(count):
-        topics = rng.permutation(["brakes", "chains", "lights", "saddles", "tyres"])[:3]
-        topic = rng.choice(topics)
+    for n, right in rng.permutation([*np.ndindex(len(triples), 3)]):
+        topic, topics = triples[n, right], rng.permutation(triples[n])
         examples.append(Example(f"About {topic}", [f"New {t}" for t in topics], topics == topic))
     return Dataset("puzzles", examples, vectors="random")
 
 
-train, dev, test = puzzles(600), puzzles(100), puzzles(300)
+parts = "brakes chains lights saddles tyres bells pedals pumps locks racks forks gears seats bags"
+triples = rng.permutation([*combinations(parts.split(), 3)])
+train, dev, test = map(puzzles, np.split(triples, [230, 264]))  # no document is in two of them
 donors = zip(test.examples, test.examples[1:])
 swapped = replace(test, examples=[replace(e, context=donor.context) for e, donor in donors])
 small = {"windows": 1, "filters": 32, "width": 32, "dropout": 0, "vector_dropout": 0}

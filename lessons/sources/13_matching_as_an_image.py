@@ -20,6 +20,8 @@ except ModuleNotFoundError:
     ) from None
 
 # %%
+import warnings
+
 import numpy as np
 
 from scratchqa import check_gradients, layers, plots
@@ -275,8 +277,12 @@ show_source(Matcher.backward, folded="The library's own backward pass")
 # Train it on your layers. It is made small here, because your `Conv2D` loops in Python. **R@1**, or
 # recall at 1, is how often the true reply is ranked first, and R@2 how often it is among the first
 # two.
+#
+# This model reads only a conversation's last two turns. scratchqa warns whenever a model leaves
+# text unread. Here that is our choice, so the first line turns that one warning off.
 
 # %%
+warnings.filterwarnings("ignore", ".* turns that the model reads")
 settings = {"turns": 2, "pyramid_filters": 2, "epochs": 3, "learning_rate": 0.005}
 trained = scratchqa.train(
     "mt-hcnn", name, layers=my_layers("mt-hcnn"), settings=settings, seed=SEED, progress=REAL

@@ -20,6 +20,8 @@ except ModuleNotFoundError:
     ) from None
 
 # %%
+import warnings
+
 import numpy as np
 
 from scratchqa import layers, losses, optim, plots
@@ -174,6 +176,7 @@ show_source(Network.forward, Network.backward)
 # it gets many more epochs.
 
 # %%
+warnings.filterwarnings("ignore", ".* turns that the model reads")  # as in lesson 13
 source, target = ("sgd-flights", "sgd-buses-small") if REAL else ("sample-repairs", "sample-hire")
 small = {"filters": 32, "turn_filters": 32, "hidden": 32, "learning_rate": 0.005}
 small |= {"turns": 2, "pyramid_filters": 2, "epochs": 3 if REAL else 4}

@@ -197,8 +197,10 @@ plots.explain(models["fine-tuned"], example)
 # pair in full, so note the time too.
 
 # %%
+import warnings
 from time import perf_counter
 
+warnings.filterwarnings("ignore", ".* turns that the model reads")  # as in lesson 13
 examples = scratchqa.load_data(name, "dev").scorable()
 rivals = {"transformer": models["fine-tuned"]}
 for model in ("ap-mpcnn", "dual-entailment", "xnet", "mt-hcnn"):

@@ -20,6 +20,7 @@ except ModuleNotFoundError:
     ) from None
 
 # %%
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from timeit import timeit
 
@@ -178,6 +179,7 @@ plots.curves(sizes, times, "pairs in the batch", "milliseconds")
 # also runs in lesson 13's model:
 
 # %%
+warnings.filterwarnings("ignore", ".* turns that the model reads")  # as in lesson 13
 settings = {"turns": 2, "pyramid_filters": 2, "epochs": 1}
 chats, mine = "sgd-buses-small" if REAL else "sample-repairs", my_layers("mt-hcnn")
 trained = scratchqa.train("mt-hcnn", chats, layers=mine, settings=settings, seed=SEED)

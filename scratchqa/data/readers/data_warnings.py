@@ -10,13 +10,14 @@ from scratchqa.data.leaks import telling_place
 def data_warnings(dataset: Dataset) -> Iterator[str]:
     """Warnings about examples that were read without fault."""
     examples = dataset.examples
+    named = [(example.id or str(n), example) for n, example in enumerate(examples, start=1)]
     suspects = {
-        "Examples with no candidate": [e.id for e in examples if not e.candidates],
+        "Examples with no candidate": [name for name, e in named if not e.candidates],
         "Examples with a blank candidate": [
-            e.id for e in examples if not all(map(str.strip, e.candidates))
+            name for name, e in named if not all(map(str.strip, e.candidates))
         ],
         "Ids that several examples share": [
-            id_ for id_, count in Counter(e.id for e in examples).items() if count > 1
+            id_ for id_, count in Counter(e.id for e in examples).items() if id_ and count > 1
         ],
     }
     for trouble, ids in suspects.items():

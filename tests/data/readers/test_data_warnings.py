@@ -25,5 +25,11 @@ def test_a_likely_mistake_gets_one_warning(examples, warning):
     assert found.startswith(warning)
 
 
+def test_examples_with_no_id_share_none_and_are_named_by_their_number():
+    examples = [Example("q", ["a"]), Example("r", [" "])]
+    (found,) = data_warnings(Dataset("toy", examples))
+    assert found == "Examples with a blank candidate: 1 (the first is '2')."
+
+
 def test_ordinary_examples_get_none():
     assert list(data_warnings(Dataset("toy", ranked(*[[0, 1], [1, 0], [1, 0]] * 10)))) == []

@@ -37,8 +37,8 @@ def test_multilingual_bert_scores_chinese_as_in_transformers(torch):
     source = "hf:google-bert/bert-base-multilingual-cased"
     trained = untrained(source, CHINESE, epochs=1, learning_rate=1e-12)  # which moves nothing
     twin, batch = theirs(source, CHINESE)  # the checkpoint has no head, so it is lent ours
-    twin.classifier.weight.data = torch.tensor(trained.model.head.weight.value.T)
-    twin.classifier.bias.data = torch.tensor(trained.model.head.bias.value)
+    twin.classifier.weight.data = torch.tensor(trained.model.network.head.weight.value.T)
+    twin.classifier.bias.data = torch.tensor(trained.model.network.head.bias.value)
     wanted = twin(**batch).logits[:, 0].detach()
     np.testing.assert_allclose(our_scores(trained, CHINESE), wanted, rtol=0, atol=1e-4)
 
