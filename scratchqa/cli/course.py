@@ -1,15 +1,11 @@
 """`scratchqa course`. Its modules load only when one of its commands runs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from scratchqa.cli.printing import show, warn
-from scratchqa.utils.errors import InputError
 
 course = typer.Typer(
     help="Assignments: start, check, hand in and mark.", no_args_is_help=True, rich_markup_mode=None
@@ -50,8 +46,11 @@ def validate(config: Config = None) -> None:
     """Mark the solutions and the empty starters, before you release an assignment."""
     from scratchqa.course.instructor.plan import Plan
     from scratchqa.course.instructor.validation import custom_warnings, validated
+    from scratchqa.course.sandbox.confinement import best_sandbox
 
-    with _sandboxed(Plan.read(config), warning="") as plan:
+    plan = Plan.read(config)
+    with best_sandbox() as sandbox:
+        plan = plan.within(sandbox)
         warn(custom_warnings(plan))
         for exercise in plan.points:
             show(validated(plan, exercise))
@@ -104,34 +103,38 @@ def grade(
     config: Config = None,
     roster: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The class: Canvas's gradebook, or Moodle's worksheet."),
+        typer.Option(metavar="FILE", help="Canvas's gradebook, Moodle's worksheet, or your list."),
     ] = None,
     student: Annotated[
         list[str] | None, typer.Option(help="Mark only this name or id, again. May be repeated.")
     ] = None,
+    plan_changed: Annotated[
+        bool,
+        typer.Option("--plan-changed", help="The same assignment has a new title or exercises."),
+    ] = False,
+    no_sandbox: Annotated[
+        bool,
+        typer.Option("--no-sandbox", help="Run submitted code even where it can read your files."),
+    ] = False,
 ) -> None:
     """Mark a class, and merge in what you have entered in the sheet."""
-    from scratchqa.course.instructor.marks_folder import Marking
-    from scratchqa.course.instructor.plan import Plan
-    from scratchqa.course.instructor.records import Records
-    from scratchqa.course.instructor.roster import enrolled, students_in
+    from scratchqa.course.instructor import grading
+    from scratchqa.course.instructor.records import Record
     from scratchqa.course.marking.marks import totals
+    from scratchqa.course.sandbox.confinement import best_sandbox, safe_sandbox
 
-    records = Records.read(out)
-    ours = {(out / name).resolve() for name in ("", "marks.csv", *records.files)}
-    if ours & {submissions.resolve(), roster and roster.resolve()}:
-        raise InputError("The marks would replace this command's own input. Choose another --out.")
-    students, strays = students_in(submissions, out)
-    warn(f"{name} is neither a folder nor a zip, and is not marked." for name in strays)
-    with _sandboxed(Plan.read(config), _NO_SANDBOX) as plan:
-        if not plan.seed:
-            warn([_NO_SEED])
-        marking = Marking(plan, records)
-        marking.enrol([*students.values(), *(enrolled(roster) if roster else [])])
-        for record in marking.mark(list(students.values()), student or []):
-            points, out_of = totals(list(record.results.values()))
-            show(f"{record.student.name}: {points:g} of {out_of:g}", err=True)
-    flagged = sum(bool(score.flags) for score in marking.publish())
+    def progress(record: Record) -> None:
+        points, out_of = totals(record.results.values())
+        show(f"{record.student.name}: {points:g} of {out_of:g}", err=True)
+
+    request = grading.Request(submissions, out, config, roster, student or (), plan_changed)
+    with best_sandbox() if no_sandbox else safe_sandbox() as sandbox:
+        report = grading.grade(request, sandbox, progress)
+    of_students = [f"{s.label}: {doubt}." for s in report.scores for doubt in s.doubts]
+    warn([*report.doubts, *report.notes, *of_students][:20])
+    if not report.is_final:
+        show(f"Marks that need a person: {len(report.waiting)}. No file to import is written yet.")
+    flagged = sum(bool(s.doubts or s.to_enter or s.flags) for s in report.scores)
     show(f"Begin with {out / 'summary.html'}. Students with flags: {flagged}.")
 
 
@@ -139,29 +142,12 @@ def grade(
 def gradescope(config: Config = None, out: Zip = Path("autograder.zip")) -> None:
     """Build an autograder for Gradescope."""
     from scratchqa.course.instructor.gradescope import build
-    from scratchqa.course.instructor.plan import Plan
+    from scratchqa.course.instructor.plan import NO_SEED, Plan
     from scratchqa.course.instructor.validation import custom_warnings
 
     plan = Plan.read(config)
     warn(custom_warnings(plan))
     if not plan.seed:
-        warn([_NO_SEED])
+        warn([NO_SEED])
     build(plan, out)
     show(f"Wrote {out}. It holds the seed, so keep it from students.")
-
-
-@contextmanager
-def _sandboxed(plan: Any, warning: str) -> Iterator[Any]:
-    from scratchqa.course.sandbox.confinement import Bubblewrap, best_sandbox
-
-    with best_sandbox() as sandbox:
-        if warning and not isinstance(sandbox, Bubblewrap):
-            warn([warning])
-        yield replace(plan, limits=replace(plan.limits, sandbox=sandbox))
-
-
-_NO_SANDBOX = (
-    "bubblewrap is missing or does not work here, so submitted code can use the network and may "
-    "read your files. Install it, or mark in the container that docs/teaching.md describes."
-)
-_NO_SEED = "With no seed in --config, the inputs are those of 'course check', which students know."

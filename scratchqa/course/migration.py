@@ -28,8 +28,9 @@ from scratchqa.course.exercises.catalogue import ASSIGNMENTS, EXERCISES, HANDOUT
 from scratchqa.course.exercises.kinds import Derive, Exercise
 from scratchqa.course.exercises.starters import public_module
 from scratchqa.course.marking.imports import neighbours
-from scratchqa.course.marking.submissions import Submission, is_clutter
+from scratchqa.course.marking.submissions import Submission
 from scratchqa.course.marking.test_cases import Edge
+from scratchqa.course.marking.unpacking import is_clutter
 from scratchqa.utils.files import replacing, write_text
 
 FORMAT = 3  # of a plan, and so of the folder that holds it
@@ -115,7 +116,7 @@ def upgraded_submission(submission: Submission) -> Submission:
     """Each line keeps its number, since feedback names lines."""
     files = [
         file._replace(content=_upgraded_code(file.content, same_lines=True))
-        if file.path.suffix == ".py"
+        if file.path.suffix.lower() == ".py"
         else file
         for file in submission.files
     ]

@@ -20,7 +20,9 @@ Entry: TypeAlias = tuple[int, ...]
 
 NOT_CHECKED = "Not checked"  # how each note begins that names something left out
 
-_FOLDERS = Path(__file__).parents[1], Path(np.__file__).parents[1], Path(textwrap.__file__).parent
+# Our code's own record of its file, since the marker's sandbox has it compiled and elsewhere.
+_OURS = Path(hint_for.__code__.co_filename).parents[1]
+_FOLDERS = _OURS, Path(np.__file__).parents[1], Path(textwrap.__file__).parent
 _LIBRARIES = tuple(f"{folder}{os.sep}" for folder in _FOLDERS)
 
 

@@ -55,11 +55,11 @@ def thread_count() -> int:
 
     threadpoolctl cannot see every BLAS. Apple's Accelerate, for one, then sets no limit here.
     """
-    return min([_cores(), *(library["num_threads"] for library in _blas().info())])
+    return min([core_count(), *(library["num_threads"] for library in _blas().info())])
 
 
 @cache
-def _cores() -> int:
+def core_count() -> int:
     """Unlike the standard library, joblib heeds a container's quota."""
     from joblib import cpu_count
 

@@ -51,7 +51,7 @@ def test_a_task_has_the_callers_floating_point_settings(cores):
 
 
 def test_a_limit_on_blas_limits_the_threads(monkeypatch):
-    monkeypatch.setattr(threads, "_cores", lambda: 8)
+    monkeypatch.setattr(threads, "core_count", lambda: 8)
     with threadpoolctl.threadpool_limits(1, "blas"), all_cores():
         assert in_threads(lambda _: threading.get_ident(), range(2)) == [threading.get_ident()] * 2
 
@@ -59,7 +59,7 @@ def test_a_limit_on_blas_limits_the_threads(monkeypatch):
 def test_where_blas_cannot_be_seen_there_is_a_thread_for_each_core(monkeypatch):
     nothing = threadpoolctl.ThreadpoolController().select(user_api="none")
     monkeypatch.setattr(threads, "_blas", lambda: nothing)
-    monkeypatch.setattr(threads, "_cores", lambda: 3)
+    monkeypatch.setattr(threads, "core_count", lambda: 3)
     assert len(set(on_three_threads(threading.get_ident))) == 3
 
 
@@ -67,7 +67,7 @@ def test_only_the_cores_that_a_container_allows_are_counted(monkeypatch):
     monkeypatch.setattr("os.cpu_count", lambda: 64)
     monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(64)), raising=False)
     monkeypatch.setattr("joblib.externals.loky.backend.context._cpu_count_cgroup", lambda _: 2)
-    monkeypatch.setattr(threads, "_cores", threads._cores.__wrapped__)
+    monkeypatch.setattr(threads, "core_count", threads.core_count.__wrapped__)
     with threadpoolctl.threadpool_limits(4, "blas"):
         assert thread_count() == 2
 

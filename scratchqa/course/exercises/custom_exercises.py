@@ -4,7 +4,7 @@ A learner's folder gets each one's starter, and in a JSON file the answers to it
 """
 
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -20,6 +20,7 @@ from scratchqa.course.marking.scoring import AnswerKey
 from scratchqa.course.marking.submissions import Submission
 from scratchqa.course.marking.test_cases import Edge, TestCase
 from scratchqa.course.sandbox import parent
+from scratchqa.course.sandbox.hidden_tests import run_tests
 from scratchqa.layers.library import layers_defined_in
 from scratchqa.layers.user_files import run_file
 from scratchqa.utils.errors import InputError
@@ -160,23 +161,31 @@ class HiddenTests(CustomExercise):
     def mark(self, ask: Ask, seed: int) -> list[Mark]:
         if self.is_starter:
             return [Mark("hidden tests", 0, "Your instructor's tests mark this. None is here.")]
-        answers = ask(f"{self.name}.py", kind="tests", tests=self.test_source)
-        passed = set(map(str, np.ravel(answers.get("passed", []))))
-        failed = [name for name in self._names if name not in passed]
+        names = self._names
+        faults, error = self._run(ask)
+        failed = [name for name in names if faults.get(name) != ""]
         if not failed:
             return [Mark("hidden tests", 1)]
-        share = 1 - len(failed) / len(self._names)
-        feedback = str(answers.get("error", f"These fail: {', '.join(failed)}."))
+        share = 1 - len(failed) / len(names)
+        feedback = error or f"These fail: {', '.join(failed)}."
         return [Mark("hidden tests", share, feedback, findings=tuple(f"{n} fails" for n in failed))]
 
     @cached_property
     def _names(self) -> list[str]:
         """The tests that there are, found by running them on the instructor's solution."""
-        solution, file = Submission.of(self.solution()), f"{self.name}.py"
-        answers = parent.ask(solution, parent.Limits(), file, kind="tests", tests=self.test_source)
-        if not len(answers.get("every", ())):
-            raise InputError(f"{self.tests} has no test that runs. {answers.get('error', '')}")
-        return list(map(str, answers["every"]))
+        solution = Submission.of(self.solution())
+        faults, error = self._run(partial(parent.ask, solution, parent.Limits()))
+        if not faults:
+            raise InputError(f"{self.tests} has no test that runs. {error}")
+        for name, fault in faults.items():
+            if fault:
+                raise InputError(
+                    f"The solution of {self.name} does not earn its points: {name} fails.\n{fault}"
+                )
+        return list(faults)
+
+    def _run(self, ask: Ask) -> tuple[dict[str, str], str]:
+        return run_tests(ask, self.name, self.subject, self.solution(), self.test_source)
 
 
 def custom_exercise(

@@ -37,6 +37,11 @@ class Exercise:
         """Each part's share of the points."""
         raise NotImplementedError
 
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Those that the learner hands in."""
+        return (f"{self.name}.py",)
+
     def starters(self, variant: int) -> dict[str, str]:
         raise NotImplementedError
 
@@ -110,6 +115,10 @@ class Hunt(Rewrite):
     @property
     def parts(self) -> dict[str, float]:
         return {"fix": 0.25, "test": 0.75}
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return f"{self.name}.py", f"{self.name}_trap.py"
 
     def starters(self, variant: int) -> dict[str, str]:
         _, *broken = versions(self.right)

@@ -1,93 +1,123 @@
 """Each student's final mark: the machine's points, with what the instructor has entered by hand."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import timedelta
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
 from scratchqa.course.instructor.plan import Plan
 from scratchqa.course.instructor.plan_schema import Terms
-from scratchqa.course.instructor.questions import Question
+from scratchqa.course.instructor.questions import OTHER, Question
 from scratchqa.course.instructor.records import Record
-from scratchqa.course.instructor.roster import Student, time_of
-from scratchqa.course.instructor.tables import Row, number
-from scratchqa.utils.errors import InputError
-
-SHEET = "sheet.csv"
+from scratchqa.course.instructor.tables import number
 
 
-@dataclass(frozen=True)
+@dataclass
 class Score:
     record: Record
     label: str
-    points: dict[str, float]  # of each exercise
-    code: float
-    written: dict[str, float | None]  # of each question; None until it is marked
-    days_late: int
-    final: float
-    flags: list[str]
-    comment: str
+    points: dict[str, float] = field(default_factory=dict)  # of each exercise
+    code: float = 0
+    written: dict[str, float | None] = field(default_factory=dict)  # None until it is marked
+    days_late: int = 0
+    final: float = 0
+    by_hand: dict[str, float] = field(default_factory=dict)  # what a changed mark would have been
+
+    # Nothing is written for a gradebook while anyone has one of the first two.
+    doubts: list[str] = field(default_factory=list)  # why the mark may be wrong
+    to_enter: list[str] = field(default_factory=list)  # what the sheet still lacks
+    flags: list[str] = field(default_factory=list)  # what is only worth a look
+
+    @property
+    def comment(self) -> str:
+        return self.record.entered.get("comment", "")
+
+    def entry(self, column: str) -> float | None:
+        """The sheet's cells outrank edits in marks.csv."""
+        return number(self.record.entered.get(column) or self.record.edits.get(column, ""))
+
+    def overridden(self, column: str, computed: float) -> float:
+        """The entry, if there is one, in the place of what was computed."""
+        computed, entry = round(computed, 2), self.entry(column)
+        if entry is None or round(entry, 2) == computed:
+            return computed
+        self.by_hand[column] = computed
+        self.flags.append(f"{column}: set by hand, where the machine gives {computed:g}")
+        return round(entry, 2)
 
 
-def score(record: Record, label: str, entered: Row, plan: Plan, asked: Sequence[Question]) -> Score:
-    """`entered` is the student's row of the sheet. Its cells outrank edits in marks.csv."""
-
-    def by_hand(column: str) -> float | None:
-        value = number(entered.get(column, ""), f"In {SHEET}, {column} of {label}")
-        edit = number(record.edits.get(column, ""), f"In marks.csv, {column} of {label}")
-        return edit if value is None else value
-
-    evidence = {name: r.marks[-1].flag for name, r in record.results.items()}
-    flags = [f"{name}: {flag}" for name, flag in evidence.items() if flag]
-    points = {}
-    for exercise, worth in plan.points.items():
-        result, entry = record.results.get(exercise.name), by_hand(exercise.name)
-        machine = result.points * worth / result.out_of if result and result.out_of else 0
-        points[exercise.name] = round(machine if entry is None else entry, 2)
-        if record.checksum and result is None and entry is None:
-            flags.append(f"{exercise.name}: not marked yet")
-        elif result and points[exercise.name] != round(machine, 2):
-            flags.append(f"{exercise.name}: set by hand, where the machine gives {machine:g}")
-    written = {question.name: by_hand(question.name) for question in asked}
-    for question in asked:
-        if not 0 <= (written[question.name] or 0) <= question.points:
-            raise InputError(
-                f"In {SHEET}, {question.name} of {label} must be from 0 to {question.points}."
-            )
-    if not record.checksum:
-        flags.append("no submission")
-    elif None in written.values():
-        flags.append("written answers not all marked")
-
-    days = 0
+def score(
+    record: Record,
+    label: str,
+    plan: Plan,
+    asked: Sequence[Question],
+    extension: datetime | None,
+    doubts: Sequence[str],
+) -> Score:
+    """`doubts` are those about the work that the record cannot show."""
+    s = Score(record, label, doubts=list(doubts))
+    _add_code(s, plan)
+    _add_writing(s, asked)
     if record.checksum:
-        days, doubts = _days_late(record.student, label, entered, plan.terms)
-        flags += doubts
-    if (code := by_hand("total")) is None:
-        code = round(sum(points.values()), 2)
-    if (final := by_hand("final")) is None:
-        earned = code + sum(filter(None, written.values()))
-        final = round(earned * max(1 - days * plan.terms.late_penalty, 0), 2)
-    comment = entered.get("comment", "")
-    return Score(record, label, points, code, written, days, final, flags, comment)
+        _add_lateness(s, plan.terms, extension)
+    else:
+        s.flags.append("no submission")
+        if record.submitted:
+            s.doubts.append("the roster has a time of submission, but the export has no work")
+    earned = s.code + sum(filter(None, s.written.values()))
+    s.final = s.overridden("final", earned * max(1 - s.days_late * plan.terms.late_penalty, 0))
+    if s.entry("final") is not None:
+        s.doubts, s.to_enter = [], []
+    most = {exercise.name: worth for exercise, worth in plan.points.items()}
+    most |= {question.name: question.points for question in asked}
+    most |= {"total": sum(plan.points.values()), "final": out_of(plan, asked)}
+    for column, worth in most.items():
+        if (entry := s.entry(column) or 0) > worth:
+            s.doubts.append(f"{column}: {entry:g} is entered, which is more than its {worth:g}")
+    return s
 
 
-def _days_late(
-    student: Student, label: str, entered: Mapping[str, str], terms: Terms
-) -> tuple[int, list[str]]:
-    """Each day that was begun counts. With them come any doubts."""
-    extensions = [
-        terms.extensions[k] for k in (student.id, label, student.name) if k in terms.extensions
-    ]
-    due = extensions[0] if extensions else terms.deadline
-    submitted = time_of(
-        entered.get("submitted") or student.submitted, f"The time that {label} submitted"
-    )
-    if due and submitted:
-        return max(math.ceil((submitted - due) / timedelta(days=1)), 0), []
-    if student.late:  # Canvas's export does not say by how much
-        days = 1 if due and not extensions else 0
-        return days, [f"late by Canvas: enter the time in {SHEET}"]
-    if due and student.system != "canvas":
-        return 0, ["time of submission unknown"]
-    return 0, []
+def out_of(plan: Plan, asked: Sequence[Question]) -> float:
+    return sum(plan.points.values()) + sum(question.points for question in asked)
+
+
+def _add_code(s: Score, plan: Plan) -> None:
+    record = s.record
+    for exercise, worth in plan.points.items():
+        name, result = exercise.name, record.results.get(exercise.name)
+        scale = worth / result.out_of if result and result.out_of else 1
+        s.points[name] = s.overridden(name, scale * result.points if result else 0)
+        if result and result.marks and result.marks[-1].flag:
+            s.flags.append(f"{name}: {result.marks[-1].flag}")
+        if record.checksum and result is None and s.entry(name) is None:
+            s.doubts.append(f"{name}: not marked yet, so run the command again")
+    s.code = s.overridden("total", sum(s.points.values()))
+    s.doubts += [text for text, name in record.contents.doubts.items() if s.entry(name) is None]
+    machine = round(sum(result.points for result in record.results.values()), 2)
+    if record.earlier not in (None, machine):
+        s.flags.append(f"the code had {record.earlier:g} points before it was marked again")
+
+
+def _add_writing(s: Score, asked: Sequence[Question]) -> None:
+    """A question that is left blank gets 0, unless its answer could be among the other files."""
+    contents = s.record.contents
+    has_more = OTHER in contents.answers or contents.attachments
+    for question in asked:
+        entry, is_blank = s.entry(question.name), question.name not in contents.answers
+        s.written[question.name] = 0 if entry is None and is_blank and not has_more else entry
+    if None in s.written.values():
+        s.to_enter.append("written answers not all marked")
+
+
+def _add_lateness(s: Score, terms: Terms, extension: datetime | None) -> None:
+    """Each day that was begun counts."""
+    due, submitted = extension or terms.deadline, s.record.entered.get("submitted")
+    if due and (submitted := submitted or s.record.submitted):
+        delay = datetime.fromisoformat(submitted) - due
+        s.days_late = max(math.ceil(delay / timedelta(days=1)), 0)
+    elif s.record.late:  # Canvas's export does not say by how much
+        s.days_late = 1 if due and not extension else 0
+        notes = s.to_enter if due and terms.late_penalty else s.flags
+        notes.append("late by Canvas: enter the time in the sheet")
+    elif due and s.record.sender.system != "canvas":
+        s.flags.append("time of submission unknown")

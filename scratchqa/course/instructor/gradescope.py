@@ -5,6 +5,7 @@ import sys
 import time
 import zipfile
 from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
 
 from scratchqa.course.instructor.plan import FILE, Plan
@@ -12,6 +13,7 @@ from scratchqa.course.marking.marks import Result
 from scratchqa.course.marking.submissions import Submission
 from scratchqa.course.sandbox.bytecode import PACKAGE
 from scratchqa.course.sandbox.confinement import OtherUser, best_sandbox
+from scratchqa.course.sandbox.parent import Killed
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import replacing, write_text
 
@@ -33,6 +35,8 @@ def build(plan: Plan, out: Path) -> None:
             script = zipfile.ZipInfo(name)
             script.create_system, script.external_attr = 3, 0o100755 << 16  # Unix, executable
             archive.writestr(script, (_TEMPLATES / name).read_text("utf-8"))
+        needs = [line for line in metadata.requires("scratchqa") or () if "extra ==" not in line]
+        archive.writestr("requirements.txt", "\n".join([*needs, "pytest", "hypothesis"]))
         for name, text in plan.files(private=True).items():
             archive.writestr(name, text)
         for path in sorted(PACKAGE.rglob("*.py")):
@@ -51,8 +55,8 @@ def within_limits(plan: Plan, seconds_left: float, exercises_left: int) -> Plan:
 def run(root: Path) -> None:
     """Each submission has private inputs of its own, so feedback on one is no use to the next."""
     end, plan = time.monotonic() + SECONDS, Plan.read(root / "source" / FILE)
-    metadata = root / "submission_metadata.json"
-    number = json.loads(metadata.read_bytes())["id"] if metadata.exists() else ""
+    about = root / "submission_metadata.json"
+    number = json.loads(about.read_bytes())["id"] if about.exists() else ""
     submission = Submission.read({"submission": root / "submission"})
     tests: list[dict[str, object]] = []
     (root / "source").chmod(0o700)
@@ -61,9 +65,7 @@ def run(root: Path) -> None:
             raise SystemExit(
                 "Submitted code could read the plan. Run this as root, as Gradescope does."
             )
-        plan = replace(
-            plan, seed=f"{plan.seed} {number}", limits=replace(plan.limits, sandbox=sandbox)
-        )
+        plan = replace(plan, seed=f"{plan.seed} {number}").within(sandbox)
         for exercise in plan.points:
             limited = within_limits(plan, end - time.monotonic(), len(plan.points) - len(tests))
             tests.append(_test(limited.result(exercise, submission)))
@@ -83,4 +85,7 @@ def _test(result: Result) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    run(Path(sys.argv[1]))
+    try:
+        run(Path(sys.argv[1]))
+    except Killed as error:  # with no results, Gradescope tells the student that the run failed
+        raise SystemExit(f"{error} Run the autograder again.") from None

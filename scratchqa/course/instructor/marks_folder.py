@@ -1,205 +1,147 @@
-"""Marking a class into a folder, as often as need be. Nothing that was entered by hand is lost."""
+"""A folder of marks on disk. One run has it at a time, and changes all of its files or none.
 
-import hashlib
-import os
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from functools import cache
+The instructor's own files are in it too, so it cannot be swapped for another. New files are written
+into a hidden folder, and then moved into place. Once marks.csv has moved, the change has been made:
+if the run is killed, the next one moves the rest. Until then there is no summary, and no file for a
+gradebook.
+"""
 
-from scratchqa.course.exercises.catalogue import assignment_of
-from scratchqa.course.instructor import gradebooks, pages, questions, similarity
-from scratchqa.course.instructor.final_marks import SHEET, Score, score
-from scratchqa.course.instructor.gradebooks import MARKS
-from scratchqa.course.instructor.plan import Plan
-from scratchqa.course.instructor.records import Record, Records
-from scratchqa.course.instructor.roster import Student, labels
-from scratchqa.course.instructor.tables import Row, read_table, write_table
-from scratchqa.course.marking.submissions import File, Submission
-from scratchqa.course.sandbox.bytecode import PACKAGE
-from scratchqa.utils.errors import InputError, unknown_name
+import json
+import shutil
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from scratchqa.course.instructor import migration
+from scratchqa.course.instructor.gradebooks import MARKS, take_edits
+from scratchqa.course.instructor.records import FORMAT, RECORDS, Records, results_of
+from scratchqa.course.instructor.sheet import SHEET, SHEETS
+from scratchqa.course.marking.marks import Result
+from scratchqa.course.marking.unpacking import files_below
+from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import replacing, write_text
 
-BEFORE = "marks-before.csv"  # a copy of marks that came with no records
-OUTPUTS = "gradebook.csv", "canvas.csv", "moodle.csv", "summary.html", "answers.html"
+LAST = "gradebook.csv", "canvas.csv", "moodle.csv", "summary.html"  # the first to go, too
+OUTPUTS = *LAST, "answers.html", "ledger.csv"
 
 
-class Marking:
-    """One folder of marks: `enrol` the class, `mark` it, and `publish`."""
+class MarksFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self._unfinished = path, path / ".unfinished"
+        self._staged = self._unfinished / "files"
+        self._obsolete = self._unfinished / "obsolete.json"  # written once all else is staged
+        self._staging = threading.Lock()  # two students may hand in the same picture
 
-    def __init__(self, plan: Plan, records: Records) -> None:
-        self.plan, self.records, self.folder = plan, records, records.folder
-        self.asked = questions.questions(plan)
-        if not records.files and (self.folder / MARKS).exists():  # from a release with no records
-            records.files += [
-                f"feedback/{path.name}" for path in self.folder.glob("feedback/*.html")
-            ]
-            records.claim(BEFORE)
-        gradebooks.take_edits(records)
-        records.claim(*OUTPUTS)
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        self.path.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(FileLock(self.path / ".lock", timeout=0))
+            except Timeout:
+                raise InputError(f"Another run is marking into {self.path}. Let it end.") from None
+            if self._obsolete.exists() and not (self._staged / MARKS).exists():
+                self._move_the_rest()
+            yield
 
-    def enrol(self, students: Sequence[Student]) -> None:
-        """Give each a row. A class's list has the full names and the times that files lack."""
-        for student in students:
-            known = self._record_of(student).student
-            if not student.paths:
-                known.name, known.submitted = student.name, student.submitted or known.submitted
-        self._scores()  # a slip in the sheet should be found now, and not after the marking
+    def read(self) -> Records:
+        """The records, with the edits in marks.csv. What was staged before is dropped."""
+        self._obsolete.unlink(missing_ok=True)
+        shutil.rmtree(self._staged, ignore_errors=True)
+        self._as_read = self._edited_files()
+        records = self._stored()
+        self._ours = {*records.files, RECORDS, SHEET}
+        for name in OUTPUTS:
+            self._claim(name)
+        take_edits(records, self.path)
+        return records
 
-    def mark(self, students: Sequence[Student], again: Sequence[str]) -> Iterator[Record]:
-        """Mark the work that is new or changed; or given some names or ids, just that, afresh."""
-        due = [(self._record_of(student), student) for student in students]
-        names = [{record.student.name, student.name, student.key} for record, student in due]
-        if unknown := set(again).difference(*names):
-            raise unknown_name("student", min(unknown), set().union(*names))
-        due = [pair for pair, own in zip(due, names) if not again or own & set(again)]
+    def stage(self, name: str, content: bytes) -> None:
+        """Write a file that `replace` will move into place."""
+        target = self.path / name
+        if name in (MARKS, *LAST) or not target.exists() or target.read_bytes() != content:
+            self._claim(name)
+            with self._staging, replacing(self._staged / name) as draft:
+                draft.write_bytes(content)
 
-        def marked(record: Record, student: Student) -> tuple[Record, list[File]]:
-            work = Submission.read(student.paths)
-            checksum = _checksum(
-                repr([work, self.plan.files(private=True), self.asked, _version()])
-            )
-            if again or checksum != record.checksum:
-                record = self._marked(record, work, checksum)
-            known = replace(record.student, late=student.late)
-            attachments = questions.attachments_in(work) if self.asked else []
-            return replace(record, student=known), attachments
+    def replace(self, files: Mapping[str, bytes], records: Records) -> bool:
+        """False, with nothing changed, if a table has been saved since it was read."""
+        obsolete = sorted(self._ours - {*records.files, RECORDS, SHEET})
+        for name, content in {**files, RECORDS: records.encoded()}.items():
+            self.stage(name, content)
+        write_text(self._obsolete, json.dumps(obsolete))
+        if self._edited_files() != self._as_read:
+            return False
+        if (self._staged / SHEET).exists():  # it only gains rows and columns, so it may go ahead
+            self._move(SHEET)
+        for name in LAST:
+            (self.path / name).unlink(missing_ok=True)
+        self._move(MARKS)
+        self._move_the_rest()
+        return True
 
-        pool = ThreadPoolExecutor(os.cpu_count())  # each thread mostly waits for its child
+    def save_results(self, key: str, results: Mapping[str, Result]) -> None:
+        """So that a run that is stopped need not be repeated."""
+        write_text(self._unfinished / f"{key}.json", json.dumps(results))
+
+    def saved_results(self, key: str) -> dict[str, Result]:
+        path = self._unfinished / f"{key}.json"
+        return results_of(json.loads(path.read_bytes())) if path.exists() else {}
+
+    def _stored(self) -> Records:
+        if not (path := self.path / RECORDS).exists():
+            if not (self.path / MARKS).exists():
+                return Records()
+            records = migration.from_format_1(self.path)
+            if not (self.path / migration.BEFORE).exists():
+                with replacing(self._staged / migration.BEFORE) as draft:
+                    shutil.copyfile(self.path / MARKS, draft)
+            return records
         try:
-            for record, attachments in pool.map(marked, *zip(*due)):
-                record.attachments = dict(map(self._copied, attachments))
-                self.records.students[record.student.key] = record
-                yield record
-        finally:
-            pool.shutdown(cancel_futures=True)
-            self.records.save()
-
-    def publish(self) -> list[Score]:
-        """Write every table and page."""
-        scores, out_of = self._scores(), pages.out_of(self.plan, self.asked)
-        alike = self._flag_copies(scores)
-        tables = {"gradebook.csv": gradebooks.gradebook(scores, out_of)}
-        if own := [s for s in scores if s.record.student.system == "canvas"]:
-            tables["canvas.csv"] = gradebooks.canvas(own, out_of, self.plan.terms.title)
-        if own := [s for s in scores if s.record.student.system == "moodle"]:
-            tables["moodle.csv"] = gradebooks.moodle(own)
-        header, rows = gradebooks.marks(scores, self.plan)
-        tables[MARKS] = header, rows
-        texts = pages.pages(scores, self.plan, self.asked, alike)
-        self.records.claim(*texts)
-        for one, row in zip(scores, rows):  # until marks.csv is written, it may hold either row
-            one.record.shown.append(row)
-        self.records.save()
-        if BEFORE in self.records.files and not (self.folder / BEFORE).exists():
-            with replacing(self.folder / BEFORE) as draft:
-                draft.write_bytes((self.folder / MARKS).read_bytes())
-        self._extend_sheet(scores)
-        for name, table in tables.items():
-            write_table(self.folder / name, *table)
-        for one, row in zip(scores, rows):
-            one.record.shown = [row]
-        self.records.save()
-        for name, text in texts.items():
-            write_text(self.folder / name, text)
-        return scores
-
-    def _record_of(self, student: Student) -> Record:
-        students = self.records.students
-        if (
-            student.key not in students
-            and student.name in students
-            and students[student.name].checksum == "unknown"
-        ):
-            students[student.key] = replace(students.pop(student.name), student=student)
-        return students.setdefault(student.key, Record(student))
-
-    def _marked(self, record: Record, work: Submission, checksum: str) -> Record:
-        results = {e.name: self.plan.result(e, work) for e in self.plan.points}
-        code = {
-            e.name: "\n".join(
-                work.source(f"{assignment_of(e)}/{e.name}{end}.py") for end in ("", "_trap")
-            )
-            for e in self.plan.points
-        }
-        answers = questions.answers_in(work, self.asked)
-        if record.checksum == "unknown":  # its cells were probably the machine's
-            edits = {k: x for k, x in record.edits.items() if k not in (*results, "total")}
-            record = replace(record, edits=edits, shown=[record.edits])
-        return replace(record, checksum=checksum, results=results, code=code, answers=answers)
-
-    def _copied(self, file: File) -> tuple[str, str]:
-        """A copy is named by its content, so it can replace nothing but itself."""
-        name = (
-            f"attachments/{hashlib.sha256(file.content).hexdigest()[:20]}{file.path.suffix.lower()}"
-        )
-        if not (self.folder / name).exists():
-            with replacing(self.folder / name) as draft:
-                draft.write_bytes(file.content)
-        return str(file.path), name
-
-    def _scores(self) -> list[Score]:
-        records, entered = self.records.students, self._sheet()[1]
-        named = labels(record.student for record in records.values())
-        scores = [
-            score(records[key], label, entered.get(key, {}), self.plan, self.asked)
-            for key, label in named.items()
-        ]
-        return sorted(scores, key=lambda s: s.label)
-
-    def _sheet(self) -> tuple[list[str], dict[str, Row]]:
-        header, rows = read_table(path := self.folder / SHEET)
-        if header and not {"student", "id"} <= set(header):
+            stored = json.loads(path.read_bytes())
+            if stored["format"] > FORMAT:
+                raise InputError(
+                    f"{self.path} was written by a newer scratchqa. Upgrade to use it."
+                )
+            if stored["format"] < FORMAT:
+                return migration.from_format_2(stored, self.path)
+            return Records.of(stored)
+        except InputError:
+            raise
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(
-                f"{path} lacks the column student or id. Put it back, or move the file."
-            )
-        by_key = {row["id"].strip() or row["student"]: row for row in rows}
-        if len(by_key) < len(rows):
-            raise InputError(f"{path} has two rows for one student. Join them.")
-        if strangers := by_key.keys() - self.records.students.keys():
-            raise InputError(f"{path} has a row for {min(strangers)!r}, who is not in this class.")
-        return header, by_key
+                f"{path} is damaged, or is not scratchqa's. Choose another folder."
+            ) from error
 
-    def _extend_sheet(self, scores: Sequence[Score]) -> None:
-        """Add the rows and the columns that it lacks. No cell that is there is changed."""
-        header, rows = self._sheet()
-        wanted = [
-            "student",
-            "id",
-            *(question.name for question in self.asked),
-            "comment",
-            "submitted",
-        ]
-        wanted += [*(exercise.name for exercise in self.plan.points), "final"]
-        new = [
-            {"student": s.label, "id": s.record.student.id}
-            for s in scores
-            if s.record.student.key not in rows
-        ]
-        if new or set(wanted) - set(header):
-            write_table(
-                self.folder / SHEET, [*dict.fromkeys(header + wanted)], [*rows.values(), *new]
+    def _edited_files(self) -> dict[str, bytes]:
+        paths = (self.path / name for name in (MARKS, *SHEETS))
+        return {path.name: path.read_bytes() for path in paths if path.exists()}
+
+    def _claim(self, name: str) -> None:
+        if name not in self._ours and (self.path / name).exists():
+            raise InputError(
+                f"{self.path / name} was not written by this command, so it is kept. "
+                "Move it, or choose another folder."
             )
 
-    def _flag_copies(self, scores: Sequence[Score]) -> list[similarity.Pair]:
-        flags = {s.label: s.flags for s in scores}
-        alike: list[similarity.Pair] = []
-        for exercise in self.plan.points:
-            code = {s.label: s.record.code.get(exercise.name, "") for s in scores}
-            for label, evidence in similarity.pasted(exercise, code).items():
-                flags[label].append(f"{exercise.name}: {evidence}")
-            alike += similarity.pairs(exercise, code)
-        for first, second, name, _ in alike:
-            flags[first].append(f"{name}: like that of {second}")
-            flags[second].append(f"{name}: like that of {first}")
-        return alike
+    def _move_the_rest(self) -> None:
+        for name in json.loads(self._obsolete.read_bytes()):
+            if (self.path / name).resolve().is_relative_to(self.path.resolve()):
+                (self.path / name).unlink(missing_ok=True)
+        names = [path.relative_to(self._staged).as_posix() for path in files_below(self._staged)]
+        for name in sorted(names, key=lambda name: (name in LAST, name)):
+            self._move(name)
+        self._obsolete.unlink()
+        shutil.rmtree(self._unfinished)
 
-
-def _checksum(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20]
-
-
-@cache
-def _version() -> str:
-    """It changes with any line of the package, and so with anything that could change a mark."""
-    return _checksum("".join(path.read_text("utf-8") for path in sorted(PACKAGE.rglob("*.py"))))
+    def _move(self, name: str) -> None:
+        (self.path / name).parent.mkdir(exist_ok=True)
+        try:
+            (self._staged / name).replace(self.path / name)
+        except PermissionError as error:
+            raise InputError(
+                f"Cannot write {self.path / name}. If a program has it open, close it."
+            ) from error

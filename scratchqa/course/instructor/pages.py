@@ -2,76 +2,85 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 from statistics import mean
 from typing import Any
 
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+
 from scratchqa.course.exercises.kinds import number_from
 from scratchqa.course.instructor.final_marks import Score
+from scratchqa.course.instructor.markdown import rendered
 from scratchqa.course.instructor.plan import Plan
-from scratchqa.course.instructor.questions import OTHER, Question
-from scratchqa.course.instructor.records import Record
-from scratchqa.course.instructor.similarity import Pair
-from scratchqa.course.marking.submissions import PICTURES, links
+from scratchqa.course.instructor.questions import OTHER
+from scratchqa.course.instructor.records import Contents
+from scratchqa.course.marking.submissions import links
+from scratchqa.course.marking.unpacking import PICTURES
 
 
-def pages(
-    scores: Sequence[Score], plan: Plan, asked: Sequence[Question], alike: Sequence[Pair]
-) -> dict[str, str]:
-    from jinja2 import Environment, PackageLoader
-
+def pages(report: Any, tables: Collection[str]) -> dict[str, str]:
+    """`tables` are the names of those that are written beside the pages."""
     templates = Environment(loader=PackageLoader("scratchqa.course.instructor"), autoescape=True)
-    templates.filters["g"] = "{:g}".format
-    shared: dict[str, Any] = {"plan": plan, "asked": asked, "scores": scores, "pictures": PICTURES}
-    shared["out_of"] = out_of(plan, asked)
+    templates.filters |= {"g": "{:g}".format, "markdown": _markdown}
+    scores, names = report.scores, page_names(score.label for score in report.scores)
+    shared = {
+        "report": report,
+        "page_of": {s.label: s.record.page or names[s.label] for s in scores},
+        "number_of": {score.label: n for n, score in enumerate(scores, start=1)},
+        "score_of": {score.label: score for score in scores},
+    }
     found = {
         "summary.html": templates.get_template("summary.html").render(
-            shared, rows=_summary(scores, plan), alike=alike
+            shared, exercises=_exercises(scores, report.plan), tables=tables
         )
     }
-    if asked:
+    if report.asked:
         found["answers.html"] = templates.get_template("answers.html").render(
-            shared, other=OTHER, figures=_figures
+            shared, other=OTHER, figures=_figures, pictures=PICTURES
         )
-    names = file_names(score.label for score in scores)
-    for score in scores:
-        if score.record.checksum != "unknown":
-            page = templates.get_template("feedback.html").render(shared, score=score)
-            found[f"feedback/{names[score.label]}.html"] = page
-    return found
+    feedback = templates.get_template("feedback.html")
+    return found | {
+        names[s.label]: feedback.render(shared, score=s) for s in scores if not s.record.page
+    }
 
 
-def out_of(plan: Plan, asked: Sequence[Question]) -> float:
-    return sum(plan.points.values()) + sum(question.points for question in asked)
-
-
-def file_names(labels: Iterable[str]) -> dict[str, str]:
+def page_names(labels: Iterable[str]) -> dict[str, str]:
+    """The feedback page of each, from the folder of marks."""
     plain = {label: re.sub(r"[^\w -]", "_", label)[:60] for label in labels}
     counts = Counter(name.lower() for name in plain.values())
-    return {
-        label: name if counts[name.lower()] == 1 else f"{name}-{number_from(label):x}"
-        for label, name in plain.items()
+    for label, name in plain.items():
+        if counts[name.lower()] > 1:
+            plain[label] = f"{name}-{number_from(label):x}"
+    return {label: f"feedback/{name}.html" for label, name in plain.items()}
+
+
+def _markdown(text: str, contents: Contents | None = None) -> Markup:
+    attachments = contents.attachments if contents else {}
+    pictures = {
+        PurePosixPath(name).name: copy
+        for name, copy in reversed(attachments.items())
+        if copy.endswith(PICTURES)
     }
+    return Markup(rendered(text, pictures))
 
 
-def _figures(record: Record, question: str) -> dict[str, str]:
-    """The attachments that an answer links to. Those that none links to go with the other text."""
+def _figures(contents: Contents, question: str) -> dict[str, str]:
+    """The attachments that an answer links to. The other text has all that none shows."""
 
     def linked(texts: Iterable[str]) -> set[str]:
         return {PurePosixPath(link).name for text in texts for link in links(text)}
 
-    own, every = linked([record.answers.get(question, "")]), linked(record.answers.values())
-    names = {copy: PurePosixPath(name).name for name, copy in record.attachments.items()}
+    own, every = linked([contents.answers.get(question, "")]), linked(contents.answers.values())
+    names = {copy: PurePosixPath(name).name for name, copy in contents.attachments.items()}
     return {c: n for c, n in names.items() if n in own or (question == OTHER and n not in every)}
 
 
-def _summary(scores: Sequence[Score], plan: Plan) -> list[dict[str, Any]]:
-    """For each exercise, the hardest first, what those who handed in made of it."""
+def _exercises(scores: Sequence[Score], plan: Plan) -> list[dict[str, Any]]:
+    """For each one, the hardest first, what those who handed in made of it."""
     handed_in, rows = [score for score in scores if score.record.checksum], []
-    if not handed_in:
-        return []
-    for exercise, worth in plan.points.items():
+    for exercise, worth in plan.points.items() if handed_in else ():
         points = [score.points[exercise.name] for score in handed_in]
         results = filter(None, (score.record.results.get(exercise.name) for score in handed_in))
         findings = Counter(
@@ -79,13 +88,6 @@ def _summary(scores: Sequence[Score], plan: Plan) -> list[dict[str, Any]]:
         )
         commonest = sorted(findings.items(), key=lambda item: (-item[1], item[0]))[:3]
         full = sum(point >= worth for point in points)
-        rows.append(
-            {
-                "name": exercise.name,
-                "worth": worth,
-                "mean": mean(points),
-                "full": full,
-                "findings": commonest,
-            }
-        )
+        row = {"name": exercise.name, "worth": worth, "mean": mean(points), "full": full}
+        rows.append(row | {"findings": commonest})
     return sorted(rows, key=lambda row: row["mean"] / (row["worth"] or 1))

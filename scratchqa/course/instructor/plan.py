@@ -20,11 +20,13 @@ from scratchqa.course.marking import plain_data
 from scratchqa.course.marking.marks import Answers, Result, in_words
 from scratchqa.course.marking.submissions import Submission
 from scratchqa.course.migration import EDITION, FORMAT
+from scratchqa.course.sandbox.confinement import Trusting
 from scratchqa.course.sandbox.parent import Limits, ask
 from scratchqa.utils.errors import InputError, unknown_name
 
 FILE = "course.toml"
 GIVEN = ".given"  # beside a plan that is handed on, the hidden folder of its custom starters
+NO_SEED = "With no seed in --config, the inputs are those of 'course check', which students know."
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,9 @@ class Plan:
             else:
                 lines.append(f'"{exercise.name}" = {worth:g}')
         return files | {FILE: "\n".join(lines) + "\n"}
+
+    def within(self, sandbox: Trusting) -> "Plan":
+        return replace(self, limits=replace(self.limits, sandbox=sandbox))
 
     def handout(self, name: str) -> str:
         return migration.handout_of(self.edition, name).read_text("utf-8")

@@ -1,17 +1,21 @@
 """The written questions of an assignment, and each student's answers to them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 from html.parser import HTMLParser
 from typing import NamedTuple
 
-from scratchqa.course.exercises.catalogue import ASSIGNMENTS
 from scratchqa.course.instructor.plan import Plan
-from scratchqa.course.marking.submissions import PICTURES, File, Submission
 
 OTHER = "other text"  # what belongs to no one question, such as a text typed into Moodle
-_HEADING = r"^(?:#+|\*\*) *(?:Q(?:uestion)? *)?(\d+)\b[.:)*]*"
-_NUMBERED = r"^(\d+)[.)] "
+_TITLE = re.compile(r"\A\s*# (.*): answers to the questions.*")
+_CODE = re.compile(r"^(```|~~~).*?^\1", re.MULTILINE | re.DOTALL)
+_NAMED = r"(?:(?:#+|\*\*) *|(?=Q\w* *\d+ *(?:[.:)]|$)))Q(?:uestion)? *(\d+)\b(?!\.\d)[.:)*]*"
+_NUMBERED = (  # from the highest level to the lowest
+    *(rf"#{{{level}}} *(\d+)\b(?!\.\d)[.:)]*" for level in range(1, 7)),
+    r"\*\*(\d+)[.:)]?(?:\*\*[.:)]?|(?= ))",
+    r"(\d+)[.)] ",
+)
 
 
 class Question(NamedTuple):
@@ -35,49 +39,42 @@ def questions(plan: Plan) -> list[Question]:
     return found
 
 
-def answers_in(submission: Submission, asked: Sequence[Question]) -> dict[str, str]:
-    """The text under each question's heading or number. Nothing that was written is left out."""
+def assignment_named_in(text: str) -> str:
+    """That of the title which answers.md is handed out with."""
+    return found[1] if (found := _TITLE.match(text)) else ""
+
+
+def answers_in(text: str, assignment: str, asked: Collection[str]) -> dict[str, str]:
+    """The text under each question's heading. Nothing that was written is left out."""
+    text = _TITLE.sub("", text)
+    headings = _headings(text)
+    names = [OTHER, *(f"{assignment} {heading[1]}" for heading in headings)]
+    starts = [0, *(heading.end() for heading in headings)]
+    ends = [*(heading.start() for heading in headings), len(text)]
     found: dict[str, str] = {}
-    names = [question.name for question in asked]
-    assignments = dict.fromkeys(name.split()[0] for name in names)
-    for assignment in assignments:
-        for file in submission.named("answers.md", assignment):
-            if file.path.parent.name != assignment and _has_folders(submission):
-                continue
-            text = re.sub(r"^# .*: answers to the questions.*", "", _text(file))
-            pattern = _HEADING if re.search(_HEADING, text, re.MULTILINE | re.I) else _NUMBERED
-            before, *parts = re.split(pattern, text, flags=re.MULTILINE | re.I)
-            for name, answer in [("", before), *zip(parts[::2], parts[1::2])]:
-                key = f"{assignment} {name}" if f"{assignment} {name}" in names else OTHER
-                found[key] = f"{found.get(key, '')}\n{answer}".strip()
-    for file in submission.files:
-        if file.path.name in ("onlinetext.html", "text.html"):
-            found[OTHER] = f"{found.get(OTHER, '')}\n{_without_tags(_text(file))}".strip()
-    return {name: text for name, text in found.items() if text}
+    for name, start, end in zip(names, starts, ends):
+        key = name if name in asked else OTHER
+        found[key] = f"{found.get(key, '')}\n\n{text[start:end]}".strip()
+    return {name: answer for name, answer in found.items() if answer}
 
 
-def attachments_in(submission: Submission) -> list[File]:
-    """Pictures and documents, less those that an older zip repeats."""
-    kinds = *PICTURES, ".pdf", ".txt", ".csv"
-    files = [file for file in submission.files if file.path.suffix.lower() in kinds]
-    return [
-        file for file in files if file in submission.named(file.path.name, file.path.parent.name)
-    ]
-
-
-def _has_folders(submission: Submission) -> bool:
-    return any(
-        f.path.name == "answers.md" and f.path.parent.name in ASSIGNMENTS for f in submission.files
-    )
-
-
-def _text(file: File) -> str:
-    return file.content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-
-
-def _without_tags(html: str) -> str:
+def without_tags(html: str) -> str:
     parts: list[str] = []
     parser = HTMLParser()
     parser.handle_data = parts.append  # type: ignore[method-assign, assignment]
     parser.feed(re.sub(r"<br\s*/?>|</p>", "\n", html))
-    return "".join(parts)
+    parser.close()
+    return "".join(parts).strip()
+
+
+def _headings(text: str) -> list[re.Match[str]]:
+    """Those that say "Question"; or else the highest level of numbers, if they only rise.
+
+    So the numbered steps of an answer stay in that answer.
+    """
+    prose = _CODE.sub(lambda code: " " * len(code[0]), text)
+    for pattern in _NAMED, *_NUMBERED:
+        if found := list(re.finditer(f"^{pattern}", prose, re.MULTILINE | re.IGNORECASE)):
+            numbers = [int(heading[1][:9]) for heading in found]
+            return found if pattern == _NAMED or numbers == sorted(set(numbers)) else []
+    return []

@@ -1,78 +1,78 @@
-"""What a folder of marks remembers, so that marking one student again keeps all the others."""
+"""What a folder of marks remembers: its assignment, its roster, and each student's work."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
-from scratchqa.course.instructor.roster import Student
+from scratchqa.course.instructor.identity import Student
 from scratchqa.course.instructor.tables import Row
 from scratchqa.course.marking.marks import Mark, Result
-from scratchqa.utils.errors import InputError
-from scratchqa.utils.files import write_text
 
-FORMAT = 1
+FORMAT = 3
 RECORDS = "records.json"
+
+
+@dataclass
+class Contents:
+    """What was found in a student's files."""
+
+    code: dict[str, str] = field(default_factory=dict)  # of each exercise
+    answers: dict[str, str] = field(default_factory=dict)  # to each question
+    attachments: dict[str, str] = field(default_factory=dict)  # a file's name, and its copy's
+    ledger: list[list[str]] = field(default_factory=list)  # a file, its status, and the reason
+    doubts: dict[str, str] = field(default_factory=dict)  # each with its exercise, if it has one
 
 
 @dataclass
 class Record:
     student: Student
-    checksum: str = ""  # of the work and of what marked it; none if nothing was handed in
+    sender: Student  # by whom the next run finds whose record this is
+    ids: dict[str, str] = field(default_factory=dict)  # in Canvas and in Moodle
+    submitted: str = ""  # the roster's time
+    late: bool = False  # by Canvas's word
+
+    checksum: str = ""  # of the code and of what marked it; none if nothing was handed in
+    contents: Contents = field(default_factory=Contents)
     results: dict[str, Result] = field(default_factory=dict)
-    code: dict[str, str] = field(default_factory=dict)  # of each exercise
-    answers: dict[str, str] = field(default_factory=dict)  # to each question
-    attachments: dict[str, str] = field(default_factory=dict)  # a file's name, and its copy's
+    earlier: float | None = None  # the points before the last marking, if someone should know
+    page: str = ""  # a feedback page to keep, because these results cannot make it again
+
+    entered: Row = field(default_factory=dict)  # in the sheet
     edits: Row = field(default_factory=dict)  # that were made by hand in marks.csv
-    shown: list[Row] = field(default_factory=list)  # its row there, as we may have left it
+    shown: Row = field(default_factory=dict)  # its row there, as it was written
+    listed: list[str] = field(default_factory=list)  # the doubts that the last run raised
+    settled: list[str] = field(default_factory=list)  # those that the instructor has accepted
 
 
 @dataclass
 class Records:
-    folder: Path
-    students: dict[str, Record] = field(default_factory=dict)
+    """The seed is never among them."""
+
+    plan: str = ""  # its file, from the folder of marks
+    title: str | None = None
+    exercises: list[str] = field(default_factory=list)
+    roster: list[Student] = field(default_factory=list)
+    students: list[Record] = field(default_factory=list)
     files: list[str] = field(default_factory=list)  # in the folder, that are ours to replace
 
     @classmethod
-    def read(cls, folder: Path) -> "Records":
-        if not (folder / RECORDS).exists():
-            return cls(folder)
-        try:
-            stored = json.loads((folder / RECORDS).read_bytes())
-            if stored["format"] > FORMAT:
-                raise InputError(f"{folder} was written by a newer scratchqa. Upgrade to use it.")
-            students = {key: _record(**record) for key, record in stored["students"].items()}
-            return cls(folder, students, stored["files"])
-        except (
-            json.JSONDecodeError,
-            UnicodeError,
-            LookupError,
-            TypeError,
-            AttributeError,
-        ) as error:
-            raise InputError(
-                f"{folder / RECORDS} is damaged, or is not scratchqa's. Choose another folder."
-            ) from error
+    def of(cls, stored: dict[str, Any]) -> "Records":
+        fields = {name: value for name, value in stored.items() if name != "format"}
+        fields["roster"] = [Student(*student) for student in stored["roster"]]
+        fields["students"] = [_record(**record) for record in stored["students"]]
+        return cls(**fields)
 
-    def save(self) -> None:
-        students = {key: asdict(record) for key, record in self.students.items()}
-        for record in students.values():
-            del record["student"]["paths"]
-        stored = {"format": FORMAT, "students": students, "files": self.files}
-        write_text(self.folder / RECORDS, json.dumps(stored))
-
-    def claim(self, *names: str) -> None:
-        """Note that these files will be ours, unless one is someone else's already."""
-        for name in (name for name in names if name not in self.files):
-            if (self.folder / name).exists():
-                raise InputError(
-                    f"{self.folder / name} was not written by this command, so it is kept. "
-                    "Move it, or choose another folder."
-                )
-            self.files.append(name)
+    def encoded(self) -> bytes:
+        return json.dumps({"format": FORMAT} | asdict(self)).encode()
 
 
-def _record(student: Any, results: Mapping[str, Any], **rest: Any) -> Record:
-    read = {name: Result(name, r[1], r[2], [Mark(*m) for m in r[3]]) for name, r in results.items()}
-    return Record(Student(**student), results=read, **rest)
+def results_of(stored: dict[str, Any]) -> dict[str, Result]:
+    return {
+        name: Result(name, points, out_of, [Mark(*mark) for mark in marks])
+        for name, (_, points, out_of, marks) in stored.items()
+    }
+
+
+def _record(student: Any, sender: Any, contents: Any, results: Any, **rest: Any) -> Record:
+    rest |= {"contents": Contents(**contents), "results": results_of(results)}
+    return Record(Student(*student), Student(*sender), **rest)

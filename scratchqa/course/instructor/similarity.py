@@ -6,8 +6,10 @@ It ignores names, comments and spacing. It gives a reason to look, and is no pro
 import io
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import combinations
 from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
 
 from scratchqa.course.exercises.hunts import versions
 from scratchqa.course.exercises.kinds import Exercise, Hunt, Rewrite
@@ -46,9 +48,18 @@ def pairs(exercise: Exercise, code: Mapping[str, str]) -> Iterator[Pair]:
     own = {
         student: rare for student, prints in own.items() if len(rare := prints - common) >= LEAST
     }
-    for (first, a), (second, b) in combinations(own.items(), 2):
-        if (share := len(a & b) / min(len(a), len(b))) >= ALIKE:
-            yield Pair(first, second, exercise.name, share)
+    if len(own) < 2:
+        return
+    students, sizes = list(own), np.array([len(prints) for prints in own.values()])
+    columns = {one: n for n, one in enumerate(counts)}
+    held = [columns[one] for prints in own.values() for one in prints]
+    starts, shape = np.cumsum([0, *sizes]), (len(students), len(columns))
+    holds = sparse.csr_array((np.ones(len(held)), held, starts), shape)
+    shared = sparse.triu(holds @ holds.T, k=1)  # the fingerprints of each pair, in one product
+    shares = shared.data / np.minimum(sizes[shared.row], sizes[shared.col])
+    alike = (x[shares >= ALIKE].tolist() for x in (shared.row, shared.col, shares))
+    for first, second, share in sorted(zip(*alike)):
+        yield Pair(students[first], students[second], exercise.name, share)
 
 
 def _given(exercise: Exercise) -> set[int]:

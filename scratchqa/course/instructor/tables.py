@@ -1,66 +1,85 @@
-"""CSV files that people open in a spreadsheet, and save again."""
+"""Tables that people open in a spreadsheet, and save again."""
 
 import csv
 import io
-import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 
+from scratchqa.data.readers.lines import extension, read_lines
+from scratchqa.data.readers.rows import possible_headers, read_rows
+from scratchqa.data.readers.workbook import WORKBOOKS, read_workbook
 from scratchqa.utils.errors import InputError
-from scratchqa.utils.files import write_text
 
 Row = dict[str, str]
 
-
-def read_table(path: Path) -> tuple[list[str], list[Row]]:
-    """The header and the rows, or nothing if there is no such file."""
-    try:
-        text = path.read_text("utf-8-sig") if path.exists() else ""
-    except UnicodeError as error:
-        raise InputError(f"{path} is not in UTF-8. Save it as 'CSV UTF-8'.") from error
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    try:
-        lines = list(csv.reader(io.StringIO(text), delimiter=delimiter, strict=True))
-    except csv.Error as error:
-        raise InputError(f"{path} is not a whole CSV file: {error}.") from error
-    header, *rows = [line for line in lines if any(map(str.strip, line))] or [[]]
-    header = [name.strip() for name in header]
-    for row in rows:
-        if any(cell.strip() and not name for name, cell in zip_longest(header, row, fillvalue="")):
-            raise InputError(
-                f"{path}: the row of {row[0]!r} has a cell in a column with no name. "
-                "Name the column, or delete any line above the header."
-            )
-    names, header = header, [name for name in header if name]
-    if len(set(header)) < len(header):
-        raise InputError(f"{path} has two columns of one name. Rename one.")
-    cells = (dict(zip(names, map(_unguarded, row))) for row in rows)
-    return header, [{name: row.get(name, "") for name in header} for row in cells]
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)")
+_REMEDY = "Save it as 'CSV UTF-8', or as .xlsx."
 
 
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Row]) -> None:
-    lines = [header, *([row.get(name, "") for name in header] for row in rows)]
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_guarded, line) for line in lines)
-    write_text(path, text.getvalue(), "utf-8-sig")  # the byte-order mark tells Excel the encoding
+@dataclass
+class Table:
+    header: list[str]
+    rows: list[Row]
+    lines: list[int] = field(default_factory=list)  # of the file, on which the rows start
+    delimiter: str = ","
+    title: str = ""  # the lines above the header
+
+    def encoded(self) -> bytes:
+        """With a byte-order mark, which tells Excel the encoding."""
+        lines = [self.header, *([row.get(name, "") for name in self.header] for row in self.rows)]
+        csv.writer(text := io.StringIO(), delimiter=self.delimiter).writerows(
+            map(_guarded, line) for line in lines
+        )
+        return (self.title + text.getvalue()).encode("utf-8-sig", "replace")
 
 
-def number(cell: str, place: str) -> float | None:
-    """None for an empty cell."""
-    try:
-        if math.isfinite(value := float(cell.replace(",", "."))):
-            return value
-    except ValueError:
-        if not cell.strip():
-            return None
-    raise InputError(f"{place} must be a number or empty, not {cell!r}.")
+def read_table(path: Path, known: Collection[str], others: bool = True) -> Table:
+    """The header is the line with most of the `known` columns, in whatever case they are written.
+
+    Unless `others` is set, the table has the known columns alone.
+    """
+    is_workbook = extension(path) in WORKBOOKS
+    lines = read_workbook(path)[0] if is_workbook else list(read_lines(path, remedy=_REMEDY))
+    spelling = {name.casefold(): name for name in known}
+    delimiter, header = max(
+        possible_headers(path, lines),
+        key=lambda way: len(spelling.keys() & map(str.casefold, way[1].cells)),
+    )
+    names = [spelling.get(cell.casefold(), cell if others else "") for cell in header.cells]
+    columns = [name for name in names if name]
+    if twice := {name for name in columns if columns.count(name) > 1}:
+        raise InputError(f"{path} has two columns named {min(twice)!r}. Rename one.")
+    table = Table(columns, [], [], delimiter, "".join(lines[: header.line - 1]))
+    for cells, line, _ in read_rows(path, lines, delimiter, header):
+        named = list(zip_longest(names, map(_unguarded, cells), fillvalue=""))
+        if others and any(cell and not name for name, cell in named):
+            raise InputError(f"{path}, line {line}: A cell is in a column with no name. Name it.")
+        table.rows.append({name: cell for name, cell in named if name})
+        table.lines.append(line)
+    return table
+
+
+def table_of(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    return Table(list(header), [dict(zip(header, cells)) for cells in rows])
+
+
+def number(cell: str) -> float | None:
+    """With a decimal point or a decimal comma. None, if it is no number."""
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
+
+
+def points_in(cell: str, place: str) -> float:
+    if (value := number(cell)) is None or value < 0:
+        raise InputError(f"{place} must be a number from 0 up, or empty, and not {cell!r}.")
+    return value
 
 
 def _guarded(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if re.match(r"\s*[=+@-](?![\d.,]+$)", cell) else cell
+    return f"'{cell}" if re.match(r"\s*[=+@-]", cell) and number(cell) is None else cell
 
 
 def _unguarded(cell: str) -> str:

@@ -1,6 +1,7 @@
 """What marking deals in: a learner's answers, and the marks for them."""
 
 import textwrap
+from collections.abc import Collection
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -44,7 +45,7 @@ class Result(NamedTuple):
     marks: list[Mark]
 
 
-def totals(results: list[Result]) -> tuple[float, float]:
+def totals(results: Collection[Result]) -> tuple[float, float]:
     return round(sum(r.points for r in results), 2), sum(r.out_of for r in results)
 
 

@@ -45,7 +45,7 @@ def _compile(source: Path, tree: ast.Module, folder: Path) -> None:
     target = folder / name.with_suffix(".pyc")
     target.parent.mkdir(parents=True, exist_ok=True)
     target.unlink(missing_ok=True)  # it may be a link to the whole package's
-    code = compile(tree, str(folder / name), "exec")
+    code = compile(tree, str(name), "exec")
     target.write_bytes(importlib.util.MAGIC_NUMBER + bytes(12) + marshal.dumps(code))
 
 

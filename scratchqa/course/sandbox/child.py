@@ -1,7 +1,7 @@
 """The process in which a learner's code runs. It is given a job, and leaves arrays.
 
-It never learns the seed or the right answers, and gives no marks. It reads its job from standard
-input, and writes `answers.json` into its working folder.
+It never learns the seed or the right answers, and gives no marks. It finds its job beside the
+learner's files, and writes `answers.json` into its working folder.
 """
 
 import os
@@ -24,9 +24,12 @@ from scratchqa.course.marking.test_cases import TestCase
 from scratchqa.gradcheck import check_gradients
 from scratchqa.utils.errors import ContractError
 
+JOB = "work/.job"  # from the folder above the working one
+
 
 def main() -> None:
-    folder, (places, job) = Path.cwd(), pickle.load(sys.stdin.buffer)
+    folder = Path.cwd()
+    places, job = pickle.loads((folder.parent / JOB).read_bytes())
     sys.path += places  # last, so that a learner's random.py hides nothing
     random.seed(0)
     np.random.seed(0)  # noqa: NPY002  (for learners who use it, so that marks repeat)
@@ -72,22 +75,23 @@ def _call_function(file: str, function: str, calls: list[Any]) -> Answers:
     return answers
 
 
-def _run_tests(file: str, tests: str) -> Answers:
-    import pytest
-
-    outcomes: dict[str, bool] = {}
-
-    class Collector:
-        def pytest_runtest_logreport(self, report: Any) -> None:
-            name = report.nodeid.partition("::")[2]
-            outcomes[name] = outcomes.get(name, True) and report.passed
-
-    compile(Path(file).read_bytes(), file, "exec")  # so that a syntax error is reported as one
-    Path("test_hidden.py").write_text(tests, "utf-8")
-    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    pytest.main(["-q", "-p", "no:cacheprovider", "--rootdir=.", "test_hidden.py"], [Collector()])
-    passed = [name for name in outcomes if outcomes[name]]
-    return {"every": np.array(list(outcomes), str), "passed": np.array(passed, str)}
+def _serve_function(file: str, function: str) -> Answers:
+    """Answer the calls of hidden tests, which come on standard input, a line for each."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # the learner's code may print
+    own = _defined(file, function)
+    for request in requests:
+        arguments, keywords = plain_data.loads(request)
+        given = [*arguments, *keywords.values()]
+        try:
+            reply = plain_data.dumps((own(*arguments, **keywords), None, given))
+        except Exception as error:
+            class_names = [cls.__name__ for cls in type(error).__mro__]
+            reply = plain_data.dumps((None, (class_names, str(error)), given))
+        replies.write(reply.encode() + b"\n")
+        replies.flush()
+    return {}
 
 
 def _train_model(file: str, model: str, training: dict[str, Any], unlabelled: Any) -> Answers:
@@ -108,7 +112,7 @@ _JOBS: dict[str, Callable[..., Answers]] = {
     "diagnosis": _diagnose_layer,
     "trap": _run_trap,
     "calls": _call_function,
-    "tests": _run_tests,
+    "service": _serve_function,
     "training": _train_model,
 }
 

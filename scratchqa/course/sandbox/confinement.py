@@ -1,6 +1,7 @@
 """Keeping submitted code apart from the instructor's files, from other students and the network."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -12,13 +13,40 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from scratchqa.course.sandbox.bytecode import PACKAGE, Bytecode
+from scratchqa.utils.errors import InputError
 
-SETTINGS = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "OPENBLAS_NUM_THREADS": "1"}
+SETTINGS = {
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MPLBACKEND": "agg",  # so that plt.show() waits for no window
+}
 
-_IMPORT = "import scratchqa.course.sandbox.child as child"
-_RUN = "; child.main()"
+_CHILD = "scratchqa.course.sandbox.child"
+_RUN = "; module.main()"
 _LIBRARIES = "lib", "lib64", "lib32", "libexec", "bin", "pyvenv.cfg"
 _USERS = count(61_000)  # numbers that no account has
+_KERNEL = Path("/proc/sys")
+_OBSTACLES = {  # a setting of the kernel, the value that stops bubblewrap, and the remedy
+    ("kernel/apparmor_restrict_unprivileged_userns", "1"): (
+        "Ubuntu's AppArmor rule against user namespaces stops it. Exempt it: sudo apt install "
+        "apparmor-profiles && sudo apparmor_parser -r "
+        "/usr/share/apparmor/extra-profiles/bwrap-userns-restrict"
+    ),
+    ("kernel/unprivileged_userns_clone", "0"): (
+        "User namespaces are off. Turn them on: sudo sysctl kernel.unprivileged_userns_clone=1"
+    ),
+    ("user/max_user_namespaces", "0"): (
+        "User namespaces are off. Turn them on: sudo sysctl user.max_user_namespaces=10000"
+    ),
+}
+
+
+def trusted_python(module: str) -> dict[str, Any]:
+    """The arguments of Popen to run one of our modules' `main`, with this process's rights."""
+    environment = os.environ | SETTINGS | {"PYTHONDONTWRITEBYTECODE": ""}
+    start = f"import sys; sys.path.append(sys.argv[1]); import {module} as module{_RUN}"
+    return {"args": [sys.executable, "-P", "-c", start, PACKAGE.parent], "env": environment}
 
 
 class Trusting:
@@ -26,9 +54,7 @@ class Trusting:
 
     def launch(self, work: Path, scratch: Path, layer: str) -> dict[str, Any]:
         """The arguments of Popen for a child that reads `work`, and is marked on this layer."""
-        environment = os.environ | SETTINGS | {"PYTHONDONTWRITEBYTECODE": ""}
-        start = f"import sys; sys.path.append(sys.argv[1]); {_IMPORT}{_RUN}"
-        return {"args": [sys.executable, "-P", "-c", start, PACKAGE.parent], "env": environment}
+        return trusted_python(_CHILD)
 
 
 class OtherUser(Trusting):
@@ -47,7 +73,7 @@ class OtherUser(Trusting):
 
     def _python(self, scratch: Path, layer: str) -> dict[str, Any]:
         environment = SETTINGS | {"HOME": str(scratch), "TMPDIR": str(scratch)}
-        start = f"import sys; sys.path.insert(0, sys.argv[1]); {_IMPORT}{_RUN}"
+        start = f"import sys; sys.path.insert(0, sys.argv[1]); import {_CHILD} as module{_RUN}"
         command = [sys.executable, "-P", "-s", "-B", "-c", start, self.bytecode.without(layer)]
         return {"args": command, "env": environment}
 
@@ -70,19 +96,48 @@ class Bubblewrap(OtherUser):
 
 
 @contextmanager
+def safe_sandbox() -> Iterator[Bubblewrap]:
+    """Bubblewrap, or else an error with the cause and this system's remedy."""
+    with TemporaryDirectory() as folder:
+        sandbox = Bubblewrap(Path(folder))
+        if cause := _why_no_bubblewrap(sandbox):
+            raise InputError(
+                f"With no sandbox, submitted code could read your files, so nothing is marked.\n"
+                f"{cause}\nIn a container, or for code that you trust, add --no-sandbox."
+            )
+        yield sandbox
+
+
+@contextmanager
 def best_sandbox() -> Iterator[Trusting]:
-    """The strictest kind that works on this machine."""
+    """The strictest kind that works on this machine, which may be none."""
     kinds: list[type[OtherUser]] = []
     if shutil.which("bwrap"):
         kinds.append(Bubblewrap)
     if os.name == "posix" and os.geteuid() == 0:
         kinds.append(OtherUser)
     with TemporaryDirectory() as folder:
-        yield next(filter(_works, (kind(Path(folder)) for kind in kinds)), Trusting())
+        sandboxes = (kind(Path(folder)) for kind in kinds)
+        yield next((sandbox for sandbox in sandboxes if not _failure(sandbox)), Trusting())
 
 
-def _works(sandbox: Trusting) -> bool:
-    """Can a child get as far as importing its module?"""
+def _why_no_bubblewrap(sandbox: Bubblewrap) -> str:
+    container = "the container that docs/teaching.md describes"
+    if platform.system() != "Linux":
+        linux = "WSL 2, or in " if platform.system() == "Windows" else ""
+        return f"The sandbox, bubblewrap, runs on Linux alone. Mark in {linux}{container}."
+    if not shutil.which("bwrap"):
+        return "bubblewrap is not installed. Install it, as by: sudo apt install bubblewrap"
+    if not (said := _failure(sandbox)):
+        return ""
+    for (setting, value), remedy in _OBSTACLES.items():
+        if (_KERNEL / setting).exists() and (_KERNEL / setting).read_text().strip() == value:
+            return f"bubblewrap fails: {said}\n{remedy}"
+    return f"bubblewrap fails: {said}\nMost containers forbid it. Mark outside, or in {container}."
+
+
+def _failure(sandbox: Trusting) -> str:
+    """Why a child cannot get as far as importing its module, if it cannot."""
     with TemporaryDirectory() as name:
         work, scratch = Path(name, "work"), Path(name, "scratch")
         work.mkdir()
@@ -90,9 +145,12 @@ def _works(sandbox: Trusting) -> bool:
         options = sandbox.launch(work, scratch, "")
         options["args"][-2] = options["args"][-2].removesuffix(_RUN)
         try:
-            return subprocess.run(**options, cwd=scratch, capture_output=True).returncode == 0
-        except OSError:
-            return False
+            run = subprocess.run(**options, cwd=scratch, capture_output=True, errors="replace")
+        except OSError as error:
+            return str(error)
+    if not run.returncode:
+        return ""
+    return str(run.stderr.strip().rpartition("\n")[2] or f"status {run.returncode}")
 
 
 def _libraries() -> list[Path]:

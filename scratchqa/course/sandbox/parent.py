@@ -16,12 +16,16 @@ import psutil
 from scratchqa.course.marking import plain_data
 from scratchqa.course.marking.marks import Answers, failure
 from scratchqa.course.marking.submissions import Submission
+from scratchqa.course.sandbox.child import JOB
 from scratchqa.course.sandbox.confinement import Trusting
+from scratchqa.utils.errors import InputError
 
 MOST_PRINTED = 1_000_000  # bytes
 MOST_WRITTEN = 20_000_000  # bytes, with the answers
 MOST_PROCESSES = 20
 WALL_CLOCK = 5  # times the limit on CPU time
+# A signal's number, as Python reports it and as bubblewrap does.
+_KILLED, _INTERRUPTED = (-9, 128 + 9), (-2, 128 + 2, -15, 128 + 15)
 
 
 @dataclass(frozen=True)
@@ -32,21 +36,34 @@ class Limits:
     sandbox: Trusting = field(default_factory=Trusting, compare=False)
 
 
-def ask(submission: Submission, limits: Limits, file: str, **job: Any) -> Answers:
-    """The child's answers, or under "error", why there are none."""
+class Killed(InputError):
+    """The machine stopped a child, as when memory runs out. That says nothing of the work."""
+
+
+def ask(
+    submission: Submission,
+    limits: Limits,
+    file: str,
+    pipes: dict[str, Any] | None = None,
+    **job: Any,
+) -> Answers:
+    """The child's answers, or under "error", why there are none.
+
+    `pipes` has its "stdin" and its "stdout", for a job that talks to another process.
+    """
     if trouble := submission.trouble_with(file):
         return failure(trouble)
-    with TemporaryDirectory(ignore_cleanup_errors=True) as name, TemporaryFile() as asked:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as name:
         work, scratch = Path(name, "work"), Path(name, "scratch")
         scratch.mkdir()
         try:
             path, places = submission.written_to(work, file)
         except OSError as error:  # such as for a file and a folder of one name
             return failure(f"Its files cannot be laid out: {error.strerror}.")
-        pickle.dump((list(map(str, places)), {"file": str(path), **job}), asked)
-        asked.seek(0)
+        job["file"] = str(path)
+        Path(name, JOB).write_bytes(pickle.dumps((list(map(str, places)), job)))
         options = limits.sandbox.launch(work, scratch, job.get("layer", ""))
-        if trouble := _run(options | {"stdin": asked}, scratch, limits):
+        if trouble := _run(options | (pipes or {}), scratch, limits):
             return failure(trouble)
         return _answers(scratch / "answers.json", str(path.parent) + os.sep)
 
@@ -54,7 +71,8 @@ def ask(submission: Submission, limits: Limits, file: str, **job: Any) -> Answer
 def _run(options: dict[str, Any], scratch: Path, limits: Limits) -> str:
     wall = min(WALL_CLOCK * limits.seconds, limits.wall_seconds)
     with TemporaryFile() as printed:
-        child = subprocess.Popen(**options, cwd=scratch, stdout=printed, stderr=printed)
+        streams: Any = {"stdin": subprocess.DEVNULL, "stdout": printed, "stderr": printed}
+        child = subprocess.Popen(**streams | options, cwd=scratch)
         used: dict[psutil.Process, float] = {}  # the CPU time of the child and all that it starts
         deadline = time.monotonic() + wall
         try:
@@ -77,9 +95,13 @@ def _run(options: dict[str, Any], scratch: Path, limits: Limits) -> str:
                     process.kill()
             child.kill()
             child.wait()
-    if not (scratch / "answers.json").is_file():
-        return f"It crashed or called exit, with status {child.returncode}, before it had answered."
-    return ""
+    if (scratch / "answers.json").is_file():
+        return ""
+    if child.returncode in _KILLED:
+        raise Killed("The machine killed the marker's process, probably for lack of memory.")
+    if child.returncode in _INTERRUPTED:
+        raise Killed("The marker's process was interrupted.")
+    return f"It crashed or called exit, with status {child.returncode}, before it had answered."
 
 
 def _ended(child: subprocess.Popen[bytes]) -> bool:

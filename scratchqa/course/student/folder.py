@@ -15,7 +15,7 @@ from pathlib import Path
 
 from scratchqa.course import migration
 from scratchqa.course.instructor.plan import FILE, GIVEN, Plan
-from scratchqa.course.marking.submissions import is_clutter
+from scratchqa.course.marking.unpacking import is_clutter
 from scratchqa.course.student.handouts import TEST_FILE, handouts, starters
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import write_text

@@ -4,7 +4,8 @@ import zipfile
 from pathlib import Path
 
 from scratchqa.course.instructor.plan import FILE
-from scratchqa.course.marking.submissions import MOST_BYTES, PICTURES, links
+from scratchqa.course.marking.submissions import links
+from scratchqa.course.marking.unpacking import MOST_BYTES, PICTURES
 from scratchqa.course.student.folder import Folder, files_in
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import replacing

@@ -12,6 +12,10 @@ from scratchqa.utils.errors import InputError
 MAX_LINE = 10_000_000  # characters
 
 NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # "surrogateescape" leaves these for bad bytes
+_NAME_THE_ENCODING = (
+    "Save it as UTF-8 text, or a table as .xlsx, or name its encoding, as in "
+    "--encoding cp1252 or --encoding utf-16."
+)
 
 
 @contextmanager
@@ -28,13 +32,11 @@ def extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+def read_lines(
+    path: Path, encoding: str = "utf-8", remedy: str = _NAME_THE_ENCODING
+) -> Iterator[str]:
     """The lines of a plain or gzipped file, each ending in "\\n" whatever system wrote it."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    remedy = (
-        "Save it as UTF-8 text, or a table as .xlsx, or name its encoding, as in "
-        "--encoding cp1252 or --encoding utf-16."
-    )
     try:
         with opener(path, "rt", encoding=encoding, errors="surrogateescape") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), start=1):

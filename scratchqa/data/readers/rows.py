@@ -39,16 +39,12 @@ def _cells_of_any_length() -> Iterator[None]:
 @_cells_of_any_length()
 def find_header(path: Path, lines: Sequence[str], columns: Columns) -> tuple[str, Row]:
     """The delimiter and the header: the first line that names two texts, else the best for one."""
-    filled = ((n, line) for n, line in enumerate(lines, start=1) if not is_blank(line))
-    top = dict(islice(filled, HEADER_WITHIN))
-    if not top:
-        raise InputError(f"{path} is empty. Check that it was saved in full.")
+    top = _top(path, lines)
     if columns.listed:
         return _listed_header(path, top, columns)
     found = []
-    for (number, line), delimiter in product(top.items(), DELIMITERS):
-        header = Row(_cells(line, delimiter), number, number)
-        roles = set(columns.roles(header.cells)) - {None}
+    for delimiter, header in possible_headers(path, lines):
+        number, roles = header.line, set(columns.roles(header.cells)) - {None}
         if roles and "text" not in roles:
             return delimiter, header
         # Below the first line, a lone "review" among other cells is more likely data.
@@ -65,6 +61,13 @@ def find_header(path: Path, lines: Sequence[str], columns: Columns) -> tuple[str
         "context=Q,candidate=A,label=OK, or list the columns of a table that has no header, as in "
         f"--columns context,candidate,label.{one_text if 'text' in columns.wanted else ''}"
     )
+
+
+@_cells_of_any_length()
+def possible_headers(path: Path, lines: Sequence[str]) -> list[tuple[str, Row]]:
+    """Each of the first lines, cut at each delimiter."""
+    ways = product(_top(path, lines).items(), DELIMITERS)
+    return [(delimiter, Row(_cells(line, delimiter), n, n)) for (n, line), delimiter in ways]
 
 
 def is_blank(line: str) -> bool:
@@ -92,6 +95,14 @@ def read_rows(path: Path, lines: Sequence[str], delimiter: str, header: Row) -> 
     if width == 1:  # every line would count as a whole row, even part of a quoted cell
         return quoted
     return max(quoted, bare, key=lambda rows: sum(_is_whole(row.cells, width) for row in rows))
+
+
+def _top(path: Path, lines: Sequence[str]) -> dict[int, str]:
+    """The lines that could be the header, by their numbers."""
+    filled = ((n, line) for n, line in enumerate(lines, start=1) if not is_blank(line))
+    if not (top := dict(islice(filled, HEADER_WITHIN))):
+        raise InputError(f"{path} is empty. Check that it was saved in full.")
+    return top
 
 
 def _listed_header(path: Path, top: Mapping[int, str], columns: Columns) -> tuple[str, Row]:

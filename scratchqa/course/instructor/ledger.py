@@ -1,0 +1,192 @@
+"""What becomes of each file that a student handed in, and what about them needs a person."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from scratchqa.course.exercises.catalogue import ASSIGNMENTS, EXERCISES, MODEL_FILES, assignment_of
+from scratchqa.course.instructor import questions
+from scratchqa.course.instructor.plan import FILE, Plan
+from scratchqa.course.instructor.questions import OTHER, Question
+from scratchqa.course.instructor.records import Contents
+from scratchqa.course.marking.submissions import Submission, rank, supersedes, usual_name
+from scratchqa.course.marking.unpacking import PICTURES, TEXTS, File, is_clutter
+
+USED, SUPERSEDED, FLAGGED, NOT_NEEDED = STATUSES = "used", "superseded", "flagged", "not needed"
+
+_ANSWERS = "answers.md", "answers.markdown", "answers.txt", "answers.md.txt"
+_ONLINE_TEXT = "onlinetext.html", "text.html"
+_ARCHIVES = ".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz"
+_HANDED_OUT = {FILE, "readme.md", "test_course.py", *MODEL_FILES.values()}
+_HANDED_OUT |= {file for exercise in EXERCISES.values() for file in exercise.files}
+
+
+class Ledger:
+    """It goes through one submission. Each step accounts for files that no earlier step has."""
+
+    def __init__(self, work: Submission, plan: Plan, asked: Sequence[Question]) -> None:
+        self.contents = Contents()
+        self.copies: dict[str, bytes] = {}  # of the attachments, by their names in the folder
+        self._work, self._asked = work, [question.name for question in asked]
+        self._entries: dict[str, tuple[str, str]] = {}
+        self._missing: dict[str, str] = {}  # an exercise's file, and that exercise
+
+        self._take_code(plan)
+        if asked:
+            self._take_answers(plan.written)
+            self._take_attachments(plan.written)
+        self._take_the_rest()
+        if len(self._missing) == sum(len(exercise.files) for exercise in plan.points):
+            self.contents.doubts["none of the exercises' files was found"] = ""
+        self.contents.ledger = [[origin, *entry] for origin, entry in sorted(self._entries.items())]
+
+    def _enter(self, origin: str, status: str, reason: str) -> None:
+        self._entries.setdefault(origin, (status, reason))
+
+    def _doubt(self, origin: str, reason: str, exercise: str = "") -> None:
+        self._enter(origin, FLAGGED, reason)
+        if len(self.contents.doubts) < 10:  # the ledger has them all
+            self.contents.doubts[f"{origin}: {reason}"] = exercise
+
+    def _take_code(self, plan: Plan) -> None:
+        work, found = self._work, {}
+        for exercise in plan.points:
+            folder = assignment_of(exercise)
+            names = [f"{folder}/{file}" for file in exercise.files]
+            self.contents.code[exercise.name] = "\n".join(map(work.source, names)).strip()
+            for file, name in zip(exercise.files, names):
+                if not (versions := work.versions(name)):
+                    self._missing[file.lower()] = exercise.name
+                elif work.trouble_with(name):
+                    for version in versions:
+                        reason = f"there are different files named {file}, so none is marked"
+                        self._doubt(version.origin, reason, exercise.name)
+                else:
+                    found[name] = exercise.name
+                    self._enter(versions[0].origin, USED, f"marked as {exercise.name}")
+                    self._take_others(versions, folder, exercise.name)
+        for name, importer in found.items():
+            helpers = work.with_imports(name)[1:]
+            beside = work.versions(name)[0].path.parent
+            for helper in sorted(helpers, key=lambda helper: helper.path.parent != beside):
+                self._enter(helper.origin, USED, f"there for {importer} to import")
+
+    def _take_others(self, versions: Sequence[File], folder: str, exercise: str = "") -> None:
+        first, *others = versions
+        for other in others:
+            if supersedes(first, other, folder):
+                self._enter(other.origin, SUPERSEDED, f"by {first.origin}")
+            else:
+                reason = f"it differs from {first.origin}, which is marked, and may be newer"
+                self._doubt(other.origin, reason, exercise)
+
+    def _take_answers(self, assignments: Sequence[str]) -> None:
+        versions: dict[str, list[tuple[File, dict[str, str]]]] = {}
+        for file in self._work.files:
+            if file.path.name in _ONLINE_TEXT:
+                self._add_answers(file, {OTHER: questions.without_tags(_text(file))})
+            elif usual_name(file.path.name) in _ANSWERS:
+                assignment = _assignment_of_answers(file, assignments)
+                answers = questions.answers_in(_text(file), assignment, self._asked)
+                if assignment and assignment not in assignments:
+                    self._enter(file.origin, NOT_NEEDED, "it is of another assignment")
+                elif "\ufffd" in _text(file) or "\0" in _text(file):
+                    self._attach(file, FLAGGED, "it is not in UTF-8, so answers.html links to it")
+                elif answers:
+                    versions.setdefault(assignment, []).append((file, answers))
+                else:
+                    self._enter(file.origin, NOT_NEEDED, "it has no answer in it")
+        for assignment, found in versions.items():
+            found.sort(key=lambda pair: rank(pair[0], PurePosixPath(assignment, _ANSWERS[0])))
+            self._take_versions_of_answers(found, assignment)
+
+    def _take_versions_of_answers(
+        self, found: Sequence[tuple[File, dict[str, str]]], assignment: str
+    ) -> None:
+        """An answer comes from the first version that has it. A rival's is shown besides."""
+        (first, _), taken = found[0], dict[str, str]()
+        for file, answers in found:
+            if not supersedes(first, file, assignment):
+                answers = {k: text for k, text in answers.items() if text != taken.get(k)}
+                rivals = {k: f"From {file.origin}:\n\n{answers[k]}" for k in answers.keys() & taken}
+                answers |= rivals
+            else:
+                answers = {name: text for name, text in answers.items() if name not in taken}
+            if answers:
+                self._add_answers(file, answers)
+            self._enter(file.origin, SUPERSEDED, f"by {first.origin}")
+            taken = answers | taken
+
+    def _add_answers(self, file: File, answers: dict[str, str]) -> None:
+        for name, text in answers.items():
+            if joined := f"{self.contents.answers.get(name, '')}\n\n{text}".strip():
+                self.contents.answers[name] = joined
+        self._enter(file.origin, USED, "its text is among the written answers")
+
+    def _take_attachments(self, assignments: Sequence[str]) -> None:
+        others, first = ASSIGNMENTS.keys() - assignments, dict[tuple[str, ...], File]()
+        for file in sorted(self._work.files, key=lambda file: (-file.number, file.depth)):
+            name = file.path.name.lower()
+            if file.origin in self._entries or name.endswith(".py") or name in _HANDED_OUT:
+                continue
+            latest = first.setdefault(file.path.parts[-2:], file)
+            if others.intersection(file.path.parts):
+                self._enter(file.origin, NOT_NEEDED, "it is of another assignment")
+            elif latest is not file and supersedes(latest, file, ""):
+                self._enter(file.origin, SUPERSEDED, f"by {latest.origin}")
+            elif name.endswith(PICTURES):
+                self._attach(file, USED, "it is shown with the written answers")
+            else:
+                self._flag_if_code_is_missing(file.origin)
+                self._attach(file, FLAGGED, "it is not read, so answers.html links to it")
+
+    def _attach(self, file: File, status: str, reason: str) -> None:
+        """A copy is named by its content. Text is saved as such, so that no program runs it."""
+        suffix = ".txt" if file.path.suffix.lower() in TEXTS else file.path.suffix.lower()
+        copy = f"attachments/{hashlib.sha256(file.content).hexdigest()[:20]}{suffix}"
+        self.contents.attachments[str(file.path)], self.copies[copy] = copy, file.content
+        self._enter(file.origin, status, reason)
+
+    def _take_the_rest(self) -> None:
+        for origin in self._work.zips:
+            self._enter(origin, USED, "it was opened")
+        for origin, trouble in self._work.unread:
+            path = PurePosixPath(origin)
+            if trouble:
+                self._doubt(origin, f"it cannot be read: {trouble}")
+            elif exercise := self._missing.get(usual_name(path.name)):
+                self._doubt(origin, "it is in a folder that is not read", exercise)
+            elif any(map(is_clutter, path.parts[1:])):
+                self._enter(origin, NOT_NEEDED, "it is hidden, or in a folder that holds no work")
+            elif path.suffix.lower() in _ARCHIVES:
+                self._doubt(origin, "of archives, only zips are opened")
+            else:
+                self._flag_if_code_is_missing(origin)
+                if self._asked and "answer" in path.name.lower():
+                    self._doubt(origin, "a file of this type is not read")
+                self._enter(origin, FLAGGED, "a file of this type is not read")
+        for file in self._work.files:
+            name = usual_name(file.path.name)
+            if file.origin not in self._entries and not name.endswith((*PICTURES, *_ANSWERS)):
+                self._flag_if_code_is_missing(file.origin)
+            self._enter(file.origin, NOT_NEEDED, "this assignment does not ask for it")
+
+    def _flag_if_code_is_missing(self, origin: str) -> None:
+        """The file may then be that code, under another name."""
+        if self._missing and usual_name(PurePosixPath(origin).name) not in _HANDED_OUT:
+            file, exercise = min(self._missing.items())
+            alone = exercise if len(self._missing) == 1 else ""
+            self._doubt(origin, f"it is not marked, and {file} is missing", alone)
+
+
+def _assignment_of_answers(file: File, assignments: Sequence[str]) -> str:
+    """None, if nothing tells which of several it is."""
+    if file.path.parent.name in ASSIGNMENTS:
+        return file.path.parent.name
+    if (named := questions.assignment_named_in(_text(file))) in ASSIGNMENTS:
+        return named
+    return assignments[0] if len(assignments) == 1 else ""
+
+
+def _text(file: File) -> str:
+    return file.content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
