@@ -23,7 +23,7 @@ from scratchqa.course.exercises.hunts import versions
 from scratchqa.course.exercises.kinds import Derive, Hunt
 from tables import publish
 
-ASSIGNMENT, STUDENTS = "ap-mpcnn", 120
+ASSIGNMENT = "ap-mpcnn"
 TRAP = "from scratchqa.gradcheck import check_class\ndef trap(cls): assert check_class(cls).ok"
 
 
@@ -43,26 +43,29 @@ def work(student: int) -> dict[str, str]:
     return files | ({"hinge.py": "while True: pass"} if student % 25 == 0 else {})
 
 
-def main() -> None:
+def row(students: int, exercises: list[str]) -> list[str]:
+    """With no exercises named, the whole assignment."""
     with TemporaryDirectory() as name:
-        folder = Path(name)
+        folder, points = Path(name), "".join(f"{name} = 2\n" for name in exercises)
         (folder / "class").mkdir()
-        (folder / "plan.toml").write_text(
-            f'format = 3\nseed = "private"\nassignments = ["{ASSIGNMENT}"]'
-        )
-        for student in range(STUDENTS):
-            with zipfile.ZipFile(folder / "class" / f"{student:03}.zip", "w") as archive:
+        chosen = f"[exercises]\n{points}" if exercises else f'assignments = ["{ASSIGNMENT}"]'
+        (folder / "plan.toml").write_text(f'format = 3\nseed = "private"\n{chosen}')
+        for student in range(students):
+            with zipfile.ZipFile(folder / "class" / f"{student:04}.zip", "w") as archive:
                 for file, source in work(student).items():
                     archive.writestr(file, source)
-        grade = [*COMMAND, "course", "grade", "class", "--out", "out", "--config", "plan.toml"]
-        start = time.perf_counter()
-        subprocess.run(grade, cwd=folder, check=True, capture_output=True)
-        seconds = time.perf_counter() - start
+        grade, times = [*COMMAND, "course", "grade", "class", "--out", "out"], []
+        for _ in range(2):
+            start = time.perf_counter()
+            subprocess.run(
+                [*grade, "--config=plan.toml"], cwd=folder, check=True, capture_output=True
+            )
+            times.append(f"{time.perf_counter() - start:.0f} s")
         rows = list(csv.DictReader((folder / "out/marks.csv").read_text("utf-8-sig").splitlines()))
     marks = f"{mean(float(row['total']) for row in rows):.1f} of {rows[0]['out_of']}"
-    figures = [str(len(rows)), str(len(ASSIGNMENTS[ASSIGNMENT])), marks, f"{seconds:.0f} s"]
-    publish("marking", ["submissions", "exercises in each", "mean mark", "time"], [figures])
+    return [f"{len(rows):,}", str(len(exercises or ASSIGNMENTS[ASSIGNMENT])), marks, *times]
 
 
 if __name__ == "__main__":
-    main()
+    header = ["submissions", "exercises in each", "mean mark", "time", "a second run"]
+    publish("marking", header, [row(120, []), row(120, ["max_pool"]), row(1_200, ["max_pool"])])

@@ -1,6 +1,7 @@
 """Seeded property tests, and fixtures for what a machine may lack."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -61,6 +62,18 @@ def device(request):
     if not cupy.cuda.is_available():
         pytest.skip("needs a GPU")
     return "cuda"
+
+
+@pytest.fixture(scope="module")
+def page():
+    """Of Chromium, as on a phone with no network."""
+    from playwright.sync_api import sync_playwright
+
+    assert shutil.which("chromium"), "These tests need Chromium on the PATH."
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        phone = browser.new_context(offline=True, viewport={"width": 390, "height": 800})
+        yield phone.new_page()
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -39,17 +38,6 @@ def site(tmp_path_factory):
     built = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert built.returncode == 0, built.stderr
     return out
-
-
-@pytest.fixture(scope="module")
-def page():
-    from playwright.sync_api import sync_playwright
-
-    assert shutil.which("chromium"), "These tests need Chromium on the PATH."
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        phone = browser.new_context(offline=True, viewport={"width": 390, "height": 800})
-        yield phone.new_page()
 
 
 def test_every_page_is_whole_and_fits_a_phone(site, page):

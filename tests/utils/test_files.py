@@ -21,7 +21,7 @@ COMMANDS = {
     "start": "course start out --config plan.toml",
     "submit": "course submit --out out/work.zip",
     "gradescope": "course gradescope --config plan.toml --out out/grader.zip",
-    "grade": "course grade class --out out --config plan.toml",
+    "grade": "course grade class --out out --config plan.toml --no-sandbox",
 }
 LOOK_ALIKES = """
     weights-20240101.safetensors table-0123456789abcdef.safetensors state-1.json manifest-2.json

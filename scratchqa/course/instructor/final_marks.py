@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from scratchqa.course.instructor.ledger import FLAGGED
 from scratchqa.course.instructor.plan import Plan
 from scratchqa.course.instructor.plan_schema import Terms
-from scratchqa.course.instructor.questions import OTHER, Question
+from scratchqa.course.instructor.questions import OTHER, Question, figures
 from scratchqa.course.instructor.records import Record
 from scratchqa.course.instructor.tables import number
 
@@ -101,12 +102,15 @@ def _add_code(s: Score, plan: Plan) -> None:
 def _add_writing(s: Score, asked: Sequence[Question]) -> None:
     """A question that is left blank gets 0, unless its answer could be among the other files."""
     contents = s.record.contents
-    has_more = OTHER in contents.answers or contents.attachments
+    has_more = OTHER in contents.answers or figures(contents, OTHER)
+    has_more = has_more or any(status == FLAGGED for _, status, _ in contents.ledger)
     for question in asked:
         entry, is_blank = s.entry(question.name), question.name not in contents.answers
         s.written[question.name] = 0 if entry is None and is_blank and not has_more else entry
     if None in s.written.values():
         s.to_enter.append("written answers not all marked")
+    elif asked and s.record.checksum and not (contents.answers or has_more):
+        s.flags.append("no written answer was found")
 
 
 def _add_lateness(s: Score, terms: Terms, extension: datetime | None) -> None:

@@ -24,7 +24,7 @@ from scratchqa.course.marking.unpacking import files_below
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import replacing, write_text
 
-LAST = "gradebook.csv", "canvas.csv", "moodle.csv", "summary.html"  # the first to go, too
+LAST = "gradebook.csv", "canvas.csv", "moodle.csv", "summary.html"  # to come, and the first to go
 OUTPUTS = *LAST, "answers.html", "ledger.csv"
 
 
@@ -77,7 +77,7 @@ class MarksFolder:
             return False
         if (self._staged / SHEET).exists():  # it only gains rows and columns, so it may go ahead
             self._move(SHEET)
-        for name in LAST:
+        for name in reversed(LAST):
             (self.path / name).unlink(missing_ok=True)
         self._move(MARKS)
         self._move_the_rest()
@@ -132,7 +132,7 @@ class MarksFolder:
             if (self.path / name).resolve().is_relative_to(self.path.resolve()):
                 (self.path / name).unlink(missing_ok=True)
         names = [path.relative_to(self._staged).as_posix() for path in files_below(self._staged)]
-        for name in sorted(names, key=lambda name: (name in LAST, name)):
+        for name in [*(n for n in names if n not in LAST), *(n for n in LAST if n in names)]:
             self._move(name)
         self._obsolete.unlink()
         shutil.rmtree(self._unfinished)

@@ -14,9 +14,8 @@ from scratchqa.course.exercises.kinds import number_from
 from scratchqa.course.instructor.final_marks import Score
 from scratchqa.course.instructor.markdown import rendered
 from scratchqa.course.instructor.plan import Plan
-from scratchqa.course.instructor.questions import OTHER
+from scratchqa.course.instructor.questions import OTHER, figures
 from scratchqa.course.instructor.records import Contents
-from scratchqa.course.marking.submissions import links
 from scratchqa.course.marking.unpacking import PICTURES
 
 
@@ -38,7 +37,7 @@ def pages(report: Any, tables: Collection[str]) -> dict[str, str]:
     }
     if report.asked:
         found["answers.html"] = templates.get_template("answers.html").render(
-            shared, other=OTHER, figures=_figures, pictures=PICTURES
+            shared, other=OTHER, figures=figures, pictures=PICTURES
         )
     feedback = templates.get_template("feedback.html")
     return found | {
@@ -64,17 +63,6 @@ def _markdown(text: str, contents: Contents | None = None) -> Markup:
         if copy.endswith(PICTURES)
     }
     return Markup(rendered(text, pictures))
-
-
-def _figures(contents: Contents, question: str) -> dict[str, str]:
-    """The attachments that an answer links to. The other text has all that none shows."""
-
-    def linked(texts: Iterable[str]) -> set[str]:
-        return {PurePosixPath(link).name for text in texts for link in links(text)}
-
-    own, every = linked([contents.answers.get(question, "")]), linked(contents.answers.values())
-    names = {copy: PurePosixPath(name).name for name, copy in contents.attachments.items()}
-    return {c: n for c, n in names.items() if n in own or (question == OTHER and n not in every)}
 
 
 def _exercises(scores: Sequence[Score], plan: Plan) -> list[dict[str, Any]]:

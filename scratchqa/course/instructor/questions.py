@@ -1,11 +1,14 @@
 """The written questions of an assignment, and each student's answers to them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from html.parser import HTMLParser
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from scratchqa.course.instructor.plan import Plan
+from scratchqa.course.instructor.records import Contents
+from scratchqa.course.marking.submissions import links
 
 OTHER = "other text"  # what belongs to no one question, such as a text typed into Moodle
 _TITLE = re.compile(r"\A\s*# (.*): answers to the questions.*")
@@ -56,6 +59,17 @@ def answers_in(text: str, assignment: str, asked: Collection[str]) -> dict[str, 
         key = name if name in asked else OTHER
         found[key] = f"{found.get(key, '')}\n\n{text[start:end]}".strip()
     return {name: answer for name, answer in found.items() if answer}
+
+
+def figures(contents: Contents, question: str) -> dict[str, str]:
+    """The attachments that an answer links to. Those that none links to go with the other text."""
+
+    def linked(texts: Iterable[str]) -> set[str]:
+        return {PurePosixPath(link).name for text in texts for link in links(text)}
+
+    own, every = linked([contents.answers.get(question, "")]), linked(contents.answers.values())
+    names = {copy: PurePosixPath(name).name for name, copy in contents.attachments.items()}
+    return {c: n for c, n in names.items() if n in own or (question == OTHER and n not in every)}
 
 
 def without_tags(html: str) -> str:

@@ -37,6 +37,8 @@ def run_tests(
     ask: Callable[..., Answers], module: str, function: str, solution: Mapping[str, str], tests: str
 ) -> tuple[dict[str, str], str]:
     """Each test's fault, which is none if it passes; and the reason, if the work did not run."""
+    if "error" in (answers := ask(f"{module}.py", kind="service", function=function)):
+        return {}, str(answers["error"])
     with TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
         for file, text in {**solution, _TESTS: tests}.items():
@@ -49,8 +51,8 @@ def run_tests(
             try:
                 pipes = {"stdin": tester.stdout, "stdout": tester.stdin}
                 answers = ask(f"{module}.py", pipes=pipes, kind="service", function=function)
-                if "error" in answers:
-                    return {}, str(answers["error"])
+                if "error" in answers:  # its text could now quote the tests' arguments
+                    return {}, "It crashed, or went over a limit, during the tests."
                 tester.communicate(timeout=_SECONDS)
                 return json.loads((folder / _OUTCOMES).read_bytes()), ""
             except (subprocess.TimeoutExpired, FileNotFoundError):

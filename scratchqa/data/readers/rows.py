@@ -147,6 +147,7 @@ def _is_whole(cells: Sequence[str], width: int) -> bool:
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
+    line = line.replace("\n", " ")  # a workbook's row can have one inside a cell
     return _stripped(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
 
 

@@ -39,7 +39,7 @@ def test_every_kind_of_own_exercise_is_handed_out_without_its_answer_and_marked(
     write(Path("in/ann/extra"), {"double.py": "def double(x): return 3 * x"})
     assert "Total: 8 of 8" in course("check", inside="in/ann")
     write(Path("in/bob"), {"reverse.py": OWN["reverse.py"].replace("-1", "0.5")})
-    course("grade", "in", "--out", "out", "--config", "plan.toml")
+    course("grade", "in", "--out", "out", "--config", "plan.toml", "--no-sandbox")
     marks = table("out/marks.csv")
     assert [*marks["ann"].values(), marks["bob"]["total"]] == [
         "ann",

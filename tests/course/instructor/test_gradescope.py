@@ -24,6 +24,7 @@ def test_the_autograder_marks_a_submission_that_cannot_read_the_seed(cli, tmp_pa
     cli("course", "gradescope", "--config", tmp_path / "plan.toml", "--out", tmp_path / "a.zip")
     with zipfile.ZipFile(tmp_path / "a.zip") as archive:
         assert {"setup.sh", "run_autograder", "scratchqa/layer.py"} <= set(archive.namelist())
+        assert b"matplotlib" in archive.read("requirements.txt")
         archive.extractall(tmp_path / "source")
     subprocess.run(["bash", "-n", tmp_path / "source" / "setup.sh"], check=True)
     write(tmp_path, {"venv/bin/python": f'#!/bin/sh\nexec "{sys.executable}" "$@"'})

@@ -1,144 +1,195 @@
-"""An instructor's term, through the commands alone."""
+"""A marks folder knows its assignment, serves one run at a time, and changes as a whole."""
 
-import csv
+import os
+import random
 import shutil
+import signal
+import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
 
-from tests.course.corpus import RIGHT
-from tests.course.solutions import SQUARE, table, write
+from scratchqa.course.instructor.marks_folder import MarksFolder
+from scratchqa.course.instructor.plan import Plan
+from scratchqa.course.sandbox.parent import Killed
+from tests.course.instructor.classes import HALF, PLAN, RIGHT, column, contents, edit, put
 
-PLAN = """
-format = 3
-seed = "private"
-title = "Lab 1"
-assignments = ["foundations"]
-deadline = 2027-02-01T23:59:00
-late_penalty = 0.1
-[extensions]
-"Cy Wu" = 2027-02-05T12:00:00
-[exercises]
-"square.py" = 4
-linear = false
-embedding = false
-binary_cross_entropy = false
-highway = false
-hunt_normalize = false
-"""
-TANH = "import numpy as np\nfrom scratchqa import Layer\nclass Tanh(Layer):\n"
-TANH += "    def forward(self, x): {}\n    def backward(self, saved, d_y): {}".format(
-    *RIGHT["tanh"]
-)
-WORKSHEET = """Identifier,Full name,Grade,Last modified (submission),Last modified (grade)
-Participant 21,Bo Li,,"Wednesday, 3 February 2027, 9:00 AM",-
-Participant 22,Cy Wu,,"Wednesday, 3 February 2027, 9:00 AM",-
-Participant 23,Di Ng,,-,-
-"""
+STORED = Path(__file__).parent / "stored"
 
 
-def edit(path, student, delimiter=",", **cells):
-    """As a spreadsheet would save it."""
-    rows = table(path)
-    rows[student] |= {name.replace("__", " "): cell for name, cell in cells.items()}
-    with Path(path).open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[student]), delimiter=delimiter)
-        writer.writeheader()
-        writer.writerows(rows.values())
+def test_the_folder_follows_its_own_plan_and_never_holds_the_seed(grade):
+    put({"plan.toml": PLAN.format("").replace("= 2", "= 5"), "export/ann/tanh.py": RIGHT})
+    grade()
+    before = contents()
+    grade(config=())
+    assert contents() == before
+    assert not any(b"a private phrase" in content for content in before.values())
+    Path("plan.toml").unlink()
+    assert "plan.toml, which is gone" in grade(config=(), status=2)
 
 
-def test_a_whole_term(course, tmp_path):
-    write(tmp_path, {"plan.toml": PLAN, "square.py": SQUARE.format(1, 1), "class.csv": WORKSHEET})
-    assert "the solution 4" in course("validate", "--config", "plan.toml")
-    course("start", "handout", "--config", "plan.toml")
-    course("start", "ann", "--config", "handout/course.toml", "--student", "ann")
-    assert "`highway.py`" not in Path("ann/foundations/README.md").read_text()
-    answers = "## Question 1\n<b>x</b> ![](figures/a.png)\n## Question 2\nSecond."
-    work = {"extra/square.py": SQUARE.format(1, 1), "foundations/tanh.py": TANH, "notes.docx": ""}
-    write(
-        Path("ann"), work | {"foundations/answers.md": answers, "foundations/figures/a.png": "png"}
+@pytest.mark.parametrize("plan", [PLAN.format('title = "Lab 2"'), PLAN.format("") + "hinge = 1"])
+def test_another_assignment_is_refused_unless_it_is_said_to_be_the_same(plan, grade):
+    put({"export/ann/tanh.py": RIGHT})
+    grade()
+    before = contents()
+    put({"plan.toml": plan})
+    assert "--plan-changed" in grade(status=2)
+    assert contents() == before
+    grade("--plan-changed")
+    grade()
+    assert column() == {"ann": "2"}
+
+
+def test_a_second_run_is_refused_while_one_goes_on(grade):
+    put({"export/ann/tanh.py": RIGHT})
+    with MarksFolder(Path("marks")).locked():
+        assert "Another run" in grade(status=2)
+    grade()
+
+
+def test_a_mark_that_is_saved_during_a_run_is_taken_in(grade, monkeypatch):
+    def result(*arguments):
+        edit("ann", tanh="1.5")
+        edit("ann", "marks/marks.csv", note="seen")
+        calls.append(arguments)
+        return usual(*arguments)
+
+    put({"export/ann/tanh.py": HALF})
+    grade()
+    put({"export/bo/tanh.py": RIGHT})
+    usual, calls = Plan.result, []
+    monkeypatch.setattr(Plan, "result", result)
+    grade()
+    assert column() == {"ann": "1.5", "bo": "2"}
+    assert (column("note", "marks/marks.csv")["ann"], len(calls)) == ("seen", 1)
+
+
+def test_work_that_the_machine_killed_is_not_a_zero_and_is_marked_next_time(grade, monkeypatch):
+    def result(*_):
+        raise Killed
+
+    put({"export/doeann_11_1_tanh.py": RIGHT})
+    with monkeypatch.context() as patch:
+        patch.setattr(Plan, "result", result)
+        assert "tanh: not marked yet" in grade()
+    assert (column(), Path("marks/canvas.csv").exists()) == ({"doeann": ""}, False)
+    grade()
+    assert (column(), Path("marks/canvas.csv").exists()) == ({"doeann": "2"}, True)
+
+
+def test_work_that_student_leaves_out_is_in_doubt_if_it_has_changed(grade):
+    put({f"export/{name}/tanh.py": RIGHT for name in ("ann", "bo", "cy")})
+    grade()
+    put({f"export/{name}/tanh.py": HALF for name in ("ann", "bo", "di")})
+    grade("--student", "ANN")
+    assert column() == {"ann": "1", "bo": "", "cy": "2", "di": ""}
+    assert "had 2 points before" in column("flags")["ann"]
+
+
+@pytest.mark.parametrize("name", ["summary.html", "marks.csv", "records.json", "feedback/ann.html"])
+def test_a_file_of_the_instructors_own_is_named_and_kept(name, grade):
+    put({f"marks/{name}": "mine", "export/ann/tanh.py": RIGHT})
+    assert str(Path("marks", name)) in grade(status=2)
+    assert contents() == {str(Path(name)): b"mine"}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_hundred_kills_lose_no_entered_mark_and_leave_no_mixture_that_looks_whole(grade):
+    def is_killed_at(step):
+        """Run the command in a process that gets SIGKILL at its nth use of the folder."""
+        if not (child := os.fork()):
+            steps = count()
+
+            def hook(event, arguments):
+                is_step = event.startswith(("open", "os.")) and "marks" in str(arguments[:1])
+                if is_step and next(steps) == step:
+                    os.kill(os.getpid(), signal.SIGKILL)
+
+            try:
+                sys.addaudithook(hook)
+                grade()
+                os._exit(0)
+            finally:
+                os._exit(1)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        assert status in (0, -signal.SIGKILL)
+        return bool(status)
+
+    rng, kills, steps, midway = random.Random(0), 0, count(), 0
+    put({"export/a_1_1_tanh.py": RIGHT, "export/b_2_2_tanh.py": HALF, "export/c_3_3_tanh.py": HALF})
+    grade()
+    while kills < 100:
+        in_sheet, in_marks = (f"{rng.randrange(1, 100) / 100:g}" for _ in range(2))
+        edit("b", tanh=in_sheet)
+        edit("c", "marks/marks.csv", tanh=in_marks)
+        code = rng.choice([RIGHT, HALF])
+        put({"export/a_1_1_tanh.py": code, f"export/n_{(n := 4 + kills % 3)}_{n}_tanh.py": RIGHT})
+        if not is_killed_at(next(steps)):
+            steps = count()
+            continue
+        kills += 1
+        if Path("marks/summary.html").exists():  # so the rest is of the same run
+            for name in "abc":
+                page = Path(f"marks/feedback/{name}.html").read_text()
+                assert f"{name}: {column()[name]} of 2" in page
+            assert column()["a"] == column("total", "marks/marks.csv")["a"]
+        else:
+            midway += 1
+        edit("b", comment=str(kills))  # and the instructor goes on, unaware
+        edit("c", "marks/marks.csv", note=str(kills))
+        grade()
+        assert [column()[name] for name in "abc"] == [
+            "2" if code == RIGHT else "1",
+            in_sheet,
+            in_marks,
+        ]
+        assert column("comment")["b"] == column("note", "marks/marks.csv")["c"] == str(kills)
+    assert midway >= 5
+
+
+def test_hand_marks_of_format_1_are_told_from_the_machines_and_kept(grade):
+    shutil.unpack_archive(STORED / "marks-1.zip", ".")
+    before = contents()
+    shutil.rmtree("export/Ann Doe")
+    put({"export/Cy Wu/tanh.py": RIGHT})
+    for _ in range(2):
+        grade()
+        assert column() == {"Ann Doe": "2", "Bo Li": "1.5", "Cy Wu": "2"}
+    assert column("note", "marks/marks.csv")["Bo Li"] == "seen"
+    assert contents()["marks-before.csv"] == before["marks.csv"]
+    assert (
+        Path("marks/feedback/Ann Doe.html").read_bytes()
+        == before[str(Path("feedback/Ann Doe.html"))]
     )
-    assert "Total: 6 of 6" in course("check", inside="ann")
-
-    # The instructor changes an exercise after Ann has solved it.
-    write(tmp_path, {"square.py": SQUARE.format(3, 3)})
-    course("start", "handout", "--config", "plan.toml")
-    course("start", "ann", "--config", "handout/course.toml")
-    assert Path("ann/extra/square.py").read_text() == SQUARE.format(1, 1)
-    assert "extra/square.py is stale" in course("check", inside="ann", status=1)
-    Path("ann/extra/square.py.new").unlink()
-    write(Path("ann"), {"extra/square.py": SQUARE.format(3, 3)})
-    assert "stale" not in course("check", inside="ann")
-    assert "Left out: notes.docx" in course("submit", inside="ann")
-
-    Path("export").mkdir()
-    shutil.copy("ann/submission.zip", "export/doeann_LATE_11_500_submission.zip")
-    moodle = "export/{}_assignsubmission_file/tanh.py".format
-    write(tmp_path, {moodle("Bo Li_21"): TANH.replace("1 - s", "1 + s"), moodle("Cy Wu_22"): TANH})
-    grade = "grade", "export", "--out", "out", "--config", "plan.toml", "--roster", "class.csv"
-    course(*grade)
-    book = table("out/gradebook.csv")
-    assert {name: (row["days_late"], row["final"]) for name, row in book.items()} == {
-        "Bo Li": ("2", "0.8"),
-        "Cy Wu": ("0", "2"),
-        "Di Ng": ("0", "0"),
-        "doeann": ("1", "5.4"),
-    }
-    assert book["Di Ng"]["flags"] == "no submission"
-    assert "the gradient of x is wrong (1)" in Path("out/summary.html").read_text()
-    first, second = Path("out/answers.html").read_text().split("<section")[1:3]
-    assert "&lt;b&gt;x" in first
-    assert "Second." in second
-    assert Path("out", first.split('<img src="')[1].split('"')[0]).read_text() == "png"
-
-    edit("out/marks.csv", "Cy Wu", square="1", note="seen")
-    edit("out/sheet.csv", "Bo Li", comment="a < b")
-    edit("out/sheet.csv", "doeann", ";", foundations__1="2,5", submitted="2027-02-04 10:00")
-    sheet = Path("out/sheet.csv").read_bytes()
-    write(tmp_path, {moodle("Bo Li_21"): TANH, moodle("Cy Wu_22"): ""})
-    assert "Cy Wu" not in course(*grade, "--student", "21")
-    assert Path("out/sheet.csv").read_bytes() == sheet
-    assert [*table("out/marks.csv")["Cy Wu"].values()] == ["Cy Wu", "2", "1", "3", "6", "seen"]
-
-    assert Path("out/canvas.csv").read_text("utf-8-sig").splitlines() == [
-        "Student,ID,Section,Lab 1",
-        "Points Possible,,,16",
-        "doeann,11,,5.95",
-    ]
-    assert Path("out/moodle.csv").read_text("utf-8-sig").splitlines() == [
-        "Identifier,Full name,Grade,Last modified (grade),Feedback comments",
-        "Participant 21,Bo Li,1.60,,a &lt; b",
-        "Participant 22,Cy Wu,3.00,,",
-        "Participant 23,Di Ng,0.00,,",
-    ]
 
 
-def test_marks_of_an_earlier_release_are_kept_when_one_student_is_marked_again(course, tmp_path):
-    old = "student,tanh,total,out_of\r\nann,1.5,1.5,2\r\nbob,0,0,2\r\n"
-    files = {"out/marks.csv": old, "out/feedback/ann.html": "hers", "out/feedback/bob.html": "his"}
-    write(tmp_path, files | {"plan.toml": "[exercises]\ntanh = 2", "one/bob/tanh.py": TANH})
-    course("grade", "one", "--out", "out", "--config", "plan.toml")
-    assert {name: row["total"] for name, row in table("out/marks.csv").items()} == {
-        "ann": "1.5",
-        "bob": "2",
-    }
-    assert Path("out/feedback/ann.html").read_text() == "hers"
-    assert Path("out/marks-before.csv").read_bytes() == old.encode()
+def test_a_mark_of_format_1_with_no_page_is_reported_when_it_changes(grade):
+    old = "student,tanh,total,out_of\r\nann,1.5,1.5,2\r\nbob,0.5,0.5,2\r\n"
+    put({"marks/marks.csv": old, "export/bob/tanh.py": RIGHT})
+    grade()
+    assert column() == {"ann": "1.5", "bob": "2"}
+    assert "had 0.5 points before" in column("flags")["bob"]
 
 
-@pytest.mark.parametrize(
-    ("files", "message"),
-    [
-        ({"out/summary.html": "mine"}, "not written by this command"),
-        ({"out/marks.csv": "name,mark\nann,1"}, "not one that this command wrote"),
-        ({"out/sheet.csv": "student,id,final\nbob,,two"}, "final of bob must be a number"),
-        ({"out/sheet.csv": "student,id,final\nbobb,,2"}, "'bobb', who is not in this class"),
-        ({"out/sheet.csv": "student,id,submitted\nbob,,2/3/27"}, "such as 2027-02-01 23:59"),
-    ],
-)
-def test_a_slip_or_a_file_of_the_instructors_own_is_named_and_kept(
-    files, message, course, tmp_path
-):
-    write(tmp_path, files | {"plan.toml": "[exercises]\ntanh = 2", "one/bob/tanh.py": TANH})
-    assert message in course("grade", "one", "--out", "out", "--config", "plan.toml", status=2)
-    assert all(Path(name).read_text() == text for name, text in files.items())
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("with_roster", [True, False])
+def test_a_stored_folder_opens_whole(version, with_roster, grade):
+    shutil.unpack_archive(STORED / f"marks-{version}.zip", ".")
+    before = contents()
+    if not with_roster:
+        Path("class.csv").unlink()
+        for path in Path("export").glob("doeann*"):
+            path.unlink()
+    put({"other.toml": "[exercises]\nhinge = 1"})
+    assert "--plan-changed" in grade(config=("--config", "other.toml"), status=2)
+    grade()
+    assert column() == {"Doe, Ann": "4", "Li, Bo": "1.2", "Wu, Cy": "0.5"}
+    assert contents()["canvas.csv"] == before["canvas.csv"].replace(b"13,,0", b"13,,0.5")
+    assert column("comment")["Doe, Ann"] == "Good."
+    assert column("note", "marks/marks.csv")["Li, Bo"] == "seen"
+    assert "By two paths." in Path("marks/answers.html").read_text("utf-8")
+    assert contents().keys() >= before.keys()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scratchqa.course.marking import submissions
+from scratchqa.course.marking import unpacking
 from scratchqa.course.marking.submissions import Submission
 from tests.course.solutions import write, zipped
 
@@ -21,11 +21,10 @@ def test_two_different_files_of_one_name_are_not_guessed_between(tmp_path):
 
 @pytest.mark.parametrize("files", [{"a.py": "#" * 9999}, {f"{n}.txt": "" for n in range(4)}])
 def test_a_zip_over_the_limits_is_refused(files, tmp_path, monkeypatch):
-    monkeypatch.setattr(submissions, "MOST_BYTES", 999)
-    monkeypatch.setattr(submissions, "MOST_FILES", 3)
-    assert (
-        "over the limit" in Submission.read({"a.zip": zipped(tmp_path / "a.zip", files)}).unreadable
-    )
+    monkeypatch.setattr(unpacking, "MOST_BYTES", 999)
+    monkeypatch.setattr(unpacking, "MOST_FILES", 3)
+    work = Submission.read({"a.zip": zipped(tmp_path / "a.zip", files)})
+    assert "over the limit" in work.trouble_with("a.py")
 
 
 def test_an_older_or_damaged_zip_among_a_students_files_costs_nothing(tmp_path):

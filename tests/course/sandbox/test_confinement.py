@@ -13,7 +13,8 @@ from scratchqa.course.instructor.plan import Plan
 from scratchqa.course.marking.submissions import Submission
 from scratchqa.course.sandbox.bytecode import PACKAGE
 from scratchqa.course.sandbox.confinement import Bubblewrap, OtherUser, Trusting, best_sandbox
-from scratchqa.course.sandbox.parent import Limits
+from scratchqa.course.sandbox.parent import Killed, Limits
+from tests.course.instructor.classes import HALF
 from tests.course.solutions import write
 
 TANH = EXERCISES["tanh"]
@@ -82,6 +83,48 @@ def test_right_work_that_is_built_on_other_layers_earns_its_marks_there(bubblewr
     exercise = EXERCISES["cosine_attention"]
     plan = Plan({exercise: 2}, limits=replace(Limits(), sandbox=bubblewrap))
     assert plan.result(exercise, Submission.of(exercise.solution())).points == 2
+
+
+def test_feedback_from_the_sandbox_names_the_wrong_line(bubblewrap):
+    result = Plan({TANH: 2}).within(bubblewrap).result(TANH, Submission.of({"tanh.py": HALF}))
+    assert "tanh.py, line 8" in result.marks[1].feedback
+
+
+def test_work_that_draws_a_plot_earns_its_marks_there(bubblewrap):
+    source = f"import matplotlib.pyplot as plt\nplt.plot([1]); plt.show()\n{TANH.source}"
+    plan = Plan({TANH: 2}).within(bubblewrap)
+    assert plan.result(TANH, Submission.of({"tanh.py": source})).points == 2
+
+
+def test_a_child_that_is_killed_there_gets_no_mark(bubblewrap):
+    work = Submission.of({"tanh.py": "import os; os.kill(os.getpid(), 9)"})
+    with pytest.raises(Killed):
+        Plan({TANH: 2}).within(bubblewrap).result(TANH, work)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a shell")
+@pytest.mark.parametrize(
+    ("system", "files", "remedy"),
+    [
+        ("Darwin", {}, "Linux alone. Mark in the container"),
+        ("Windows", {}, "WSL 2"),
+        ("Linux", {}, "apt install bubblewrap"),
+        ("Linux", {"bwrap": ""}, "fails: no map\nMost containers"),
+        ("Linux", {"bwrap": "", "kernel/apparmor_restrict_unprivileged_userns": "1\n"}, "AppArmor"),
+    ],
+)
+def test_with_no_sandbox_nothing_is_marked_and_the_remedy_suits_the_system(
+    system, files, remedy, course, tmp_path, monkeypatch
+):
+    write(tmp_path, files | {"export/ann/tanh.py": ""})
+    if files:
+        write(tmp_path, {"bwrap": "#!/bin/sh\necho no map >&2; exit 1"})
+        (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("platform.system", lambda: system)
+    monkeypatch.setattr("scratchqa.course.sandbox.confinement._KERNEL", tmp_path)
+    said = course("grade", "export", "--out", "marks", status=2)
+    assert (remedy in said, "--no-sandbox" in said, Path("marks").exists()) == (True, True, False)
 
 
 @pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="needs root")

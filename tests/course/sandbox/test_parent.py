@@ -1,13 +1,15 @@
 """Whatever a submission does to its process, it costs that exercise alone."""
 
+import os
 from pathlib import PurePosixPath
 
 import pytest
 
 from scratchqa.course.exercises.catalogue import EXERCISES
 from scratchqa.course.instructor.plan import Plan
-from scratchqa.course.marking.submissions import File, Submission
-from scratchqa.course.sandbox.parent import Limits
+from scratchqa.course.marking.submissions import Submission
+from scratchqa.course.marking.unpacking import File
+from scratchqa.course.sandbox.parent import Killed, Limits
 
 TANH, LINEAR = EXERCISES["tanh"], EXERCISES["linear"]
 
@@ -38,6 +40,13 @@ def test_a_bad_file_earns_nothing_with_the_reason(source, reason):
     result = Plan({TANH: 2}, limits=limits).result(TANH, submitted(files))
     assert result.points == 0
     assert reason in result.marks[0].feedback
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_a_child_that_is_killed_as_for_lack_of_memory_gets_no_mark():
+    work = Submission.of({"tanh.py": "import os; os.kill(os.getpid(), 9)"})
+    with pytest.raises(Killed, match="lack of memory"):
+        Plan({TANH: 2}).result(TANH, work)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-8"])

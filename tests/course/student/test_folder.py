@@ -51,7 +51,7 @@ def test_check_pytest_and_the_instructor_agree(start, cli, tmp_path):
     (tmp_path / "class").mkdir()
     cli("course", "submit", "--out", tmp_path / "class" / "a.zip")
     assert "foundations/answers.md" in zipfile.ZipFile(tmp_path / "class" / "a.zip").namelist()
-    options = "--out", tmp_path / "out", "--config", tmp_path / "plan.toml"
+    options = "--out", tmp_path / "out", "--config", tmp_path / "plan.toml", "--no-sandbox"
     assert "a: 3.67 of 4" in cli("course", "grade", tmp_path / "class", *options)[2]
 
 
