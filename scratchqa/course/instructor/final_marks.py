@@ -102,8 +102,8 @@ def _add_code(s: Score, plan: Plan) -> None:
 def _add_writing(s: Score, asked: Sequence[Question]) -> None:
     """A question that is left blank gets 0, unless its answer could be among the other files."""
     contents = s.record.contents
-    has_more = OTHER in contents.answers or figures(contents, OTHER)
-    has_more = has_more or any(status == FLAGGED for _, status, _ in contents.ledger)
+    flagged = [file for file, status, _ in contents.ledger if status == FLAGGED]
+    has_more = any([OTHER in contents.answers, figures(contents, OTHER), flagged])
     for question in asked:
         entry, is_blank = s.entry(question.name), question.name not in contents.answers
         s.written[question.name] = 0 if entry is None and is_blank and not has_more else entry
