@@ -43,7 +43,7 @@ class Export:
             raise InputError(
                 f"{folder} holds no submission: give each student a subfolder or a zip."
             )
-        if len(paths) == 1:
+        if len(paths) == 1 and not any(sender.id for sender in export.uploads):
             _refuse_a_folder_of_zips(*paths.values())
         return export
 
@@ -75,16 +75,22 @@ class Export:
 
 def _entries(folder: Path, own: Collection[Path]) -> Iterator[Path]:
     """A folder that a download from Canvas or Moodle was unzipped into stands for its contents."""
-    for path in sorted(folder.iterdir()):
+    paths = sorted(folder.iterdir())
+    fewest = 1 if _senders([path.name for path in paths]) else 2  # one may match by chance
+    for path in paths:
         if path.resolve() in own:
             continue
         is_plain = path.is_dir() and not (_MOODLE.fullmatch(path.name) or _is_system_file(path))
         inner = [entry.name for entry in path.iterdir()] if is_plain else []
-        found = [*filter(None, map(_MOODLE.fullmatch, inner)), *_canvas_names(inner).values()]
-        if len({(match["name"], match["id"]) for match in found}) > 1:
+        if len(_senders(inner)) >= fewest:
             yield from _entries(path, own)
         else:
             yield path
+
+
+def _senders(names: Collection[str]) -> set[tuple[str, str]]:
+    found = [*filter(None, map(_MOODLE.fullmatch, names)), *_canvas_names(names).values()]
+    return {(match["name"], match["id"]) for match in found}
 
 
 def _canvas_names(names: Collection[str]) -> dict[str, re.Match[str]]:

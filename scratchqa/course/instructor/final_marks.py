@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from scratchqa.course.instructor.ledger import FLAGGED
 from scratchqa.course.instructor.plan import Plan
 from scratchqa.course.instructor.plan_schema import Terms
-from scratchqa.course.instructor.questions import OTHER, Question, figures
+from scratchqa.course.instructor.questions import Question
 from scratchqa.course.instructor.records import Record
 from scratchqa.course.instructor.tables import number
 
@@ -34,8 +34,7 @@ class Score:
         return self.record.entered.get("comment", "")
 
     def entry(self, column: str) -> float | None:
-        """The sheet's cells outrank edits in marks.csv."""
-        return number(self.record.entered.get(column) or self.record.edits.get(column, ""))
+        return number(self.record.cell(column))
 
     def overridden(self, column: str, computed: float) -> float:
         """The entry, if there is one, in the place of what was computed."""
@@ -73,6 +72,8 @@ def score(
     most |= {question.name: question.points for question in asked}
     most |= {"total": sum(plan.points.values()), "final": out_of(plan, asked)}
     for column, worth in most.items():
+        if record.outdated.get(column) == record.cell(column):
+            s.doubts.append(f"{column}: {record.cell(column)} was entered for earlier work")
         if (entry := s.entry(column) or 0) > worth:
             s.doubts.append(f"{column}: {entry:g} is entered, which is more than its {worth:g}")
     return s
@@ -93,30 +94,33 @@ def _add_code(s: Score, plan: Plan) -> None:
         if record.checksum and result is None and s.entry(name) is None:
             s.doubts.append(f"{name}: not marked yet, so run the command again")
     s.code = s.overridden("total", sum(s.points.values()))
-    s.doubts += [text for text, name in record.contents.doubts.items() if s.entry(name) is None]
+    entered = {name for name in s.points if s.entry(name) is not None}
+    s.doubts += [text for text, name in record.contents.doubts.items() if name not in entered]
     machine = round(sum(result.points for result in record.results.values()), 2)
     if record.earlier not in (None, machine):
         s.flags.append(f"the code had {record.earlier:g} points before it was marked again")
 
 
 def _add_writing(s: Score, asked: Sequence[Question]) -> None:
-    """A question that is left blank gets 0, unless its answer could be among the other files."""
+    """One who wrote nothing gets 0. A single blank needs a person: its answer may be misplaced."""
     contents = s.record.contents
     flagged = [file for file, status, _ in contents.ledger if status == FLAGGED]
-    has_more = any([OTHER in contents.answers, figures(contents, OTHER), flagged])
+    has_writing = any([contents.answers, contents.attachments, flagged])
     for question in asked:
-        entry, is_blank = s.entry(question.name), question.name not in contents.answers
-        s.written[question.name] = 0 if entry is None and is_blank and not has_more else entry
+        entry = s.entry(question.name)
+        s.written[question.name] = entry if has_writing else entry or 0
     if None in s.written.values():
         s.to_enter.append("written answers not all marked")
-    elif asked and s.record.checksum and not (contents.answers or has_more):
+    elif asked and s.record.checksum and not has_writing:
         s.flags.append("no written answer was found")
 
 
 def _add_lateness(s: Score, terms: Terms, extension: datetime | None) -> None:
     """Each day that was begun counts."""
-    due, submitted = extension or terms.deadline, s.record.entered.get("submitted")
-    if due and (submitted := submitted or s.record.submitted):
+    due, submitted = extension or terms.deadline, s.record.cell("submitted")
+    if due and submitted:
+        if terms.late_penalty and s.record.outdated.get("submitted") == submitted:
+            s.doubts.append(f"the work has changed, but its time is still {submitted}")
         delay = datetime.fromisoformat(submitted) - due
         s.days_late = max(math.ceil(delay / timedelta(days=1)), 0)
     elif s.record.late:  # Canvas's export does not say by how much

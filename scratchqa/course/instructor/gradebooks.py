@@ -11,7 +11,7 @@ from scratchqa.course.instructor.records import Record, Records
 from scratchqa.course.instructor.tables import Table, number, points_in, read_table, table_of
 from scratchqa.utils.errors import InputError
 
-MARKS = "marks.csv"
+MARKS, GRADEBOOK = "marks.csv", "gradebook.csv"
 _FIXED = "student", "total", "out_of"
 
 
@@ -70,6 +70,20 @@ def take_edits(records: Records, folder: Path) -> None:
         }
 
 
+def refuse_edits_of_the_gradebook(records: Records, folder: Path) -> None:
+    """It is not read, so a mark that was typed into it would be lost."""
+    published = {r.published["student"]: r.published for r in records.students if r.published}
+    if not (published and (path := folder / GRADEBOOK).exists()):
+        return
+    for row in read_table(path, ["student", "final", "comment"], others=False).rows:
+        for name, cell in published.get(row.get("student", ""), {}).items():
+            if not _same(row.get(name, cell), cell):
+                raise InputError(
+                    f"In {path}, {name} of {row['student']} has been changed, but marks are not "
+                    f"read from there. Enter it in sheet.csv, and delete {GRADEBOOK}."
+                )
+
+
 def gradebook(scores: Sequence[Score], out_of: float) -> Table:
     """A final mark that is in doubt is left empty."""
     header = "student", "id", "code", "written", "days_late", "final", "out_of", "flags", "comment"
@@ -110,4 +124,4 @@ def _moodle(scores: Sequence[Score]) -> Table:
 
 
 def _same(a: str, b: str) -> bool:
-    return a == b or (number(a) is not None and number(a) == number(b))
+    return a.split() == b.split() or (number(a) is not None and number(a) == number(b))

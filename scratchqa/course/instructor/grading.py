@@ -16,7 +16,7 @@ from scratchqa.course.instructor.identity import Enrolment, Student, either
 from scratchqa.course.instructor.ledger import FLAGGED, Ledger
 from scratchqa.course.instructor.marks_folder import MarksFolder
 from scratchqa.course.instructor.plan import NO_SEED, Plan
-from scratchqa.course.instructor.records import Record, Records
+from scratchqa.course.instructor.records import Contents, Record, Records
 from scratchqa.course.instructor.report import Report
 from scratchqa.course.instructor.roster import read_roster
 from scratchqa.course.instructor.sheet import SETTLED, SHEET, Sheet
@@ -65,20 +65,25 @@ class _Run:
         self.plan = plan.within(sandbox)
         self.asked = questions.questions(plan)
         self.marker = repr([plan.files(private=True), _version()])
-        times = read_roster(request.roster) if request.roster else {}
-        self.records.roster = list(times) or self.records.roster
-        exercises = self.records.exercises
-        self.sheet = Sheet(folder.path, [question.name for question in self.asked], exercises)
+        if request.roster:
+            self.records.roster = read_roster(request.roster)
+        asked = [question.name for question in self.asked]
+        self.sheet = Sheet(folder.path, asked, self.records.exercises, self.records.sheets)
+        self.records.sheets = self.sheet.files
 
         old = [r for r in self.records.students if r.checksum or r.edits or r.entered]
         senders, remembered = list(export.uploads), [record.sender for record in old]
-        self.enrolment = Enrolment(self.records.roster, senders, remembered, self.sheet.decisions())
+        self.enrolment = Enrolment(
+            [*self.records.roster], senders, remembered, self.sheet.decisions()
+        )
         self.senders = defaultdict(list)
         for sender in senders:
             self.senders[self.enrolment.owner(sender)].append(sender)
-        self._assign_records(times)
-        self.chosen = {self._one(name) for name in request.students}
         self.doubts: dict[Student, list[str]] = defaultdict(list)
+        self.record_of, self.set_aside = _reassigned(self.records.students, self.enrolment)
+        self.times_before = {s: record.cell("submitted") for s, record in self.record_of.items()}
+        self._update_records()
+        self.chosen = {self._one(name) for name in request.students}
         self.ledgers: dict[Student, list[list[str]]] = {}
 
     def mark(self, fresh: set[str]) -> Iterator[Record]:
@@ -97,9 +102,7 @@ class _Run:
         records = list(self.record_of.values())
         report = Report(self.plan, self.asked, self.enrolment, records, self.doubts)
         report.add_ledger(self.export, self.ledgers)
-        report.notes += [
-            f"The sheet's column {name!r} is not used." for name in self.sheet.unused_columns
-        ]
+        report.notes += self.sheet.notes()
         files = report.files()
         self.records.students = [*records, *self.set_aside]
         kept = [
@@ -113,21 +116,20 @@ class _Run:
             files[SHEET] = sheet.encoded()
         return report if self.folder.replace(files, self.records) else None
 
-    def _assign_records(self, times: dict[Student, str]) -> None:
-        """Give each student a record, with their earlier work and with what the sheet has now."""
-        old = defaultdict(list)
-        for record in sorted(self.records.students, key=lambda record: not record.checksum):
-            old[self.enrolment.owner(record.sender)].append(record)
-        self.set_aside = [replace(record, shown={}) for record in old[None] if record.checksum]
-        self.record_of = {
-            student: _joined(student, old[student]) for student in self.enrolment.students
-        }
+    def _update_records(self) -> None:
+        """With what the sheet, the roster and the export's names say now."""
+        times = self.records.roster
+        needs_times = (
+            self.plan.terms.deadline and self.plan.terms.late_penalty and any(times.values())
+        )
         before = {student: record.entered for student, record in self.record_of.items()}
         for student, entered in self.sheet.entries(self.enrolment, before).items():
             record, senders = self.record_of[student], self.senders.get(student, [])
             if entered.get(SETTLED) != record.entered.get(SETTLED):
                 record.settled = record.listed if SETTLED in entered else []
-            record.entered, record.submitted = entered, times.get(student) or record.submitted
+            record.entered, record.submitted = entered, times.get(student, "")
+            if needs_times and senders and not record.cell("submitted"):
+                self.doubts[student].append("the roster has no time for this work: enter it")
             if senders:
                 record.sender, record.ids = senders[0], {}
                 record.late = not self.export.late.isdisjoint(senders)
@@ -153,6 +155,7 @@ class _Run:
             self.doubts[student].append(reason)
             self.ledgers[student] = [[file, FLAGGED, reason] for file, *_ in ledger.contents.ledger]
             return record
+        _note_outdated_cells(record, ledger.contents, self.times_before[student])
         record.contents, self.ledgers[student] = ledger.contents, ledger.contents.ledger
         for name, content in ledger.copies.items():
             self.folder.stage(name, content)
@@ -206,16 +209,45 @@ def _plan(request: Request, records: Records) -> Plan:
     return plan
 
 
-def _joined(student: Student, old: Sequence[Record]) -> Record:
-    """The first of the records that turn out to be one student's, with the edits of all."""
-    if not old:
-        return Record(student, student)
-    edits = {name: cell for record in reversed(old) for name, cell in record.edits.items()}
-    return replace(old[0], student=student, edits=edits)
+def _reassigned(
+    old: Sequence[Record], enrolment: Enrolment
+) -> tuple[dict[Student, Record], list[Record]]:
+    """A record for each student; and those that are nobody's, which are kept in case of a slip.
+
+    Work follows its sender. What the instructor did stays with its student, if they remain.
+    """
+    found = defaultdict[Student | None, list[Record]](list)
+    for record in old:
+        student, owner = record.student, enrolment.owner(record.sender)
+        if student != owner and student in enrolment.students:
+            found[student].append(
+                Record(student, student, entered=record.entered, edits=record.edits)
+            )
+            record = replace(record, entered={}, edits={}, settled=[])
+        found[owner].append(record)
+    records = {}
+    for student in enrolment.students:
+        own = found[student] or [Record(student, student)]
+        edits = {name: cell for record in own for name, cell in record.edits.items()}
+        marked = max(own, key=lambda record: bool(record.checksum))
+        records[student] = replace(marked, student=student, edits=edits)
+    return records, [replace(r, shown={}, published={}) for r in found[None] if r.checksum]
 
 
-def _texts(code: dict[str, str]) -> dict[str, list[str]]:
-    return {name: text.split() for name, text in code.items()}
+def _note_outdated_cells(record: Record, new: Contents, time_before: str) -> None:
+    """Points, a time and an acceptance were given to the work as it was then."""
+    old = record.contents
+    before, now = _texts(old.code | old.answers), _texts(new.code | new.answers)
+    changed = {name for name in before | now if before.get(name, []) != now.get(name, [])}
+    if old.code and changed:
+        cells = {name: record.cell(name) for name in (*sorted(changed), "total", "final")}
+        cells["submitted"] = time_before
+        record.outdated |= {name: cell for name, cell in cells.items() if cell}
+        record.settled = []
+
+
+def _texts(texts: dict[str, str]) -> dict[str, list[str]]:
+    return {name: text.split() for name, text in texts.items()}
 
 
 def _checksum(text: str) -> str:

@@ -56,8 +56,14 @@ class Directory:
             return by_name
         if not wanted.id or _one_system(wanted, by_id[0]):
             return by_id
-        alike = self.alike(wanted)  # ids from two sources can be equal by chance
-        return [s for s in by_id if s in alike] or by_id + by_name
+
+        # Ids from two sources can be equal by chance, so the names must not tell against them.
+        alike = self.alike(wanted)
+        if confirmed := [s for s in by_id if s in alike or s.name == s.id]:
+            return confirmed
+        if by_name:
+            return by_id + by_name
+        return [] if wanted.system else by_id
 
     def alike(self, wanted: Student) -> list[Student]:
         """All whose names match, however loosely."""
@@ -117,12 +123,16 @@ class Enrolment:
         return found[0]
 
     def find(self, wanted: Student) -> list[Student | None]:
-        """The owners of those who match a row of the sheet, or a name or id that was typed."""
+        """The owners of those who match a name or an id that was typed."""
         if self._is_handed_over(wanted):
             return [self.owner(wanted)]
-        if (wanted.id or not self._roster) and wanted.cells in self._by_cells:
-            return [self.owner(self._by_cells[wanted.cells])]
         return list(dict.fromkeys(map(self.owner, self._directory.find(wanted))))
+
+    def find_row(self, wanted: Student) -> list[Student | None]:
+        """The same for a row of the sheet. One that was written for a sender stays theirs."""
+        if wanted.cells in self._by_cells:
+            return [self.owner(self._by_cells[wanted.cells])]
+        return self.find(wanted)
 
     def doubts(self, senders: Iterable[Student]) -> dict[Student, str]:
         """For each student whose identity or whose work may be another's, why."""
@@ -142,16 +152,19 @@ class Enrolment:
         return doubts
 
     def _match(self, senders: Sequence[Student]) -> None:
-        """Where two senders match one student, only an id or the very name is proof."""
+        """Another spelling of a name is enough only for a roster's student whom no other claims."""
         found = {s: self._directory.find(s) for s in senders if not self._is_handed_over(s)}
-        claims = Counter(matches[0] for matches in found.values() if len(matches) == 1)
-        for sender in (sender for sender in senders if sender not in self._matches):
-            first, *others = found.get(sender) or [sender]
-            if first != sender and not others and (claims[first] == 1 or _is_proof(sender, first)):
-                self._matches[sender] = first
+        only = {sender: matches[0] for sender, matches in found.items() if len(matches) == 1}
+        claims = Counter(student for student in only.values() if student in self._roster)
+        for sender in senders:
+            if sender in self._matches:
+                continue
+            student = only.get(sender)
+            if student and (claims[student] == 1 or _is_proof(sender, student)):
+                self._matches[sender] = student
             else:
                 self._matches[sender] = sender
-                if sender in found:
+                if not self._is_handed_over(sender):
                     self._directory.add(sender)
 
     def _is_handed_over(self, student: Student) -> bool:
@@ -200,5 +213,6 @@ def _plain_id(text: str) -> str:
 
 
 def _unpadded(text: str) -> str:
-    """A spreadsheet saves 007 as 7."""
-    return text.lstrip("0") or "0" if text.isdigit() else text
+    """A spreadsheet saves 007 as 7, and some programs save it as 7.0."""
+    digits = text.removesuffix(".0")
+    return (digits.lstrip("0") or "0") if digits.isdigit() else text

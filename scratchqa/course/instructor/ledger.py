@@ -45,7 +45,7 @@ class Ledger:
 
     def _doubt(self, origin: str, reason: str, exercise: str = "") -> None:
         self._enter(origin, FLAGGED, reason)
-        if len(self.contents.doubts) < 10:  # the ledger has them all
+        if exercise or len(self.contents.doubts) < 10:  # the ledger has any others
             self.contents.doubts[f"{origin}: {reason}"] = exercise
 
     def _take_code(self, plan: Plan) -> None:
@@ -66,10 +66,31 @@ class Ledger:
                     self._enter(versions[0].origin, USED, f"marked as {exercise.name}")
                     self._take_others(versions, folder, exercise.name)
         for name, importer in found.items():
-            helpers = work.with_imports(name)[1:]
-            beside = work.versions(name)[0].path.parent
-            for helper in sorted(helpers, key=lambda helper: helper.path.parent != beside):
-                self._enter(helper.origin, USED, f"there for {importer} to import")
+            self._take_helpers(name, importer)
+        for name, exercise_name in found.items():
+            self._take_look_alikes(name, exercise_name)
+
+    def _take_helpers(self, name: str, exercise: str) -> None:
+        """Python finds the one beside the exercise's file first. One in another zip is a rival."""
+        own, *helpers = self._work.with_imports(name)
+        imported: dict[str, File] = {}
+        for helper in sorted(helpers, key=lambda helper: helper.path.parent != own.path.parent):
+            first = imported.setdefault(helper.path.name, helper)
+            if first.container == helper.container:
+                self._enter(helper.origin, USED, f"{exercise} may import it")
+            else:
+                self._take_others([first, helper], "", exercise)
+
+    def _take_look_alikes(self, name: str, exercise: str) -> None:
+        """Such as tanh_final.py beside tanh.py."""
+        own = self._work.versions(name)[0]
+        for file in self._work.code():
+            other = usual_name(file.path.name)
+            is_unused = file.origin not in self._entries and other not in _HANDED_OUT
+            if is_unused and other.startswith(exercise.lower()) and file.content != own.content:
+                self._doubt(
+                    file.origin, f"it may be meant for {own.origin}, which is marked", exercise
+                )
 
     def _take_others(self, versions: Sequence[File], folder: str, exercise: str = "") -> None:
         first, *others = versions
@@ -127,7 +148,9 @@ class Ledger:
         others, first = ASSIGNMENTS.keys() - assignments, dict[tuple[str, ...], File]()
         for file in sorted(self._work.files, key=lambda file: (-file.number, file.depth)):
             name = file.path.name.lower()
-            if file.origin in self._entries or name.endswith(".py") or name in _HANDED_OUT:
+            if file.origin in self._entries or name.endswith(".py"):
+                continue
+            if name in _HANDED_OUT and self.contents.answers:  # or else it may hold them
                 continue
             latest = first.setdefault(file.path.parts[-2:], file)
             if others.intersection(file.path.parts):
@@ -180,7 +203,7 @@ class Ledger:
 
 
 def _assignment_of_answers(file: File, assignments: Sequence[str]) -> str:
-    """None, if nothing tells which of several it is."""
+    """It is empty if nothing tells which of several it is."""
     if file.path.parent.name in ASSIGNMENTS:
         return file.path.parent.name
     if (named := questions.assignment_named_in(_text(file))) in ASSIGNMENTS:

@@ -16,7 +16,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from scratchqa.course.instructor import migration
-from scratchqa.course.instructor.gradebooks import MARKS, take_edits
+from scratchqa.course.instructor.gradebooks import (
+    GRADEBOOK,
+    MARKS,
+    refuse_edits_of_the_gradebook,
+    take_edits,
+)
 from scratchqa.course.instructor.records import FORMAT, RECORDS, Records, results_of
 from scratchqa.course.instructor.sheet import SHEET, SHEETS
 from scratchqa.course.marking.marks import Result
@@ -24,7 +29,7 @@ from scratchqa.course.marking.unpacking import files_below
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import replacing, write_text
 
-LAST = "gradebook.csv", "canvas.csv", "moodle.csv", "summary.html"  # to come, and the first to go
+LAST = GRADEBOOK, "canvas.csv", "moodle.csv", "summary.html"  # to come, and the first to go
 OUTPUTS = *LAST, "answers.html", "ledger.csv"
 
 
@@ -56,6 +61,7 @@ class MarksFolder:
         self._ours = {*records.files, RECORDS, SHEET}
         for name in OUTPUTS:
             self._claim(name)
+        refuse_edits_of_the_gradebook(records, self.path)
         take_edits(records, self.path)
         return records
 

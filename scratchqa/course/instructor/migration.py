@@ -62,7 +62,7 @@ def from_format_2(stored: dict[str, Any], folder: Path) -> Records:
             record = _from_page(record, cells, records.exercises, folder, names[named[student]])
         records.students.append(record)
     if any(map(_is_from_a_roster, records.students)):
-        records.roster = list(old)
+        records.roster = {record.student: record.submitted for record in records.students}
     return records
 
 

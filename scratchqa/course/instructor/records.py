@@ -20,28 +20,39 @@ class Contents:
     answers: dict[str, str] = field(default_factory=dict)  # to each question
     attachments: dict[str, str] = field(default_factory=dict)  # a file's name, and its copy's
     ledger: list[list[str]] = field(default_factory=list)  # a file, its status, and the reason
-    doubts: dict[str, str] = field(default_factory=dict)  # each with its exercise, if it has one
+    doubts: dict[str, str] = field(default_factory=dict)  # each with its exercise, or with ""
 
 
 @dataclass
 class Record:
     student: Student
-    sender: Student  # by whom the next run finds whose record this is
+    sender: Student  # by whom the next run finds whose work this is
     ids: dict[str, str] = field(default_factory=dict)  # in Canvas and in Moodle
-    submitted: str = ""  # the roster's time
-    late: bool = False  # by Canvas's word
 
+    # The work
     checksum: str = ""  # of the code and of what marked it; none if nothing was handed in
     contents: Contents = field(default_factory=Contents)
     results: dict[str, Result] = field(default_factory=dict)
+    submitted: str = ""  # the roster's time
+    late: bool = False  # by Canvas's word
     earlier: float | None = None  # the points before the last marking, if someone should know
     page: str = ""  # a feedback page to keep, because these results cannot make it again
 
+    # What the instructor has done
     entered: Row = field(default_factory=dict)  # in the sheet
-    edits: Row = field(default_factory=dict)  # that were made by hand in marks.csv
-    shown: Row = field(default_factory=dict)  # its row there, as it was written
-    listed: list[str] = field(default_factory=list)  # the doubts that the last run raised
-    settled: list[str] = field(default_factory=list)  # those that the instructor has accepted
+    edits: Row = field(default_factory=dict)  # in marks.csv
+    outdated: Row = field(default_factory=dict)  # cells that were meant for earlier work
+    settled: list[str] = field(default_factory=list)  # the doubts that are accepted
+
+    # What the last run wrote
+    shown: Row = field(default_factory=dict)  # in marks.csv
+    published: Row = field(default_factory=dict)  # in gradebook.csv
+    listed: list[str] = field(default_factory=list)  # its doubts
+
+    def cell(self, column: str) -> str:
+        """The sheet outranks edits in marks.csv, and the roster's time."""
+        otherwise = self.submitted if column == "submitted" else self.edits.get(column, "")
+        return self.entered.get(column) or otherwise
 
 
 @dataclass
@@ -51,19 +62,21 @@ class Records:
     plan: str = ""  # its file, from the folder of marks
     title: str | None = None
     exercises: list[str] = field(default_factory=list)
-    roster: list[Student] = field(default_factory=list)
+    roster: dict[Student, str] = field(default_factory=dict)  # with the times of submission
+    sheets: list[str] = field(default_factory=list)  # the files that entries were read from
     students: list[Record] = field(default_factory=list)
     files: list[str] = field(default_factory=list)  # in the folder, that are ours to replace
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> "Records":
         fields = {name: value for name, value in stored.items() if name != "format"}
-        fields["roster"] = [Student(*student) for student in stored["roster"]]
+        fields["roster"] = {Student(*student): time for student, time in stored["roster"]}
         fields["students"] = [_record(**record) for record in stored["students"]]
         return cls(**fields)
 
     def encoded(self) -> bytes:
-        return json.dumps({"format": FORMAT} | asdict(self)).encode()
+        fields = asdict(self) | {"roster": list(self.roster.items())}
+        return json.dumps({"format": FORMAT} | fields).encode()
 
 
 def results_of(stored: dict[str, Any]) -> dict[str, Result]:

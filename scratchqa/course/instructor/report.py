@@ -81,7 +81,7 @@ class Report:
                     file = "/".join([upload.origin, *path.relative_to(upload.path).parts])
                     self.ledger.append([file, "", NOT_NEEDED, "the sheet says that it is nobody's"])
         self.ledger += [
-            [file, "", NOT_NEEDED, "it is the system's"] for file in export.system_files
+            [file, "", NOT_NEEDED, "an operating system left it"] for file in export.system_files
         ]
         for file in export.strays:
             self.ledger.append([file, "", FLAGGED, "it names no student"])
@@ -94,11 +94,13 @@ class Report:
         """Every table and page, by its name in the folder."""
         tables = {
             gradebooks.MARKS: gradebooks.marks(self.scores, self.plan),
-            "gradebook.csv": gradebooks.gradebook(self.scores, self.out_of),
+            gradebooks.GRADEBOOK: gradebooks.gradebook(self.scores, self.out_of),
             "ledger.csv": table_of(["file", "student", "status", "reason"], self.ledger),
         }
         for s, row in zip(self.scores, tables[gradebooks.MARKS].rows):
             s.record.shown = row
+        for s, row in zip(self.scores, tables[gradebooks.GRADEBOOK].rows):
+            s.record.published = {name: row[name] for name in ("student", "final", "comment")}
         if self.is_final:
             tables |= gradebooks.imports(self.scores, self.out_of, self.plan.terms.title)
         texts = pages.pages(self, tables)
@@ -142,10 +144,9 @@ class Report:
 
 def _settle(s: Score) -> None:
     """What the instructor has accepted becomes a flag."""
-    s.record.listed, accepted = s.doubts + s.to_enter, s.record.settled
-    s.flags += [f"settled: {text}" for text in s.record.listed if text in accepted]
+    s.record.listed, accepted = s.doubts, s.record.settled
+    s.flags += [f"settled: {text}" for text in s.doubts if text in accepted]
     s.doubts = [text for text in s.doubts if text not in accepted]
-    s.to_enter = [text for text in s.to_enter if text not in accepted]
 
 
 def _some(names: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""The sheet in which the instructor enters marks, times and decisions. No cell is ever changed."""
+"""The sheet in which the instructor enters marks, times and decisions. No entry is ever changed."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,7 +27,14 @@ class _Line(NamedTuple):
 class Sheet:
     """sheet.csv, together with any workbook that it was saved as."""
 
-    def __init__(self, folder: Path, questions: Sequence[str], exercises: Sequence[str]) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        questions: Sequence[str],
+        exercises: Sequence[str],
+        before: Sequence[str],
+    ) -> None:
+        """`before` names the files that the last run read."""
         self.points = [*questions, *exercises, "final"]
         self.columns = [*questions, "comment", "submitted", *exercises, "final"]
         self.columns += [BELONGS_TO, SETTLED]
@@ -35,13 +42,17 @@ class Sheet:
         self.tables = {path: read_table(path, ["student", "id", *self.columns]) for path in paths}
         self.lines = [line for path in self.tables for line in self._checked(path)]
         self.own = self.tables.get(folder / SHEET, Table([], []))
+        self.files = [path.name for path in self.tables]
+        self.lost_a_workbook = bool(set(before) - {SHEET, *self.files})
 
-    @property
-    def unused_columns(self) -> list[str]:
-        """Those with something in them that counts for nothing, as after a slip in the header."""
+    def notes(self) -> Iterator[str]:
+        """Of what may not count as the instructor thinks, as after a slip in the header."""
         rows = (row for table in self.tables.values() for row in table.rows)
         filled = {name for row in rows for name, cell in row.items() if cell}
-        return sorted(filled - {"student", "id", *self.columns})
+        for name in sorted(filled - {"student", "id", *self.columns}):
+            yield f"The sheet's column {name!r} is not used."
+        if len(files := sorted({line.path.name for line in self.lines if line.entries})) > 1:
+            yield f"Entries are in {' and '.join(files)}. To take one back, empty it in each."
 
     def decisions(self) -> dict[Student, str]:
         lines = [line for line in self.lines if BELONGS_TO in line.entries]
@@ -51,10 +62,10 @@ class Sheet:
         return {student: _merged(own)[BELONGS_TO] for student, own in by_student.items()}
 
     def entries(self, enrolment: Enrolment, before: Mapping[Student, Row]) -> dict[Student, Row]:
-        """What is entered for each student. Where a row or a column is gone, `before` stands."""
+        """What is entered for each student. Where its place is gone, `before` stands."""
         lines = defaultdict(list)
         for line in self.lines:
-            found = enrolment.find(line.student)
+            found = enrolment.find_row(line.student)
             entries = {name: cell for name, cell in line.entries.items() if name != BELONGS_TO}
             if len(found) == 1:
                 lines[found[0]].append(line._replace(entries=entries))
@@ -66,7 +77,11 @@ class Sheet:
         entered = {}
         for student in enrolment.students:
             seen = {name for line in lines[student] for name in self.tables[line.path].header}
-            kept = {k: x for k, x in before.get(student, {}).items() if k not in seen}
+            kept = {
+                k: x
+                for k, x in before.get(student, {}).items()
+                if k not in seen or self.lost_a_workbook
+            }
             entered[student] = kept | _merged(lines[student])
         return entered
 
@@ -82,8 +97,11 @@ class Sheet:
         }
         rows = []
         for row in self.own.rows:
-            found = enrolment.find(Student(row["student"], row["id"]))
-            rows.append((restored.pop(found[0], {}) if len(found) == 1 and found[0] else {}) | row)
+            student, *others = enrolment.find_row(Student(row["student"], row["id"])) or [None]
+            missing = restored.pop(student, {}) if student and not others else {}
+            if self.lost_a_workbook:
+                row = row | {name: cell for name, cell in missing.items() if not row.get(name)}
+            rows.append(missing | row)
         rows += [{"student": s.name, "id": s.id} | restored[s] for s in sorted(restored)]
         if (header, rows) == (self.own.header, self.own.rows):
             return None

@@ -11,7 +11,7 @@ from pathlib import Path
 from scratchqa.data.readers.lines import extension, read_lines
 from scratchqa.data.readers.rows import possible_headers, read_rows
 from scratchqa.data.readers.workbook import WORKBOOKS, read_workbook
-from scratchqa.utils.errors import InputError
+from scratchqa.utils.errors import InputError, warn
 
 Row = dict[str, str]
 
@@ -41,8 +41,12 @@ def read_table(path: Path, known: Collection[str], others: bool = True) -> Table
 
     Unless `others` is set, the table has the known columns alone.
     """
-    is_workbook = extension(path) in WORKBOOKS
-    lines = read_workbook(path)[0] if is_workbook else list(read_lines(path, remedy=_REMEDY))
+    if extension(path) in WORKBOOKS:
+        lines, warnings = read_workbook(path, formats_matter=False)
+        for warning in warnings:
+            warn(f"{path}: {warning}")
+    else:
+        lines = list(read_lines(path, remedy=_REMEDY))
     spelling = {name.casefold(): name for name in known}
     delimiter, header = max(
         possible_headers(path, lines),

@@ -11,6 +11,7 @@ from scratchqa.course.marking.unpacking import DEEPEST, File, Unpacked, Unread, 
 
 _AUTOGRAD = {"torch", "jax", "autograd", "tensorflow", "sympy", "numdifftools"}
 _LINK = re.compile(r"""\]\(\s*(?:<([^>]+)>|([^)"]+?))\s*(?:"[^"]*")?\)|src=["']([^"']+)""")
+_UNWRITTEN = b"raise NotImplementedError"
 _COPY = re.compile(r"(-\d+|-[0-9a-f-]{36}| ?\(\d+\))+$")
 
 
@@ -114,13 +115,18 @@ def supersedes(first: File, other: File, folder: str) -> bool:
     """Is it beyond doubt that the student meant the first in rank, and not this other version?"""
     if first.content == other.content:
         return True
+    if _UNWRITTEN in first.content and _UNWRITTEN not in other.content:
+        return False
     if first.number != other.number:
-        uploads = {usual_name(file.path.parts[1]) for file in (first, other) if file.number}
-        return bool(other.number) and (first.depth == 0 or len(uploads) == 1)
+        if not 0 < other.number < first.number:
+            return False
+        later, earlier = first.path.parts[1], other.path.parts[1]  # as the student named them
+        is_renamed = later != earlier and usual_name(later) == usual_name(earlier)
+        return first.depth == 0 or is_renamed
     if not PurePosixPath(other.origin).is_relative_to(first.container):
         return False
-    if other.depth > first.depth:  # an earlier submission.zip that was left among the files
-        return other.date <= first.date
+    if other.depth > first.depth:  # a loose file's date is only that of its download
+        return first.depth > 0 and other.date <= first.date
     return first.path.parent.name == folder != other.path.parent.name
 
 

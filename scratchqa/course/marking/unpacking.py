@@ -6,7 +6,6 @@ it was not.
 
 import io
 import re
-import time
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -40,7 +39,7 @@ class File(NamedTuple):
     origin: str = ""
     container: str = ""  # the origin of the innermost zip that holds it, or else of its upload
     number: int = 0  # of its upload
-    date: tuple[int, ...] = ()  # of its last change, from the year to the second
+    date: tuple[int, ...] = ()  # of its last change, if it is in a zip
 
 
 class Unread(NamedTuple):
@@ -69,9 +68,7 @@ class Unpacked:
             elif not path.is_file() or (parts and path.is_symlink()):
                 self.unread.append(Unread(file.origin, "it is a link, or no ordinary file"))
             else:
-                status = path.stat()
-                dated = file._replace(date=time.localtime(status.st_mtime)[:6])
-                self._add(dated, status.st_size, path.read_bytes)
+                self._add(file, path.stat().st_size, path.read_bytes)
 
     def _add(self, file: File, size: int, read: Callable[[], bytes]) -> None:
         suffix = file.path.suffix.lower()
@@ -139,6 +136,6 @@ def _plain(name: str) -> str:
 def _limit(size: int, count: int = 0) -> None:
     if size > MOST_BYTES or count > MOST_FILES:
         raise InputError(
-            f"it is over the limit of {MOST_BYTES // 10**6} MB or {MOST_FILES:,} files. Hand in "
-            "the zip that 'scratchqa course submit' makes"
+            f"it is over the limit of {MOST_BYTES // 10**6} MB or {MOST_FILES:,} files, which "
+            "the zip from 'scratchqa course submit' keeps to"
         )

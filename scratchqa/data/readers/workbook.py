@@ -11,7 +11,7 @@ WORKBOOKS = ".xlsx", ".xlsm", ".xls", ".ods"
 MOST_BYTES = 1_000_000_000  # unpacked
 
 
-def read_workbook(path: Path) -> tuple[list[str], list[str]]:
+def read_workbook(path: Path, formats_matter: bool = True) -> tuple[list[str], list[str]]:
     """A line for each row of the visible sheet that has the most, and warnings."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -36,7 +36,7 @@ def read_workbook(path: Path) -> tuple[list[str], list[str]]:
         for _ in filled[1:2]
     ]
     formatted = [n for n, row in enumerate(rows, start=1) if not all(map(_is_plain, row))]
-    if formatted:
+    if formatted and formats_matter:
         warnings.append(
             f"Rows with a fraction or a date: {len(formatted):,} (from line {formatted[0]}). Those "
             "are read without their format, so 50% is 0.5. To keep it, make them text."

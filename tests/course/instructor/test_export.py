@@ -113,7 +113,7 @@ def test_a_students_attachments_are_one_submission(tmp_path):
     names = [
         "download/doejane_LATE_12_901_tanh-1.py",
         "download/doejane_LATE_12_902_linear.py",
-        "download/ngdi_13_text.html",
+        "later/ngdi_13_text.html",
         "Bo Li_7_assignsubmission_file/tanh.py",
         "Bo Li_7_assignsubmission_onlinetext/onlinetext.html",
         "Bo Li_8_assignsubmission_file_tanh.py",

@@ -61,7 +61,7 @@ def test_a_whole_term(course, tmp_path):
     grade = "grade", "export", "--out", "out", "--config", "plan.toml", "--roster", "class.csv"
     grade += ("--no-sandbox",)  # which still uses one, if the machine has it
     assert "doeann: matches no one on the roster" in course(*grade)
-    edit("doeann", "out/sheet.csv", belongs__to="new")
+    edit("doeann", "out/sheet.csv", belongs__to="new", submitted="2027-02-02 10:00")
     course(*grade)
     assert not Path("out/canvas.csv").exists()
     book = table("out/gradebook.csv")
@@ -84,6 +84,8 @@ def test_a_whole_term(course, tmp_path):
     edit("doeann", "out/sheet.csv", ";", submitted="2027-02-04 10:00", **marks)
     sheet = Path("out/sheet.csv").read_bytes()
     write(tmp_path, {moodle("Bo Li_21"): RIGHT})
+    assert "Bo Li: the work has changed" in course(*grade, "--student", "21")
+    write(tmp_path, {"class.csv": WORKSHEET.replace("9:00", "9:30", 1)})
     assert "Cy Wu" not in course(*grade, "--student", "21")
     assert Path("out/sheet.csv").read_bytes() == sheet
     assert [*table("out/marks.csv")["Cy Wu"].values()] == ["Cy Wu", "2", "1", "3", "6", "seen"]

@@ -36,6 +36,8 @@ CLASS = [
         (Student("Sam Poe"), ["15", "16"]),
         (Student("Sam Poe (16)"), ["16"]),
         (Student("Ann Aly", "11", "canvas"), ["11", "13"]),
+        (Student("Bob Smith", "11", "moodle"), []),
+        (Student("", "12.0"), ["12"]),
         (Student("Ann"), []),
     ],
 )
@@ -153,3 +155,35 @@ def test_an_extension_is_matched_as_a_name_is_and_one_that_matches_no_one_holds_
     edit("Bo Li", settled="yes")
     grade()
     assert column()["Bo Li"] == "1.6"
+
+
+def test_when_work_is_given_to_another_student_edits_and_times_stay_with_their_own(grade):
+    put({"plan.toml": PLAN.format(DEADLINE), "export/Anon/tanh.py": HALF, "export/Zoe/a.py": ""})
+    put({"class.csv": "student,submitted\nZoe,2027-02-06 09:00\nBo,2027-02-02 09:00\n"})
+    grade()
+    Path("class.csv").unlink()
+    edit("Anon", belongs__to="Zoe")
+    grade()
+    edit("Zoe", "marks/marks.csv", tanh="1.9")
+    edit("Anon", belongs__to="Bo")
+    grade()
+    assert column("tanh", "marks/marks.csv") == {"Bo": "1", "Zoe": "1.9"}
+    assert column("days_late") == {"Bo": "1", "Zoe": "5"}
+
+
+def test_a_later_export_with_a_name_that_is_alike_takes_over_no_ones_marks(grade):
+    put({"export/Li Wei/tanh.py": RIGHT})
+    grade()
+    Path("export/Li Wei").rename("export/Wei Li")
+    grade()
+    assert column() == {"Li Wei": "", "Wei Li": ""}
+
+
+def test_work_that_matches_two_namesakes_gets_one_row_and_is_settled_by_an_id(grade):
+    put({"class.csv": "student,id\nSam Poe,1\nSam Poe,2\n", "export/Sam Poe/tanh.py": RIGHT})
+    for _ in range(2):
+        assert "may be Sam Poe (1) or Sam Poe (2)" in grade()
+    assert Path("marks/sheet.csv").read_text().count("Sam Poe") == 3
+    put({"marks/sheet.csv": "student,id,belongs to\nSam Poe,,2\n"})
+    grade()
+    assert column() == {"Sam Poe (1)": "0", "Sam Poe (2)": "2"}

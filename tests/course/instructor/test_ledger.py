@@ -18,6 +18,7 @@ from tests.course.instructor.classes import (
 )
 
 OLD, NEW = packed({"foundations/tanh.py": HALF}, 20), packed({"foundations/tanh.py": RIGHT}, 21)
+WITH_HELPER = packed({"tanh.py": f"import helper\n{RIGHT}", "helper.py": "x = 1"})
 
 
 @pytest.mark.parametrize(
@@ -49,6 +50,14 @@ def test_later_work_supersedes_earlier_work_by_name(files, grade):
         ({"a.zip": packed({"tanh.py": HALF, "submission.zip": NEW}, 20)}, "may be newer"),
         ({"a.zip": OLD, "a (1).zip": NEW}, "different files named tanh.py"),
         ({"a/tanh.py": HALF, "a/tanh (1).py": RIGHT}, "may be newer"),
+        ({"a_1_9_work.zip": OLD, "a_1_10_work.zip": NEW}, "may be newer"),
+        ({"a/tanh.py": HALF, "a/again.zip": NEW}, "may be newer"),
+        (
+            {"a/foundations/tanh.py": "raise NotImplementedError", "a/tanh.py": RIGHT},
+            "may be newer",
+        ),
+        ({"a/tanh.py": HALF, "a/tanh_final.py": RIGHT}, "may be meant for a/tanh.py"),
+        ({"a_1_9_w.zip": WITH_HELPER, "a_1_10_helper.py": "x = 2"}, "may be newer"),
         ({"a.zip": NEW[:-30]}, "cut short"),
         ({"a.zip": NEW.replace(b"np.tanh", b"np.sinh")}, "Bad CRC"),
         ({"a/tanh.py": HALF, "a/fixed.7z": ""}, "only zips are opened"),
@@ -119,9 +128,10 @@ def test_no_written_answer_is_lost_whatever_file_it_is_in(grade):
         "b/one/answers.md": answers("One-b."),
         "b/two/answers.md": answers("Two-b."),
         "c/answers.docx": "Word",
+        "f/README.md": "Mine",
         "d/answers.md": answers("Café").encode("utf-16"),
     }
-    put(files | {f"{name}/tanh.py": RIGHT for name in "bcde"}, "export")
+    put(files | {f"{name}/tanh.py": RIGHT for name in "bcdef"}, "export")
     put({"plan.toml": WRITTEN})
     grade()
     page = Path("marks/answers.html").read_text("utf-8")
@@ -129,6 +139,6 @@ def test_no_written_answer_is_lost_whatever_file_it_is_in(grade):
     assert set(re.findall(r"\w+-[ab]\b", first)) == {"New-a", "One-b", "Two-b"}
     assert "Only-a" in second
     linked = {Path("marks", x).read_bytes() for x in re.findall(r'href="(attachments/.*?)"', page)}
-    assert linked == {b"Word", files["d/answers.md"]}
+    assert linked == {b"Word", b"Mine", files["d/answers.md"]}
     unmarked = {name for name, flags in column("flags").items() if "not all marked" in flags}
-    assert unmarked == set("abcd")
+    assert unmarked == set("abcdf")

@@ -21,6 +21,7 @@ STORED = Path(__file__).parent / "stored"
 def test_the_folder_follows_its_own_plan_and_never_holds_the_seed(grade):
     put({"plan.toml": PLAN.format("").replace("= 2", "= 5"), "export/ann/tanh.py": RIGHT})
     grade()
+    grade()
     before = contents()
     grade(config=())
     assert contents() == before

@@ -7,7 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from tests.course.instructor.classes import DEADLINE, HALF, PLAN, RIGHT, column, contents, edit, put
+from tests.course.instructor.classes import (
+    DEADLINE,
+    HALF,
+    PLAN,
+    RIGHT,
+    WRITTEN,
+    column,
+    contents,
+    edit,
+    put,
+)
 from tests.course.solutions import table
 
 
@@ -25,6 +35,7 @@ def marked(grade):
         ("sheet.csv", {"tanh": "01. Mai"}, "tanh of ann must be a number"),
         ("sheet.csv", {"submitted": "2/3/27"}, "may be 2027-02-03 00:00 or 2027-03-02 00:00"),
         ("sheet.csv", {"student": "anne", "final": "1"}, "'anne' matches no one"),
+        ("gradebook.csv", {"final": "2"}, "marks are not read from there"),
         ("marks.csv", {"tanh": "nan"}, "marks.csv, line 2, tanh of ann must be a number"),
     ],
 )
@@ -77,6 +88,37 @@ def test_two_rows_for_one_student_must_agree(marked):
     assert (column(), column("comment")) == ({"ann": "1.5"}, {"ann": "Good."})
     put({"marks/sheet.csv": "student,id,tanh\nann,,1.5\nANN,,2\n"})
     assert "line 2, but '2' in" in marked(status=2)
+
+
+def test_entries_come_back_when_their_workbook_is_moved(marked):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in ["student", "id", "final"], ["ann", None, 1.5]:
+        book.active.append(row)
+    book.save("marks/sheet.xlsx")
+    marked()
+    Path("marks/sheet.xlsx").unlink()
+    for _ in range(2):
+        marked()
+        assert column() == {"ann": "1.5"}
+
+
+def test_points_and_a_time_that_were_meant_for_earlier_work_are_in_doubt(grade):
+    put({"plan.toml": DEADLINE + WRITTEN, "class.csv": "student,submitted\nann,2027-01-01\n"})
+    put({"tanh.py": RIGHT, "answers.md": "# Q1\nOne.\n# Q2\nTwo."}, "export/ann")
+    grade()
+    edit("ann", settled="yes")
+    grade()
+    assert column("flags") == {"ann": "written answers not all marked"}
+    edit("ann", **{f"foundations__{n}": "1" for n in range(1, 5)})
+    put({"export/ann/answers.md": "# Q1\nOne.\n# Q2\nBetter."})
+    grade()
+    assert column("flags")["ann"].split("; ") == [
+        "the work has changed, but its time is still 2027-01-01 00:00:00",
+        "foundations 2: 1 was entered for earlier work",
+    ]
+    edit("ann", foundations__2="3", submitted="2027-01-02")
+    grade()
+    assert column() == {"ann": "8"}
 
 
 LOCALES = {
