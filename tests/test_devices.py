@@ -24,7 +24,9 @@ from tests.small import SMALL
 CLASSES = library_layers() | MODELS
 
 
-@pytest.mark.parametrize("name", CLASSES)
+@pytest.mark.parametrize(
+    "name", [*library_layers(), *(pytest.param(name, marks=pytest.mark.slow) for name in MODELS)]
+)
 def test_gradients_check_on_the_device(name, device):
     report = check_class(CLASSES[name], examples=1, device=device)
     assert report.ok, report

@@ -82,6 +82,7 @@ def test_bad_input_is_an_input_error(arguments, words):
         run(*arguments)
 
 
+@pytest.mark.slow
 def test_a_model_is_checked_by_its_name():
     assert run("ap-mpcnn").output.startswith("APMPCNN: ok")
 

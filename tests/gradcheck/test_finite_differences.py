@@ -51,6 +51,7 @@ def test_one_wrong_entry_is_found(rng, size):
     assert report.sampled == (["w"] if size > EXHAUSTIVE else [])
 
 
+@pytest.mark.slow
 def test_a_million_parameters_take_under_a_hundred_calls(rng):
     x, w, calls = rng.normal(size=(2, 1000)), rng.normal(size=(1000, 1000)) / 30, []
 

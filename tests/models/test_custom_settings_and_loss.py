@@ -45,6 +45,7 @@ def test_the_example_learns_three_classes_with_its_own_loss(tmp_path):
     assert np.max(list(loaded.predict(coloured(30, 1).examples))) < 0.8  # the targets reach 0.6
 
 
+@pytest.mark.slow
 def test_its_arguments_are_settings_that_are_checked_saved_and_resumed(tmp_path):
     settings = {"hidden": "3", "windows": "(2, 5)", "note": "plain", "margin": 2, "epochs": 1}
     for resume in (False, True):

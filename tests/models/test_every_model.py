@@ -22,9 +22,15 @@ WORDS = [f"word{letter}" for letter in "abcdefghijklmnopqrst"]
 
 
 @every_model
+def test_backward_is_the_derivative_of_the_loss(name):
+    assert scratchqa.gradcheck.check_class(MODELS[name], examples=1, seed=1).ok
+
+
+@pytest.mark.slow
+@every_model
 @settings(max_examples=4)
 @given(data=st.data())
-def test_backward_is_the_derivative_of_the_loss(name, data):
+def test_it_is_so_for_any_sizes_and_task(name, data):
     model, (batch,) = data.draw(examples(MODELS[name]))
     assert_gradients(model, batch)
 

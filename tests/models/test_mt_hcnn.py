@@ -47,6 +47,7 @@ def parts_reached(model, step):
 
 @pytest.mark.parametrize("domain", [TARGET, SOURCE])
 @pytest.mark.parametrize("term", TERMS)
+@pytest.mark.slow
 def test_each_term_has_the_right_gradient_for_its_own_parameters_and_no_other(term, domain):
     meant = {
         "matching": {"shared", f"private.{domain}", f"outputs.{domain}"},

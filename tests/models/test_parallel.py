@@ -50,6 +50,7 @@ def in_small_parts(name):
 
 
 @pytest.mark.parametrize("name", [*MODELS, "mine"])
+@pytest.mark.slow
 def test_a_seed_gives_the_same_model_on_any_number_of_threads(name, cores, monkeypatch):
     def counted(network, parts):
         most.append(len(parts))

@@ -49,6 +49,7 @@ def assert_same_model(found, wanted):
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.slow
 def test_a_resumed_run_equals_one_that_was_never_interrupted(name, tmp_path, monkeypatch):
     interrupted(monkeypatch, "state", 2, KeyboardInterrupt(), name, tmp_path)
     assert len(scratchqa.load(tmp_path).history) == 2

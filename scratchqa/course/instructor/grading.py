@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -16,10 +16,17 @@ from scratchqa.course.instructor.identity import Enrolment, Student, either
 from scratchqa.course.instructor.ledger import FLAGGED, Ledger
 from scratchqa.course.instructor.marks_folder import MarksFolder
 from scratchqa.course.instructor.plan import NO_SEED, Plan
-from scratchqa.course.instructor.records import Contents, Record, Records
+from scratchqa.course.instructor.reconciliation import (
+    changed,
+    reassigned,
+    take_contents,
+    take_entries,
+    take_senders,
+)
+from scratchqa.course.instructor.records import Record, Records
 from scratchqa.course.instructor.report import Report
 from scratchqa.course.instructor.roster import read_roster
-from scratchqa.course.instructor.sheet import SETTLED, SHEET, Sheet
+from scratchqa.course.instructor.sheet import SHEET, Sheet
 from scratchqa.course.marking.marks import totals
 from scratchqa.course.marking.submissions import Submission
 from scratchqa.course.sandbox.bytecode import PACKAGE
@@ -79,10 +86,16 @@ class _Run:
         self.senders = defaultdict(list)
         for sender in senders:
             self.senders[self.enrolment.owner(sender)].append(sender)
-        self.doubts: dict[Student, list[str]] = defaultdict(list)
-        self.record_of, self.set_aside = _reassigned(self.records.students, self.enrolment)
+        self.record_of, self.set_aside = reassigned(self.records.students, self.enrolment)
         self.times_before = {s: record.cell("submitted") for s, record in self.record_of.items()}
-        self._update_records()
+        before = {student: record.entered for student, record in self.record_of.items()}
+        for student, entered in self.sheet.entries(self.enrolment, before).items():
+            record = self.record_of[student]
+            record.submitted = self.records.roster.get(student, "")
+            take_entries(record, entered)
+            take_senders(record, self.senders.get(student, []), export.late)
+
+        self.doubts = defaultdict(list, self._missing_times())
         self.chosen = {self._one(name) for name in request.students}
         self.ledgers: dict[Student, list[list[str]]] = {}
 
@@ -105,35 +118,23 @@ class _Run:
         report.notes += self.sheet.notes()
         files = report.files()
         self.records.students = [*records, *self.set_aside]
-        kept = [
-            name
-            for r in self.records.students
-            for name in (r.page, *r.contents.attachments.values())
-        ]
-        self.records.files = sorted({*files, *filter(None, kept)})
+        kept = {name for record in self.records.students for name in record.files}
+        self.records.files = sorted({*files, *kept})
         entered = {student: record.entered for student, record in self.record_of.items()}
         if sheet := self.sheet.extended(self.enrolment, entered):
             files[SHEET] = sheet.encoded()
         return report if self.folder.replace(files, self.records) else None
 
-    def _update_records(self) -> None:
-        """With what the sheet, the roster and the export's names say now."""
-        times = self.records.roster
-        needs_times = (
-            self.plan.terms.deadline and self.plan.terms.late_penalty and any(times.values())
-        )
-        before = {student: record.entered for student, record in self.record_of.items()}
-        for student, entered in self.sheet.entries(self.enrolment, before).items():
-            record, senders = self.record_of[student], self.senders.get(student, [])
-            if entered.get(SETTLED) != record.entered.get(SETTLED):
-                record.settled = record.listed if SETTLED in entered else []
-            record.entered, record.submitted = entered, times.get(student, "")
-            if needs_times and senders and not record.cell("submitted"):
-                self.doubts[student].append("the roster has no time for this work: enter it")
-            if senders:
-                record.sender, record.ids = senders[0], {}
-                record.late = not self.export.late.isdisjoint(senders)
-            record.ids |= {s.system: s.id for s in (*senders, student) if s.system and s.id}
+    def _missing_times(self) -> dict[Student, list[str]]:
+        """Where lateness costs, and the roster gives the times of other students."""
+        terms = self.plan.terms
+        if not (terms.deadline and terms.late_penalty and any(self.records.roster.values())):
+            return {}
+        return {
+            student: ["the roster has no time for this work: enter it"]
+            for student, record in self.record_of.items()
+            if student in self.senders and not record.cell("submitted")
+        }
 
     def _one(self, name: str) -> Student:
         found = self.enrolment.find(Student(name))
@@ -150,13 +151,13 @@ class _Run:
         ledger = Ledger(work, self.plan, self.asked)
         if not self.chosen or student in self.chosen:
             self._mark_code(record, work, fresh)
-        elif _texts(ledger.contents.code) != _texts(record.contents.code) or not record.checksum:
+        elif changed(record.contents.code, ledger.contents.code) or not record.checksum:
             reason = "the work is new or has changed, and --student left it out"
             self.doubts[student].append(reason)
             self.ledgers[student] = [[file, FLAGGED, reason] for file, *_ in ledger.contents.ledger]
             return record
-        _note_outdated_cells(record, ledger.contents, self.times_before[student])
-        record.contents, self.ledgers[student] = ledger.contents, ledger.contents.ledger
+        take_contents(record, ledger.contents, self.times_before[student])
+        self.ledgers[student] = ledger.contents.ledger
         for name, content in ledger.copies.items():
             self.folder.stage(name, content)
         return record
@@ -175,9 +176,8 @@ class _Run:
             self.folder.save_results(key, results)
             fresh.add(key)
         if checksum != record.checksum:
-            (before, was_out_of), (now, _) = map(
-                totals, (record.results.values(), results.values())
-            )
+            before, was_out_of = totals(record.results.values())  # 0, if no one knows who gave them
+            now, _ = totals(results.values())
             record.earlier = before if record.results and (now < before or not was_out_of) else None
         record.checksum, record.results, record.page = checksum, results, ""
 
@@ -207,47 +207,6 @@ def _plan(request: Request, records: Records) -> Plan:
             config = Path(os.path.relpath(config := config.resolve(), out.resolve()))
         records.plan = config.as_posix()
     return plan
-
-
-def _reassigned(
-    old: Sequence[Record], enrolment: Enrolment
-) -> tuple[dict[Student, Record], list[Record]]:
-    """A record for each student; and those that are nobody's, which are kept in case of a slip.
-
-    Work follows its sender. What the instructor did stays with its student, if they remain.
-    """
-    found = defaultdict[Student | None, list[Record]](list)
-    for record in old:
-        student, owner = record.student, enrolment.owner(record.sender)
-        if student != owner and student in enrolment.students:
-            found[student].append(
-                Record(student, student, entered=record.entered, edits=record.edits)
-            )
-            record = replace(record, entered={}, edits={}, settled=[])
-        found[owner].append(record)
-    records = {}
-    for student in enrolment.students:
-        own = found[student] or [Record(student, student)]
-        edits = {name: cell for record in own for name, cell in record.edits.items()}
-        marked = max(own, key=lambda record: bool(record.checksum))
-        records[student] = replace(marked, student=student, edits=edits)
-    return records, [replace(r, shown={}, published={}) for r in found[None] if r.checksum]
-
-
-def _note_outdated_cells(record: Record, new: Contents, time_before: str) -> None:
-    """Points, a time and an acceptance were given to the work as it was then."""
-    old = record.contents
-    before, now = _texts(old.code | old.answers), _texts(new.code | new.answers)
-    changed = {name for name in before | now if before.get(name, []) != now.get(name, [])}
-    if old.code and changed:
-        cells = {name: record.cell(name) for name in (*sorted(changed), "total", "final")}
-        cells["submitted"] = time_before
-        record.outdated |= {name: cell for name, cell in cells.items() if cell}
-        record.settled = []
-
-
-def _texts(texts: dict[str, str]) -> dict[str, list[str]]:
-    return {name: text.split() for name, text in texts.items()}
 
 
 def _checksum(text: str) -> str:

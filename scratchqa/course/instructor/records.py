@@ -49,6 +49,11 @@ class Record:
     published: Row = field(default_factory=dict)  # in gradebook.csv
     listed: list[str] = field(default_factory=list)  # its doubts
 
+    @property
+    def files(self) -> list[str]:
+        """Those in the folder that a later run could not make again."""
+        return list(filter(None, [self.page, *self.contents.attachments.values()]))
+
     def cell(self, column: str) -> str:
         """The sheet outranks edits in marks.csv, and the roster's time."""
         otherwise = self.submitted if column == "submitted" else self.edits.get(column, "")

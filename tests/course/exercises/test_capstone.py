@@ -9,6 +9,7 @@ from scratchqa.evaluation.evaluation_set import EvaluationSet
 from tests.course.solutions import DESIGN, filled, shares
 
 
+@pytest.mark.slow
 def test_a_design_earns_by_its_gradients_and_its_score(marked):
     design = EXERCISES["my_model"]
     right = "return back_q(d_scores[:, None] * a), back_a(d_scores[:, None] * q)"

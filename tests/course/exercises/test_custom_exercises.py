@@ -30,6 +30,7 @@ OWN = {
 }
 
 
+@pytest.mark.slow
 def test_every_kind_of_own_exercise_is_handed_out_without_its_answer_and_marked(course, tmp_path):
     write(tmp_path, OWN)
     assert "reverse is not the derivative" in course("start", "in/ann", "--config", "plan.toml")

@@ -19,6 +19,7 @@ PLAN += "[exercises]\ntanh = 2\nlinear = 3\nhinge = 1\nmaxout = 1"
 
 
 @pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
+@pytest.mark.slow
 def test_the_autograder_marks_a_submission_that_cannot_read_the_seed(cli, tmp_path):
     write(tmp_path, {"plan.toml": PLAN})
     cli("course", "gradescope", "--config", tmp_path / "plan.toml", "--out", tmp_path / "a.zip")

@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 from tests.course.instructor.classes import HALF, RIGHT, edit
 from tests.course.solutions import SQUARE, table, write
 
@@ -30,6 +32,7 @@ Participant 23,Di Ng,,-,-
 """
 
 
+@pytest.mark.slow
 def test_a_whole_term(course, tmp_path):
     write(tmp_path, {"plan.toml": PLAN, "square.py": SQUARE.format(1, 1), "class.csv": WORKSHEET})
     assert "the solution 4" in course("validate", "--config", "plan.toml")

@@ -36,6 +36,7 @@ def test_planted_mistakes_vary_with_the_student_and_the_seed(start):
     assert len({hunts(seed, student) for seed in ("xyzzy", "plugh") for student in "ab"}) == 4
 
 
+@pytest.mark.slow
 def test_check_pytest_and_the_instructor_agree(start, cli, tmp_path):
     folder = start('seed = "private"\n[exercises]\ntanh = 2\nlinear = 2')
     half = EXERCISES["linear"].source.replace("d_rows.sum(", "d_rows.mean(")

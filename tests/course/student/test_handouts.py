@@ -58,6 +58,7 @@ def corrupted(backward, gradient):
 
 
 @pytest.mark.parametrize("assignment", MODEL_FILES)
+@pytest.mark.slow
 def test_corrupting_any_gradient_changes_what_the_handouts_commands_learn(
     assignment, cli, torch, tmp_path, monkeypatch, request
 ):
