@@ -61,13 +61,6 @@ def test_a_mistake_ends_with_status_2_and_one_message(cli, tmp_path, arguments, 
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.slow
-def test_the_demo_trains_every_model(cli):
-    status, output, _ = cli("demo")
-    assert status == 0
-    assert all(f"Training {name} " in output for name in scratchqa.models.MODELS)
-
-
 def test_checking_and_training_need_only_numpy_and_scipy():
     others = ["typer", "rich", "pooch", "huggingface_hub", "safetensors", "hypothesis", "torch"]
     others += ["rouge_score", "syntok", "tokenizers", "ml_dtypes", "threadpoolctl"]

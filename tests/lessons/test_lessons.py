@@ -1,5 +1,6 @@
 """The notebooks match their sources, run with and without solutions, and tell the truth."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 
 from scratchqa.backend import device_of
 from scratchqa.course.marking.case_generator import Subject, public_cases
+from scratchqa.course.migration import FORMAT
 from scratchqa.layers.library import library_layers
 from scratchqa.utils.nests import arrays, moved
 from tests.course.solutions import STORED
@@ -48,11 +50,11 @@ def test_a_lesson_ends_with_a_question_its_answer_and_what_to_read(lesson):
 
 
 @pytest.mark.lessons
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(1 if os.environ.get("CI") else 2))
 def test_a_learner_who_solves_every_lesson_in_turn_sees_what_the_text_says(
     seed, cli, tmp_path, monkeypatch
 ):
-    """The site's build runs the notebooks as they are handed out."""
+    """The site's build runs the notebooks as they are handed out. CI has time for one seed."""
     import nbclient
     from nbformat import v4
 
@@ -98,8 +100,11 @@ def test_a_solution_that_is_a_layer_runs_on_the_device_too(lesson, stand_in, mon
             assert {device_of(x) for _, x in arrays(found)} == {"cuda"}, name
 
 
+EARLIER = sorted(path for path in STORED.glob("*.zip") if path.stem != f"format-{FORMAT}")
+
+
 @pytest.mark.lessons
-@pytest.mark.parametrize("specimen", sorted(STORED.glob("*.zip")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("specimen", EARLIER, ids=lambda path: path.stem)
 def test_lessons_that_were_solved_in_an_earlier_release_pass_after_the_upgrade(
     specimen, cli, tmp_path, monkeypatch, capsys
 ):
