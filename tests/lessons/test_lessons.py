@@ -100,7 +100,8 @@ def test_a_solution_that_is_a_layer_runs_on_the_device_too(lesson, stand_in, mon
             assert {device_of(x) for _, x in arrays(found)} == {"cuda"}, name
 
 
-EARLIER = sorted(path for path in STORED.glob("*.zip") if path.stem != f"format-{FORMAT}")
+SAME_LESSONS = "format-1", "format-2", f"format-{FORMAT}"  # as solved-1, solved-2 and this release
+EARLIER = sorted(path for path in STORED.glob("*.zip") if path.stem not in SAME_LESSONS)
 
 
 @pytest.mark.lessons
