@@ -71,7 +71,8 @@ _SICK = Run("dual-entailment", "sick")
 EXPERIMENTS = {
     "wikiqa": Experiment(Run("ap-mpcnn", "wikiqa"), _NO_COUNTS | _ATTENTION),
     "trecqa": Experiment(Run("ap-mpcnn", "trecqa-all"), _NO_COUNTS | _ATTENTION),
-    "quora": Experiment(_QUORA, {}, _NO_OVERLAP | _DUAL),
+    "quora": Experiment(_QUORA, {}, _NO_OVERLAP),
+    "quora-ideas": Experiment(_QUORA, {}, _DUAL, features=False, baselines=False),
     "mrpc": Experiment(_MRPC, _NO_OVERLAP | _DUAL),
     "afqmc": Experiment(Run("dual-entailment", "afqmc"), {}, _NO_OVERLAP),
     "sick": Experiment(_SICK, {"one direction only": "dual=false"}, features=False),
