@@ -21,7 +21,7 @@ from scratchqa.course.exercises.drills import DRILLS
 from scratchqa.course.exercises.kinds import Derive, Hunt
 from scratchqa.course.instructor.plan import Plan
 from scratchqa.course.marking.submissions import Submission
-from scratchqa.course.migration import upgraded_source
+from scratchqa.course.migration.source import _MOVED, upgraded_source
 from scratchqa.course.student import self_check
 from scratchqa.course.student.folder import Folder
 from scratchqa.layers.user_files import load_layers
@@ -309,7 +309,7 @@ def test_only_what_an_earlier_release_named_is_rewritten_and_only_once(old, new)
 
 
 def test_every_name_that_moved_leads_to_one_that_exists():
-    for old in migration._MOVED:
+    for old in _MOVED:
         package, _, name = f"scratchqa.{old}".rpartition(".")
         names = {}
         exec(upgraded_source(f"from {package} import {name}"), names)

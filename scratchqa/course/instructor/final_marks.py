@@ -11,6 +11,7 @@ from scratchqa.course.instructor.plan_schema import Terms
 from scratchqa.course.instructor.questions import Question
 from scratchqa.course.instructor.records import Record
 from scratchqa.course.instructor.tables import number
+from scratchqa.course.marking.marks import totals
 
 
 @dataclass
@@ -96,7 +97,7 @@ def _add_code(s: Score, plan: Plan) -> None:
     s.code = s.overridden("total", sum(s.points.values()))
     entered = {name for name in s.points if s.entry(name) is not None}
     s.doubts += [text for text, name in record.contents.doubts.items() if name not in entered]
-    machine = round(sum(result.points for result in record.results.values()), 2)
+    machine, _ = totals(record.results.values())
     if record.earlier not in (None, machine):
         s.flags.append(f"the code had {record.earlier:g} points before it was marked again")
 

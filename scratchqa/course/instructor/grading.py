@@ -203,8 +203,9 @@ def _plan(request: Request, records: Records) -> Plan:
         warn(NO_SEED)
     records.title, records.exercises = title, exercises
     if config:
+        config = config.resolve()
         with suppress(ValueError):  # on Windows, no relative path leads to another drive
-            config = Path(os.path.relpath(config := config.resolve(), out.resolve()))
+            config = Path(os.path.relpath(config, out.resolve()))
         records.plan = config.as_posix()
     return plan
 

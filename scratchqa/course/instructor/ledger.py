@@ -92,7 +92,7 @@ class Ledger:
                     file.origin, f"it may be meant for {own.origin}, which is marked", exercise
                 )
 
-    def _take_others(self, versions: Sequence[File], folder: str, exercise: str = "") -> None:
+    def _take_others(self, versions: Sequence[File], folder: str, exercise: str) -> None:
         first, *others = versions
         for other in others:
             if supersedes(first, other, folder):
@@ -107,11 +107,12 @@ class Ledger:
             if file.path.name in _ONLINE_TEXT:
                 self._add_answers(file, {OTHER: questions.without_tags(_text(file))})
             elif usual_name(file.path.name) in _ANSWERS:
-                assignment = _assignment_of_answers(file, assignments)
-                answers = questions.answers_in(_text(file), assignment, self._asked)
+                text = _text(file)
+                assignment = _assignment_of_answers(file, text, assignments)
+                answers = questions.answers_in(text, assignment, self._asked)
                 if assignment and assignment not in assignments:
                     self._enter(file.origin, NOT_NEEDED, "it is of another assignment")
-                elif "\ufffd" in _text(file) or "\0" in _text(file):
+                elif "\ufffd" in text or "\0" in text:
                     self._attach(file, FLAGGED, "it is not in UTF-8, so answers.html links to it")
                 elif answers:
                     versions.setdefault(assignment, []).append((file, answers))
@@ -202,11 +203,11 @@ class Ledger:
             self._doubt(origin, f"it is not marked, and {file} is missing", alone)
 
 
-def _assignment_of_answers(file: File, assignments: Sequence[str]) -> str:
+def _assignment_of_answers(file: File, text: str, assignments: Sequence[str]) -> str:
     """It is empty if nothing tells which of several it is."""
     if file.path.parent.name in ASSIGNMENTS:
         return file.path.parent.name
-    if (named := questions.assignment_named_in(_text(file))) in ASSIGNMENTS:
+    if (named := questions.assignment_named_in(text)) in ASSIGNMENTS:
         return named
     return assignments[0] if len(assignments) == 1 else ""
 

@@ -16,12 +16,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from scratchqa.course.instructor import migration
-from scratchqa.course.instructor.gradebooks import (
-    GRADEBOOK,
-    MARKS,
-    refuse_edits_of_the_gradebook,
-    take_edits,
-)
+from scratchqa.course.instructor.edits import refuse_edits_of_the_gradebook, take_edits
+from scratchqa.course.instructor.gradebooks import GRADEBOOK, MARKS
 from scratchqa.course.instructor.records import FORMAT, RECORDS, Records, results_of
 from scratchqa.course.instructor.sheet import SHEET, SHEETS
 from scratchqa.course.marking.marks import Result

@@ -8,7 +8,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from scratchqa.course.instructor.gradebooks import MARKS, exercises_in, read_marks
+from scratchqa.course.instructor.edits import exercises_in, read_marks
+from scratchqa.course.instructor.gradebooks import MARKS
 from scratchqa.course.instructor.identity import Student, labels
 from scratchqa.course.instructor.pages import page_names
 from scratchqa.course.instructor.records import Contents, Record, Records, results_of

@@ -16,6 +16,7 @@ from pathlib import Path
 from scratchqa.course import migration
 from scratchqa.course.instructor.plan import FILE, GIVEN, Plan
 from scratchqa.course.marking.unpacking import is_clutter
+from scratchqa.course.migration.source import upgraded_source
 from scratchqa.course.student.handouts import TEST_FILE, handouts, starters
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import write_text
@@ -150,7 +151,7 @@ class Folder:
         for path in (self.path / GIVEN).rglob("*.py"):
             name, text = path.relative_to(self.path / GIVEN).as_posix(), path.read_text("utf-8")
             self._record(f"extra/{name}", text)
-            self._record(f"extra/{name}", migration.upgraded_source(text))
+            self._record(f"extra/{name}", upgraded_source(text))
 
     def _lessons(self) -> tuple[dict[str, str], list[str]]:
         """The lessons to write. One that was worked in under an older number stays as it is."""
