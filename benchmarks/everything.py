@@ -9,8 +9,9 @@ from pathlib import Path
 
 RESULTS = ["quality", "pretraining", "summary", "faq", "attention", "long_documents", "probe"]
 RESULTS += ["mutation", "student_mistakes", "false_alarms"]
+RESULTS += ["more_data", "reading", "search", "ask_settings", "ask", "generation"]
 COSTS = ["train_step", "transformer_step", "fused", "scaling", "million", "faults", "marking"]
-COSTS += ["transfers"]
+COSTS += ["transfers", "ask_speed", "index_scaling", "generator_speed"]
 
 if __name__ == "__main__":
     for name in RESULTS + COSTS:

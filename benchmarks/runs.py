@@ -4,11 +4,12 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
@@ -30,24 +31,30 @@ class Run:
     changes: tuple[str, ...] = ()
     seed: int = 0
     source: str | None = None
+    start: "Run | None" = None  # whose weights to start from
+    all_cores: bool = False
 
     @property
     def folder(self) -> Path:
         names = [Path(self.model).stem, self.data, *self.changes]
+        names += ["from", self.start.folder.name] if self.start else []
         return FOLDER / "_".join([*names, str(self.seed)])
 
     def cost(self) -> dict[str, float]:
-        """Train on one thread, unless that is done. Returns the time and memory it took."""
+        """Train, unless that is done. Returns the time and memory it took."""
         path = self.folder / "cost.json"
         if not path.exists():
+            if self.start:
+                self.start.cost()
             print(f"training {self.folder.name}", file=sys.stderr)
             train = [*COMMAND, "train", self.model, "--data", self.data, "--seed", str(self.seed)]
             train += ["--out", str(self.folder), "--overwrite"]
             train += [f"--set={change}" for change in self.changes]
             train += ["--source", self.source] if self.source else []
+            train += ["--from", str(self.start.folder)] if self.start else []
             self.folder.mkdir(parents=True, exist_ok=True)
-            one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-            path.write_text(json.dumps(watch(train, one_thread, self.folder / "train.log")))
+            threads = os.environ | ({} if self.all_cores else {"OPENBLAS_NUM_THREADS": "1"})
+            path.write_text(json.dumps(watch(train, threads, self.folder / "train.log")))
         return json.loads(path.read_text())
 
     def trained(self) -> Trained:
@@ -74,10 +81,20 @@ def test_set(data: str) -> EvaluationSet:
     return EvaluationSet(data, "test", classes=load_data(data, "test").classes)
 
 
+def remembered(name: str, compute: Callable[[], Any]) -> Any:
+    """A result that takes minutes is kept as JSON, beside the runs. Delete it to measure again."""
+    if not (path := FOLDER / f"{name}.json").exists():
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(compute()))
+    return json.loads(path.read_text())
+
+
 def train_all(runs: Iterable[Run]) -> None:
     """As many at once as there are cores."""
     with ThreadPoolExecutor(psutil.cpu_count(logical=False)) as pool:
-        list(pool.map(Run.cost, dict.fromkeys(runs)))
+        runs = list(runs)
+        for some in [run.start for run in runs if run.start], runs:
+            list(pool.map(Run.cost, dict.fromkeys(some)))
 
 
 def watch(command: list[str], environment: dict[str, str], log: Path) -> dict[str, float]:

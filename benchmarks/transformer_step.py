@@ -5,7 +5,6 @@
 Both sides start from the default checkpoint, and get the same real pairs, sorted by length.
 """
 
-import json
 import sys
 import tracemalloc
 from copy import deepcopy
@@ -21,16 +20,9 @@ from meters import Work
 from races import all_at_once, duel, predicting, race, same_threads, training
 from scratchqa import Example
 from scratchqa.models.batching import singly, within
-from scratchqa.models.transformer.batches import token_batch
-from scratchqa.utils.downloads import fetch
+from scratchqa.models.bert.batches import TokenBatch
 from tables import publish
 
-SQUAD = (
-    "squad/du-test-v1.1.json",
-    "https://raw.githubusercontent.com/tomhosking/squad-du-split/"
-    "beac7f3ddcdd579010c7352646938e8ab31e8add/test-v1.1.json",
-    "sha256:e7853905d95f255090f58a2af5221c7f2b296934f8a6c1d77b36df4686f0d828",
-)
 RUN, ROUNDS = 64, 5  # two runs of so many pairs are timed: one shorter and one longer
 TRAINING_SIZES, PREDICTION_SIZES = (8, 16, 32, 64), (2, 4, 8, 16, 32, 64)
 
@@ -67,7 +59,7 @@ class Peer:
 
 def padded(data, pairs: np.ndarray) -> dict:
     """Up to the batch's longest pair, before the clock starts."""
-    tokens, segments = token_batch(data, pairs)
+    tokens, segments = TokenBatch(*data.tokens).take(pairs)
     mask = tokens.like(np.ones_like(tokens.values))
     sequences = {"input_ids": tokens, "token_type_ids": segments, "attention_mask": mask}
     inputs = {k: pad_sequence([*map(torch.tensor, x)], True) for k, x in sequences.items()}
@@ -80,9 +72,11 @@ def pairs_of(name: str) -> list[Example]:
         examples = scratchqa.load_data(name, "train").scorable()
         pairs = [(e.context, text) for e in examples for text in e.candidates]
     else:
-        articles = json.loads(fetch(*SQUAD).read_bytes())["data"]
-        passages = [passage for article in articles for passage in article["paragraphs"]]
-        pairs = [(passage["qas"][0]["question"], passage["context"]) for passage in passages]
+        questions = scratchqa.load_data("squad", "train").examples[::-1]
+        pairs = [
+            (question, passage)
+            for passage, question in {e.passage: e.question for e in questions}.items()
+        ]
     return [Example(context, [text], [n % 2]) for n, (context, text) in enumerate(pairs)]
 
 

@@ -14,11 +14,14 @@ __all__ = [
     "Dataset",
     "Example",
     "Faq",
+    "Index",
     "InputError",
     "InputWarning",
     "Layer",
     "Parameter",
     "Ragged",
+    "ReadingExample",
+    "ReadingSet",
     "array_module",
     "assert_gradients",
     "check_gradients",
@@ -34,16 +37,19 @@ __all__ = [
 # Data and models are imported at their first use. Marking a class starts a thousand processes
 # that need only the layers.
 if TYPE_CHECKING:
-    from scratchqa.data import Dataset, Example, load_data
+    from scratchqa.data import Dataset, Example, ReadingExample, ReadingSet, load_data
     from scratchqa.evaluation.comparison import compare
     from scratchqa.evaluation.report import evaluate
     from scratchqa.models.trained import export
     from scratchqa.pipelines.faq import Faq
+    from scratchqa.pipelines.index import Index
     from scratchqa.pipelines.summary import summarize
     from scratchqa.storage.saved_model import load
     from scratchqa.training.run import train
 else:
-    _MODULES = dict.fromkeys(["Dataset", "Example", "load_data"], ".data") | {
+    _DATA = "Dataset", "Example", "ReadingExample", "ReadingSet", "load_data"
+    _MODULES = dict.fromkeys(_DATA, ".data") | {
+        "Index": ".pipelines.index",
         "Faq": ".pipelines.faq",
         "summarize": ".pipelines.summary",
         "compare": ".evaluation.comparison",

@@ -6,6 +6,8 @@ In training, a loss is given a batch's scores and its labels. One that compares 
 candidates with each other says so in its attribute `targets`, and the task then groups them.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.random import Generator
 
@@ -144,6 +146,82 @@ class ListwiseCrossEntropy(Layer):
         labels = rng.integers(0, 2, size=lengths.sum())
         labels[0] = 1
         return cls(), (rng.normal(size=len(labels)), Ragged(labels, lengths))
+
+
+class ContrastiveLoss(Layer):
+    """Each question must score its right passage above all the wrong ones in the batch.
+
+        s_ij = scale * question_i . passage_j
+        loss = the mean, over right pairs (i, j), of -log( e^s_ij / (e^s_ij + sum_wrong k e^s_ik) )
+
+    questions: (n, width)   passages: (m, width)   right: (n, m), each 0 or 1
+
+    The other questions' passages serve as negatives, at no further cost. A passage that is right
+    for two questions is a negative for neither. At least one pair must be right. It must not
+    overflow on large scores, even in float32.
+    """
+
+    float_inputs = (0, 1)
+
+    def __init__(self, scale: float = 20.0) -> None:
+        self.scale = scale
+
+    def forward(self, questions: Array, passages: Array, right: Array) -> tuple[Array, Any]:
+        xp = array_module(questions)
+        scores = self.scale * (questions @ passages.T)
+        check_binary(scores, right)
+        wrong = xp.where(right == 0, scores, -1e30)  # -inf would give NaN where none is wrong
+        largest = wrong.max(axis=1, keepdims=True)
+        exps = xp.exp(wrong - largest)  # so that exp cannot overflow
+        total = exps.sum(axis=1, keepdims=True)
+        # With L = log sum_wrong e^s, a right pair's loss is log(1 + e^(L - s)).
+        shortfall = largest + xp.log(total) - scores
+        shares = right.astype(scores.dtype)
+        shares /= shares.sum()
+        loss = (shares * xp.logaddexp(0, shortfall)).sum()
+        return loss, (questions, passages, shares * sigmoid(shortfall), exps / total)
+
+    def backward(self, saved: Any, d_loss: Array) -> tuple[Array, Array, None]:
+        questions, passages, d_shortfall, wrong_softmax = saved
+        # Each right score is pushed up. The wrong ones share the same push down, by their softmax.
+        d_scores = d_shortfall.sum(axis=1, keepdims=True) * wrong_softmax - d_shortfall
+        d_products = d_scores * (self.scale * d_loss)
+        return d_products @ passages, d_products.T @ questions, None
+
+    @classmethod
+    def example(cls, rng: Generator) -> Case:
+        n, m, width = rng.integers((1, 2, 1), 5)
+        right = rng.integers(0, 2, size=(n, m))
+        right[0, :2] = 1, 0
+        return cls(2.0), (rng.normal(size=(n, width)), rng.normal(size=(m, width)), right)
+
+
+class SpanLoss(Layer):
+    """The mean of two cross-entropies over each sequence's tokens: for its start, and for its end.
+
+    logits: (tokens, 2)   labels: Ragged (tokens, 2), with one 1 in each column of each sequence
+    """
+
+    float_inputs = (0,)
+
+    def __init__(self) -> None:
+        self.choice = ListwiseCrossEntropy()
+
+    def forward(self, logits: Array, labels: Ragged) -> tuple[Array, tuple[Backward, Backward]]:
+        check_scores(logits, labels.values)
+        start_loss, back_start = self.choice(logits[:, 0], labels.like(labels.values[:, 0]))
+        end_loss, back_end = self.choice(logits[:, 1], labels.like(labels.values[:, 1]))
+        return (start_loss + end_loss) / 2, (back_start, back_end)
+
+    def backward(self, saved: tuple[Backward, Backward], d_loss: Array) -> tuple[Array, None]:
+        d_start, d_end = (back(d_loss / 2)[0] for back in saved)
+        return array_module(d_start).stack([d_start, d_end], axis=1), None
+
+    @classmethod
+    def example(cls, rng: Generator) -> Case:
+        lengths = rng.integers(2, 6, size=rng.integers(1, 4))
+        labels = Ragged.of([np.eye(n, dtype=int)[:, rng.integers(n, size=2)] for n in lengths])
+        return cls(), (rng.normal(size=labels.values.shape), labels)
 
 
 class BinaryCrossEntropy(Layer):

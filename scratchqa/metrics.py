@@ -20,6 +20,7 @@ __all__ = [
     "best_threshold",
     "f1",
     "macro_f1",
+    "ndcg_at",
     "precision_at_1",
     "recall_at",
     "reciprocal_rank",
@@ -87,6 +88,15 @@ def recall_at(scores: ArrayLike, labels: ArrayLike, k: int) -> float:
         tie.right * np.clip((k - tie.above) / tie.size, 0, 1) for tie in _ties(scores, labels)
     )
     return float(found / max(np.sum(labels), 1))
+
+
+def ndcg_at(scores: ArrayLike, grades: ArrayLike, k: int) -> float:
+    """The grades of the top k, each divided by log2(rank + 1), as a share of the best order's."""
+    _, sizes, totals = _tally(scores, grades)
+    found = np.repeat((totals / sizes)[:k], sizes[:k])[:k]  # a tie's places share its grades
+    best = -np.sort(np.negative(grades, dtype=float))[:k]
+    discounts = 1 / np.log2(np.arange(len(best)) + 2)
+    return float(found @ discounts / (best @ discounts)) if best.any() else 0.0
 
 
 def auc(scores: ArrayLike, labels: ArrayLike) -> float:

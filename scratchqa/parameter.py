@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
+from typing import Self
 
 import numpy as np
 
@@ -38,6 +39,7 @@ class Parameter:
             )
         self.trainable = trainable
         self.sparse = sparse
+        self._is_constant = False
         self._sum = GradientSum()
 
     @property
@@ -63,6 +65,16 @@ class Parameter:
     def is_frozen_table(self) -> bool:
         """Frozen word vectors are large and never change, so they are not copied or saved twice."""
         return self.sparse and not self.trainable
+
+    @property
+    def is_constant(self) -> bool:
+        """Will it never change? Running statistics are not trainable either, but they do."""
+        return self.is_frozen_table or (self._is_constant and not self.trainable)
+
+    def freeze(self) -> Self:
+        """Keep the value as it is from now on, so that training need never copy it."""
+        self.trainable, self._is_constant = False, True
+        return self
 
     def add_rows(self, ids: Array, d_rows: Array) -> None:
         """Add `d_rows[i]` to the gradient of row `ids[i]`. Repeated ids add up."""
@@ -100,7 +112,7 @@ class Parameter:
 
     def _in_this_part(self) -> "Parameter":
         """This parameter or, while a part of a batch runs, that part's copy of it."""
-        if (copies := COPIES.get()) is None or self.is_frozen_table:
+        if (copies := COPIES.get()) is None or self.is_constant:
             return self
         if self not in copies:
             value = self._value if self.trainable else self._value.copy()

@@ -88,3 +88,15 @@ def cli(monkeypatch, capsys):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def answering_models(tmp_path_factory):
+    """The folders of the tiny retriever, reranker and reader that the demo trains."""
+    import scratchqa
+    from scratchqa.cli.demo import STAGES
+
+    folder = tmp_path_factory.mktemp("stages")
+    for stage, (model, data, changes) in STAGES.items():
+        scratchqa.train(model, data, out=folder / stage, vectors="random", settings=changes)
+    return {stage: folder / stage for stage in STAGES}

@@ -20,10 +20,19 @@ SMALL = {
     },
 }
 
+_BERT = SMALL["transformer"] | {"blocks": 1}
+SMALL |= {
+    "retriever": _BERT,
+    "reader": _BERT,
+    "generator": {"preset": "tiny", "epochs": 1, "blocks": 1, "width": 8, "hidden": 8}
+    | {"examples": 16, "dev_examples": 2, "longest_answer": 3},
+}
+DATA = {"reader": "sample-reading", "generator": "sample-reading"}  # the others take "sample"
+
 
 def train_small(
     model="ap-mpcnn",
-    data="sample",
+    data=None,
     *,
     out=None,
     dev=None,
@@ -34,7 +43,7 @@ def train_small(
 ):
     return scratchqa.train(
         model,
-        data,
+        data or DATA.get(model, "sample"),
         out=out,
         dev=dev,
         source=source,

@@ -14,9 +14,9 @@ import numpy as np
 import scipy.special
 
 FUNCTIONS = """
-    abs arange array_equal ascontiguousarray broadcast_arrays concatenate copyto divide einsum empty
-    empty_like exp expand_dims expm1 full isfinite log logaddexp maximum multiply ones pad roll sign
-    split sqrt stack subtract tanh tile vdot where zeros zeros_like
+    abs arange array_equal ascontiguousarray broadcast_arrays concatenate copyto cos divide einsum
+    empty empty_like exp expand_dims expm1 full isfinite log logaddexp maximum multiply ones pad
+    roll sign sin split sqrt stack subtract tanh tile vdot where zeros zeros_like
 """
 WAITING_FUNCTIONS = "flatnonzero nonzero unique"  # the size of their result depends on the data
 METHODS = """

@@ -10,16 +10,18 @@ import scratchqa
 from benchmarks.workloads import SAMPLE, Workload
 from scratchqa import InputError, Parameter, Ragged
 from scratchqa.backend import to_device
+from scratchqa.data.named.bundled import NOTES
 from scratchqa.functions import scatter_sum
 from scratchqa.gradcheck import check_class
 from scratchqa.layers import Dropout
 from scratchqa.layers.library import library_layers
 from scratchqa.models import MODELS
+from scratchqa.models.probe import probe_of
 from scratchqa.optim import Adam
 from scratchqa.training.loop import train_step
 from scratchqa.utils.nests import arrays, moved
 from tests import stand_in as imitation
-from tests.small import SMALL
+from tests.small import DATA, SMALL
 
 CLASSES = library_layers() | MODELS
 
@@ -59,14 +61,14 @@ def test_a_training_step_makes_few_uploads_and_stays_in_float32(name, stand_in):
 def test_without_dropout_both_devices_give_one_model_which_loads_on_each(name, device, tmp_path):
     pytest.importorskip("safetensors", reason="needs safetensors to save a model")
     data, source = ("sample-hire", "sample-repairs") if name == "mt-hcnn" else ("sample", None)
-    test, scores = scratchqa.load_data(data, "test").examples[:5], []
+    data, scores = DATA.get(name, data), []
     for here, there in (("cpu", device), (device, "cpu")):
         still = {key: 0 for key in vars(MODELS[name].settings_from({})) if "dropout" in key}
         options = {"settings": SMALL[name] | still, "source": source, "out": tmp_path / here}
         trained = scratchqa.train(name, data, device=here, **options)
         loaded = scratchqa.load(tmp_path / here, device=there)
         assert (trained.model.device, loaded.model.device) == (here, there)
-        scores += [np.concatenate(list(model.predict(test))) for model in (trained, loaded)]
+        scores += [probe_of(model.model).scores for model in (trained, loaded)]
     np.testing.assert_allclose(scores[1:], [scores[0]] * 3, atol=5e-3)
 
 
@@ -79,13 +81,14 @@ def test_a_repeated_row_is_clipped_and_moved_once(device):
     np.testing.assert_allclose(to_device(tables[1].value, "cpu"), tables[0].value, atol=1e-12)
 
 
-def test_every_command_that_computes_takes_the_device(cli, stand_in, tmp_path):
+def test_every_command_that_computes_takes_the_device(cli, answering_models, stand_in, tmp_path):
     small = [f"--set={key}={value}" for key, value in SMALL["xnet"].items()]
     for command in (
         ["train", "xnet", "--data", "sample", "--out", tmp_path, *small],
         ["evaluate", tmp_path, "--data", "sample"],
         ["predict", tmp_path, "--data", "sample"],
         ["check", "Linear"],
+        ["ask", NOTES, "When?", *(f"--{stage}={path}" for stage, path in answering_models.items())],
     ):
         imitation.transfers.clear()
         assert cli(*command, "--device", "cuda")[0] == 0

@@ -4,6 +4,7 @@ import inspect
 import os
 import re
 import runpy
+import shlex
 from pathlib import Path
 
 import pytest
@@ -44,16 +45,24 @@ def test_the_checkers_page_opens_with_a_test_that_passes():
     names["test_softplus"]()
 
 
+@pytest.mark.pretrained
+def test_the_readme_opens_with_what_ask_prints(cli, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    _, *command = shlex.split(blocks("README.md", "sh")[0].splitlines()[1])
+    assert cli(*command)[:2] == (0, blocks("README.md", "console")[0])
+
+
 def test_the_readmes_commands_run(cli, tmp_path, monkeypatch):
     """The sample stands in for WikiQA. The lines that run other programs are `.ci/run`'s to try."""
     monkeypatch.chdir(tmp_path)
     script = "".join(blocks("README.md", "sh")).replace("wikiqa", "sample").replace("Q2569", "1")
     commands = [line.split()[1:] for line in script.splitlines() if line.startswith("scratchqa")]
+    commands = [command for command in commands if command[0] not in ("ask", "generate")]
     assert [cli(*command)[0] for command in commands] == [0] * 4
     assert (tmp_path / "why.png").exists()
 
 
-@pytest.mark.parametrize("page", ["python.md", "layers.md", "models.md", "checker.md", "data.md"])
+@pytest.mark.parametrize("page", ["ask.md", "python.md", "layers.md", "models.md", "checker.md", "data.md"])
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = blocks(f"docs/{page}", "python")

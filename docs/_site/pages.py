@@ -13,8 +13,8 @@ import reference
 ROOT = Path(__file__).parents[2]
 HANDOUTS = ROOT / "scratchqa" / "course" / "handouts"
 MANUAL = """
-    commands python public data text layers checker models checkpoints teaching
-    results checker-record performance
+    ask documents commands python public data text layers checker models checkpoints teaching
+    results answering-results checker-record performance
 """
 
 _MOVED = {  # links that work in the repository, and what they become on the site
@@ -22,6 +22,7 @@ _MOVED = {  # links that work in the repository, and what they become on the sit
     "(lessons/README.md": "(/course/index.md",
     "(../lessons/": "(/course/",
     "../scratchqa/course/handouts/README.md": "/course/assignments.md",
+    "[one short file](../scratchqa/models/generator/network.py)": "`models/generator/network.py`",
     "../CONTRIBUTING.md": "/course/contributing.md",
     "(CHANGELOG.md": "(/course/changelog.md",
     "](docs/": "](/",

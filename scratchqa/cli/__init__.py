@@ -17,6 +17,8 @@ from scratchqa.cli.demo import demo
 from scratchqa.cli.evaluate import evaluate
 from scratchqa.cli.explain import explain
 from scratchqa.cli.export import export
+from scratchqa.cli.generate import generate
+from scratchqa.cli.index import index
 from scratchqa.cli.predict import predict
 from scratchqa.cli.printing import show_warning
 from scratchqa.cli.summarize import summarize
@@ -30,8 +32,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_OF_SAVED_MODELS = evaluate, compare, predict, explain, ask, summarize, export
-for command in (demo, check, data, train, *_OF_SAVED_MODELS):
+_OF_SAVED_MODELS = evaluate, compare, predict, explain, generate, summarize, export
+for command in (ask, index, demo, check, data, train, *_OF_SAVED_MODELS):
     app.command()(command)
 app.add_typer(course, name="course")
 

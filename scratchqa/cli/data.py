@@ -1,18 +1,29 @@
 """`scratchqa data`: what a file or a named set holds, as scratchqa understands it."""
 
+import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from scratchqa.cli.options import Split
 from scratchqa.cli.printing import show
-from scratchqa.data import Dataset, Example, is_named, load_data
+from scratchqa.data import (
+    Conversation,
+    Dataset,
+    Example,
+    ExampleSet,
+    Query,
+    ReadingExample,
+    is_named,
+    load_data,
+)
+from scratchqa.data.named import NAMED_SETS
 from scratchqa.data.readers.jsonl import as_json
+from scratchqa.data.readers.reading import as_record
 from scratchqa.data.sharing import fill_data_folder
-from scratchqa.data.splits import SPLITS
 from scratchqa.utils.errors import InputError
 
 Columns = Annotated[
@@ -60,18 +71,55 @@ def data(
     if download or vectors or not data:
         raise InputError("Give DATA to look at one data set, or --download DIR to fetch them all.")
     named = is_named(data)
-    splits: Sequence[str | None] = SPLITS if named and not (split or jsonl) else [split]
-    datasets = [load_data(data, name, columns=columns, encoding=encoding) for name in splits]
+    every = NAMED_SETS[data].splits if named and not (split or jsonl) else [split]
+    datasets = [load_data(data, name, columns=columns, encoding=encoding) for name in every]
     first = datasets[0]
     if jsonl:
-        for example in first.examples:
-            show(as_json(example, first.classes))
+        for line in _json_lines(first):
+            show(line)
         return
-    show(f"{first.name}: a {first.task} task. {first.rule}")
-    for name, dataset in zip(splits, datasets):
-        show(f"{f'{name}:':7}{_counts(dataset)}" if named else _counts(dataset))
+    is_candidates = isinstance(first, Dataset)
+    show(f"{first.name}: {f'a {first.task} task' if is_candidates else first.holds}. {first.rule}")
+    for name, dataset in zip(every, datasets):
+        counts = _counts(dataset) if is_candidates else dataset.size
+        show(f"{f'{name}:':7}{counts}" if named else counts)
     for example in first.examples[:_EXAMPLES_SHOWN]:
-        _show_example(example, first.classes)
+        show("")
+        for line in _candidate_lines(example, first.classes) if is_candidates else _lines(example):
+            show(line)
+
+
+def _json_lines(found: ExampleSet[Any]) -> Iterator[str]:
+    """In the form that is read back."""
+    for e in found.examples:
+        match e:
+            case Example():
+                yield as_json(e, getattr(found, "classes", ()))
+            case ReadingExample():
+                yield json.dumps(as_record(e), ensure_ascii=False)
+            case Conversation():
+                messages = [message._asdict() for message in e.messages]
+                yield json.dumps(
+                    {"id": e.id, "messages": messages, "split": e.split}, ensure_ascii=False
+                )
+            case _:
+                raise InputError(
+                    f"{found.name} holds {found.holds}, which is not one file of lines."
+                )
+
+
+def _lines(example: ReadingExample | Query | Conversation | str) -> list[str]:
+    match example:
+        case ReadingExample(question, passage, answers):
+            answer = "?" if answers is None else " | ".join(dict.fromkeys(answers)) or "(none)"
+            lines = [f"[{example.id}] {question}", f"  in: {passage}", f"  answer: {answer}"]
+        case Query(id, text, relevant):
+            lines = [f"[{id}] {text}", f"  right: {', '.join(relevant) or '?'}"]
+        case Conversation(messages):
+            lines = [f"[{example.id}]", *(f"  {m.role}: {m.content}" for m in messages)]
+        case _:
+            lines = example[:_CHARACTERS_SHOWN].splitlines()
+    return list(map(_clipped, lines))
 
 
 def _counts(dataset: Dataset) -> str:
@@ -96,16 +144,15 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _show_example(example: Example, classes: Sequence[str]) -> None:
-    show("")
-    show(f"[{example.id}] {_clipped(' | '.join(example.context))}")
+def _candidate_lines(example: Example, classes: Sequence[str]) -> Iterator[str]:
+    yield f"[{example.id}] {_clipped(' | '.join(example.context))}"
     labels: Sequence[object] = example.labels or "?" * len(example.candidates)
     if classes and example.labels:
         labels = [classes[label] for label in example.labels]
     for label, candidate in zip(labels, example.candidates[:_CANDIDATES_SHOWN]):
-        show(f"  {label}  {_clipped(candidate)}")
+        yield f"  {label}  {_clipped(candidate)}"
     if (more := len(example.candidates) - _CANDIDATES_SHOWN) > 0:
-        show(f"  and {more:,} more")
+        yield f"  and {more:,} more"
 
 
 def _clipped(text: str) -> str:

@@ -1,10 +1,13 @@
 """`scratchqa demo`: the whole project in miniature, offline."""
 
+from typing import Any
+
 import numpy as np
 import typer
 
 import scratchqa
 from scratchqa.data import load_data
+from scratchqa.data.named.bundled import NOTES
 from scratchqa.gradcheck import check_class
 from scratchqa.layers.library import library_layers
 from scratchqa.models import MODELS
@@ -18,10 +21,20 @@ _COURSES: list[tuple[str, str, str | None, dict[str, object]]] = [
     ("mt-hcnn", "sample-hire", "sample-repairs", {"epochs": 6}),
     ("transformer", "sample-repairs", None, {"preset": "tiny"}),
 ]
+STAGES: dict[str, tuple[str, str, dict[str, object]]] = {
+    "retriever": ("retriever", "sample-collection", {"preset": "tiny", "epochs": 2}),
+    "reranker": ("ap-mpcnn", "sample-collection", {"epochs": 2, "filters": 8, "hidden": 16}),
+    "reader": ("reader", "sample-reading", {"preset": "tiny"}),
+}
+_QUESTIONS = (
+    "How much does the Heron cost?",
+    "Where is the Plover built?",
+    "How heavy is the Heron?",
+)
 
 
 def demo() -> None:
-    """Check every layer, train each model on the bundled sample, and show what it learned."""
+    """Check every layer, train each model on the bundled sample, and answer from its notes."""
     _heading("Checking each backward pass against finite differences")
     layers = library_layers() | MODELS
     reports = [check_class(layer, examples=1) for layer in layers.values()]
@@ -44,11 +57,28 @@ def demo() -> None:
         typer.echo(f"\n{scratchqa.evaluate(trained, sample)}")
         _show_examples(trained, sample)
 
-    _heading("Next, real questions")
+    _answer_from_notes()
+
+    _heading("Next, your own documents, with pretrained models")
+    typer.echo('scratchqa ask notes/ "When is the exam?"')
+    _heading("Or train on real questions")
     typer.echo("scratchqa train ap-mpcnn --data wikiqa --out runs/wikiqa")
     typer.echo("scratchqa evaluate runs/wikiqa --data wikiqa")
     typer.echo("\nThe transformer above was tiny, and had no pretraining. For the real one:")
     typer.echo("scratchqa train transformer --data wikiqa --out runs/transformer")
+
+
+def _answer_from_notes() -> None:
+    """The reader has learned from other pages of the catalogue, and has never seen these."""
+    _heading("Training a tiny retriever, reranker and reader on the shop's catalogue")
+    stages: dict[str, Any] = {
+        stage: scratchqa.train(model, data, vectors="random", settings=settings)
+        for stage, (model, data, settings) in STAGES.items()
+    }
+    index = scratchqa.Index(NOTES, **stages)
+    for question in _QUESTIONS:
+        _heading(question)
+        typer.echo(index.ask(question))
 
 
 def _heading(text: str) -> None:

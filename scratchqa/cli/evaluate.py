@@ -7,7 +7,7 @@ import typer
 
 import scratchqa
 from scratchqa.cli.data import Columns, Encoding
-from scratchqa.cli.options import Data, Device, Folder, Json, Layers, Sentences, Split, load, read
+from scratchqa.cli.options import Data, Device, Folder, Json, Layers, Sentences, Split, load
 from scratchqa.data import is_named
 
 
@@ -24,6 +24,6 @@ def evaluate(
 ) -> None:
     """Print a saved model's metrics beside those of simple baselines."""
     trained = load(folder, layers, device)
-    source = data if is_named(data) else read(data, None, columns, encoding)
+    source = data if is_named(data) else trained.model.load_data(data, None, columns, encoding)
     evaluation = scratchqa.evaluate(trained, source, split, sentences=sentences)
     typer.echo(json.dumps(asdict(evaluation)) if as_json else evaluation)

@@ -1,13 +1,15 @@
 """`scratchqa explain`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from scratchqa.cli.data import Columns, Encoding
 from scratchqa.cli.options import Data, Folder, Layers, Split, load, read
 from scratchqa.cli.printing import show
+from scratchqa.data import Collection
+from scratchqa.data.conversions import with_hard_negatives
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import replacing
 
@@ -33,8 +35,10 @@ def explain(
     if out.suffix.lower() not in (".png", ".svg"):
         raise InputError(f"{out} names no kind of picture. End it with .png or .svg.")
     trained = load(folder, layers)
-    examples = read(data, split, columns, encoding).examples
-    known = {str(n): e for n, e in enumerate(examples, start=1)} | {e.id: e for e in examples[::-1]}
+    found = read(trained.model, data, split, columns, encoding)
+    examples = (with_hard_negatives(found) if isinstance(found, Collection) else found).examples
+    known: dict[str | None, Any] = {str(n): e for n, e in enumerate(examples, start=1)}
+    known |= {e.id: e for e in examples[::-1] if not isinstance(e, str)}
     if example is not None and example not in known:
         raise InputError(
             f"{data} has no example {example!r}. Give an id, or a number up to {len(examples):,}."

@@ -17,6 +17,6 @@ def export(
         bool, typer.Option("--overwrite", help="Replace a model that is already there.")
     ] = False,
 ) -> None:
-    """Write a transformer as a folder that the transformers library loads."""
+    """Write a transformer of any kind as a folder that the transformers library loads."""
     scratchqa.export(scratchqa.load(folder), out, overwrite=overwrite)
     show(f"Wrote {out}")

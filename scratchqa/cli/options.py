@@ -1,19 +1,25 @@
 """Arguments that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from scratchqa.data import Dataset, is_named, load_data
+from scratchqa.data import is_named
 from scratchqa.layer import Layer
 from scratchqa.layers.library import library_layers
 from scratchqa.layers.user_files import load_layers
+from scratchqa.models import Model
 from scratchqa.models.trained import Trained
 from scratchqa.storage import saved_model
 from scratchqa.utils.errors import InputError
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that 'train' wrote.")]
+Folder = Annotated[
+    str,
+    typer.Argument(
+        metavar="DIR", help="A folder that 'train' wrote, or a checkpoint: hf:NAME, or its folder."
+    ),
+]
 Data = Annotated[str, typer.Option("--data", metavar="DATA", help="A data set's name, or a file.")]
 Split = Annotated[
     str | None,
@@ -35,21 +41,25 @@ Layers = Annotated[
 ]
 
 
-def load(folder: Path, layers: Path | None, device: str = "cpu") -> Trained:
-    """A saved model, with what `--layers` names. The layers in a model's own file are its parts."""
+def load(folder: str | Path, layers: Path | None, device: str = "cpu") -> Trained:
+    """A saved model, with what `--layers` names."""
+    return saved_model.load(folder, device=device, layers=layers_for(folder, layers))
+
+
+def layers_for(folder: str | Path, layers: Path | None) -> list[type[Layer]]:
+    """With the saved model's own class, if it has one. The layers in that file are its parts."""
     if layers is None or (name := saved_model.own_class_name(folder)) is None:
-        return saved_model.load(folder, device=device, layers=own_layers(layers))
+        return own_layers(layers)
     found, known = load_layers(str(layers).removesuffix(f":{name}")), library_layers()
     models = [cls for cls in found if cls.__name__ == name][:1]
     files = {cls.__module__ for cls in models}
-    others = [cls for cls in found if cls.__name__ in known and cls.__module__ not in files]
-    return saved_model.load(folder, device=device, layers=models + others)
+    return models + [cls for cls in found if cls.__name__ in known and cls.__module__ not in files]
 
 
-def read(data: str, split: str | None, columns: str | None, encoding: str) -> Dataset:
+def read(model: Model, data: str, split: str | None, columns: str | None, encoding: str) -> Any:
     """The data to score. With no split given, that is a named set's test split, or a whole file."""
     split = split or ("test" if is_named(data) else None)
-    return load_data(data, split, columns=columns, encoding=encoding)
+    return model.suited(model.load_data(data, split, columns, encoding), training=False)
 
 
 def own_layers(path: Path | None) -> list[type[Layer]]:

@@ -1,11 +1,8 @@
 """`scratchqa predict`."""
 
-import json
-
-import typer
-
 from scratchqa.cli.data import Columns, Encoding
 from scratchqa.cli.options import Data, Device, Folder, Layers, Split, load, read
+from scratchqa.cli.printing import show
 
 
 def predict(
@@ -17,9 +14,8 @@ def predict(
     columns: Columns = None,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Print each example's scores as a line of JSON, in the file's order."""
+    """Print a line of JSON for each example, in order; or for a collection, a TREC run."""
     trained = load(folder, layers, device)
-    examples = read(data, split, columns, encoding).examples
-    task = trained.model.spec.task
-    for example, scores in zip(examples, trained.predict(examples)):
-        typer.echo(json.dumps({"id": example.id, **task.record(scores)}))
+    examples = read(trained.model, data, split, columns, encoding)
+    for line in trained.model.printed(examples, trained.threshold):
+        show(line)

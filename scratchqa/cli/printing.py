@@ -1,16 +1,15 @@
 """Printing what users wrote."""
 
-import re
 from collections.abc import Iterable
 
 import typer
 
-_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from scratchqa.utils.terminal import printable
 
 
 def show(line: str, err: bool = False) -> None:
     """Print a line that a terminal cannot take for a command. The escapes are JSON's as well."""
-    typer.echo(_CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", line), err=err)
+    typer.echo(printable(line), err=err)
 
 
 def warn(warnings: Iterable[str]) -> None:

@@ -1,15 +1,15 @@
 """`scratchqa train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import scratchqa
 from scratchqa.cli.data import Columns, Encoding
 from scratchqa.cli.options import Data, Device, Layers, own_layers
-from scratchqa.data import Dataset, is_named, load_data
-from scratchqa.models import MODELS
+from scratchqa.data import is_named
+from scratchqa.models import MODELS, Model
 from scratchqa.utils.errors import InputError
 
 
@@ -29,8 +29,8 @@ def train(
         str | None, typer.Option(metavar="DATA", help="For mt-hcnn: a domain to transfer from.")
     ] = None,
     start_from: Annotated[
-        Path | None,
-        typer.Option("--from", metavar="DIR", help="A saved model, whose weights to start from."),
+        str | None,
+        typer.Option("--from", metavar="DIR", help="A saved model or a checkpoint, to start from."),
     ] = None,
     vectors: Annotated[
         str | None, typer.Option(help="minilm, glove, random, hf:NAME, or a file of vectors.")
@@ -56,8 +56,9 @@ def train(
 ) -> None:
     """Train a model, and save its best epoch."""
 
-    def read(name: str) -> str | Dataset:
-        return name if is_named(name) else load_data(name, columns=columns, encoding=encoding)
+    def read(name: str) -> Any:
+        reader = MODELS.get(model, Model)
+        return name if is_named(name) else reader.load_data(name, None, columns, encoding)
 
     settings = dict(map(_setting, changes or []))
     if epochs is not None:

@@ -1,5 +1,6 @@
 """Examples, tokenised once and held as word numbers, from which batches are cut."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
@@ -53,6 +54,10 @@ class Corpus:
         """These pairs, with a sequence for each run of neighbours that share their example."""
         edges = np.flatnonzero(np.diff(self.owners[pairs], prepend=-1, append=-1))
         return Ragged(pairs, np.diff(edges))
+
+    def word_counts(self) -> Counter[str]:
+        running = np.concatenate([self.contexts.values, self.candidates.values])
+        return Counter(dict(zip(self.words, np.bincount(running).tolist())))
 
     def vocabulary(self) -> Vocabulary:
         """The words, commonest first, with the number of texts that hold each."""

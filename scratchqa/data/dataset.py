@@ -1,10 +1,11 @@
 """A list of examples, with what is known about it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from scratchqa.data.example import Example
+from scratchqa.data.example_set import ExampleSet
 from scratchqa.text.rouge import greedy_choice
 from scratchqa.utils.errors import InputError
 
@@ -12,20 +13,16 @@ MOST_LABELLED = 10  # sentences of one document, when labels come from reference
 
 
 @dataclass(frozen=True)
-class Dataset:
-    """The examples of one file, or of one split of a named set.
+class Dataset(ExampleSet[Example]):
+    """Contexts, each with its candidates.
 
-    `rule` says in words how rows became examples, and `warnings` what looked amiss on the way.
-    `vectors` names the word vectors that suit it. `clean` is TrecQA's convention: a question
-    counts only if it has a wrong answer as well as a right one. `classes` are the names of the
-    labels 0, 1, 2 and so on, where those mean something other than wrong and right.
+    `clean` is TrecQA's convention: a question counts only if it has a wrong answer as well as a
+    right one. `classes` are the names of the labels 0, 1, 2 and so on, where those mean something
+    other than wrong and right.
     """
 
-    name: str
-    examples: Sequence[Example] = field(repr=False)
-    rule: str = ""
-    warnings: Sequence[str] = ()
-    vectors: str = "minilm"
+    holds = "candidates to score"
+
     clean: bool = False
     classes: Sequence[str] = ()
 

@@ -41,18 +41,18 @@ class Example:
 
     def __post_init__(self) -> None:
         context = [self.context] if isinstance(self.context, str) else self.context
-        candidates = _texts("candidates", self.candidates)
+        candidates = checked_texts("candidates", self.candidates)
         if len(candidates) > MAX_CANDIDATES:
             raise InputError(
                 f"There are {len(candidates):,} candidates, and the limit is {MAX_CANDIDATES:,}. "
                 "Split them among several examples."
             )
         checked = {
-            "context": _texts("context", context),
+            "context": checked_texts("context", context),
             "candidates": candidates,
             "labels": None if self.labels is None else _labels(self.labels, len(candidates)),
-            "id": None if self.id is None else _id(self.id),
-            "references": _texts("references", self.references),
+            "id": None if self.id is None else checked_id(self.id),
+            "references": checked_texts("references", self.references),
             "vectors": _vectors(self.vectors),
             "split": None if self.split is None else str(self.split),
         }
@@ -87,7 +87,7 @@ def _items(name: str, values: Any) -> tuple[Any, ...]:
     return tuple(values)
 
 
-def _texts(name: str, values: Any) -> tuple[str, ...]:
+def checked_texts(name: str, values: Any) -> tuple[str, ...]:
     texts = _items(name, values)
     for text in texts:
         if not isinstance(text, str):
@@ -114,10 +114,10 @@ def _labels(values: Any, candidates: int) -> tuple[int, ...]:
     return tuple(map(as_label, labels))
 
 
-def _id(value: Any) -> str:
+def checked_id(value: Any) -> str:
     if not isinstance(value, str | _NUMBER):
         raise InputError(f"'id' must be text or a number, not {brief(value)}.")
-    return _texts("id", [str(value)])[0]
+    return checked_texts("id", [str(value)])[0]
 
 
 def _vectors(vectors: Any) -> dict[str, tuple[float, ...]]:

@@ -1,8 +1,8 @@
-"""From what the user typed, a name or a file, to a Dataset."""
+"""From what the user typed, a name or a file, to its examples."""
 
 from pathlib import Path
+from typing import Any
 
-from scratchqa.data.dataset import Dataset
 from scratchqa.data.named import NAMED_SETS
 from scratchqa.data.readers import read_file
 from scratchqa.data.splits import SPLITS, only_split
@@ -20,8 +20,11 @@ def load_data(
     *,
     columns: str | None = None,
     encoding: str = "utf-8",
-) -> Dataset:
+) -> Any:
     """One split of a named set or of a file. Every example has an id.
+
+    That is a `Dataset` of candidates, or else a `ReadingSet`, a `Collection`, `Conversations` or a
+    `PlainText`.
 
     `split` is "train", "dev" or "test". Without it, a named set gives "train", and a file all that
     it holds. `encoding` applies to files, and `columns` to tables: "context=Q,candidate=A" names
@@ -30,7 +33,8 @@ def load_data(
     if is_named(data):
         if split and split not in SPLITS:
             raise unknown_name("split", split, SPLITS)
-        return NAMED_SETS[str(data)].load(str(data), split or "train")
+        named = NAMED_SETS[str(data)]
+        return named.load(str(data), split or named.splits[0])
     path = Path(data)
     if data == path.stem and not path.exists():  # a bare word: more likely a name than a file
         raise unknown_name("file or data set", path.stem, NAMED_SETS)

@@ -13,7 +13,8 @@ from scratchqa.utils.files import replacing
 def fill_data_folder(folder: Path, vectors: Sequence[str] = ()) -> Iterator[Path]:
     """Copy each file there, and yield it. By default, the vectors are those that the sets use."""
     for name in listed_sources():
-        yield _copied(source(name), folder / name)
+        original = source(name)  # which may be a gzipped copy
+        yield _copied(original, (folder / name).with_name(original.name))
     for kind in vectors or sorted({named.vectors for named in NAMED_SETS.values()} - {"random"}):
         for name, path in vector_files(kind).items():
             yield _copied(path, folder / name)

@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from scratchqa.data import Dataset
+from scratchqa.data import ExampleSet
 from scratchqa.evaluation import bootstrap
 from scratchqa.evaluation.evaluation_set import EvaluationSet
 from scratchqa.evaluation.report import html_table
+from scratchqa.models import Model
 from scratchqa.models.trained import Trained
+from scratchqa.pretrained.checkpoint import is_checkpoint
 from scratchqa.storage.saved_model import MANIFEST, load
+from scratchqa.tasks.generation import LOWER_IS_BETTER
 from scratchqa.tasks.task import Measure
 from scratchqa.utils.errors import InputError
 
@@ -53,7 +56,8 @@ class Comparison:
     def _rows(self) -> list[list[str]]:
         rows = [["", "A", "B", "A - B", "95% interval", ""]]
         for metric, (low, high) in self.intervals.items():
-            verdict = "A is better" if low > 0 else "B is better" if high < 0 else "could be luck"
+            better = "A" if (low > 0) != (metric in LOWER_IS_BETTER) else "B"
+            verdict = "could be luck" if low <= 0 <= high else f"{better} is better"
             figures = f"{self.a[metric]:.3f}", f"{self.b[metric]:.3f}", f"{self.lead[metric]:+.3f}"
             rows.append([metric, *figures, f"{low:+.3f} to {high:+.3f}", verdict])
         return rows
@@ -62,7 +66,7 @@ class Comparison:
 def compare(
     a: Runs,
     b: Runs,
-    data: str | Path | Dataset,
+    data: str | Path | ExampleSet[Any],
     split: str | None = None,
     *,
     sentences: int = 1,
@@ -77,32 +81,33 @@ def compare(
 def compared(
     a: Runs,
     b: Runs,
-    test_for: Callable[[tuple[str, ...]], EvaluationSet],
-    load: Callable[[Path], Trained],
+    test_for: Callable[[tuple[str, ...], type[Model]], EvaluationSet],
+    load: Callable[[str], Trained],
 ) -> Comparison:
-    """`compare`, given the ways to read the data for a model's classes, and to load a model.
+    """`compare`, given the ways to read the data for a model, and to load a model.
 
     One model is in memory at a time.
     """
-    test_for = cache(test_for)
+    once: Any = cache(test_for)
     tests: list[EvaluationSet] = []
 
-    def measures(side: list[Trained | Path]) -> Iterator[Measure]:
+    def measures(side: list[Trained | str]) -> Iterator[Measure]:
         kinds = []
         for run in side:
-            trained = load(run) if isinstance(run, Path) else run
+            trained = load(run) if isinstance(run, str) else run
             kinds.append((trained.model.name, asdict(trained.model.settings)))
             if kinds[-1] != kinds[0]:
                 raise InputError(
-                    f"{run if isinstance(run, Path) else 'A run'} has another model or other "
+                    f"{run if isinstance(run, str) else 'A run'} has another model or other "
                     "settings than the rest of its side. Those may differ in their seed alone."
                 )
-            tests.append(test := test_for(trained.classes))
+            tests.append(test := once(trained.classes, type(trained.model)))
             if test.task.name != tests[0].task.name:
                 raise InputError(
-                    "One side tells three classes or more apart, and the other does not."
+                    f"On this data one side does {tests[0].task.name}, and the other "
+                    f"{test.task.name}. Compare models of one task, with the same classes."
                 )
-            yield test.measure(test.scores(trained), trained.threshold)
+            yield test.measure(test.predictions(trained), trained.threshold)
 
     sides = [_seeds(a), _seeds(b)]  # a wrong name should fail now, not after the other's scoring
     of_a, of_b = (list(measures(side)) for side in sides)
@@ -119,13 +124,13 @@ def compared(
     )
 
 
-def _seeds(runs: Runs) -> list[Trained | Path]:
+def _seeds(runs: Runs) -> list[Trained | str]:
     if isinstance(runs, Trained):
         return [runs]
-    found: list[Trained | Path]
+    found: list[Trained | str]
     if isinstance(runs, str | os.PathLike):
         manifests = [*Path(runs).glob(MANIFEST)] or sorted(Path(runs).glob(f"*/{MANIFEST}"))
-        found = [manifest.parent for manifest in manifests]
+        found = [str(runs)] if is_checkpoint(runs) else [str(file.parent) for file in manifests]
     else:
         found = [run for some in runs for run in _seeds(some)]
     if not found:

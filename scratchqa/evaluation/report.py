@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
+from typing import Any
 
-from scratchqa.data import Dataset
+from scratchqa.data import ExampleSet
 from scratchqa.evaluation import bootstrap
 from scratchqa.evaluation.evaluation_set import EvaluationSet
 from scratchqa.models.trained import Trained
@@ -61,7 +62,7 @@ def html_table(caption: str, rows: Sequence[Sequence[str]]) -> str:
 
 def evaluate(
     trained: Trained | str | Path,
-    data: str | Path | Dataset,
+    data: str | Path | ExampleSet[Any],
     split: str | None = None,
     *,
     sentences: int = 1,
@@ -72,8 +73,11 @@ def evaluate(
     Where there are references, the top `sentences` of each document are its summary.
     """
     trained = load(trained) if isinstance(trained, str | Path) else trained
-    test = EvaluationSet(data, split, sentences, trained.classes)
-    measures = {"model": test.measure(test.scores(trained), trained.threshold), **test.baselines()}
+    test = EvaluationSet(data, split, sentences, trained.classes, type(trained.model))
+    measures = {
+        "model": test.measure(test.predictions(trained), trained.threshold),
+        **test.baselines(),
+    }
     return Evaluation(
         test.name,
         test.task.name,

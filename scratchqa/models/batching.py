@@ -31,8 +31,14 @@ def within(budget: int, groups: Ragged, words: Indices) -> list[Indices]:
     return np.split(groups.values, cuts) if len(groups) else []
 
 
+def bounded(count: int, size: int, budget: int, words: Indices, rng: Generator) -> list[Ragged]:
+    """So many sequences in random order, `size` at a time, or fewer if that is over the budget."""
+    batches = shuffled(singly(np.arange(count)), size, rng)
+    return [singly(some) for batch in batches for some in evenly(budget, batch, words)]
+
+
 def evenly(budget: int, groups: Ragged, words: Indices) -> list[Indices]:
-    """The same, in batches of like size. Where one will not do, their number is even."""
+    """As `within`, in batches of like size. Where one will not do, their number is even."""
     total = int(words[groups.values].sum()) + len(groups)
     count = 1 if total <= budget else 2 * math.ceil(total / budget / 2)
     return within(total // count + 1, groups, words)

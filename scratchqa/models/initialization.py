@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from scratchqa.data import Dataset
+from scratchqa.data import ReadingSet
 from scratchqa.data.corpus import Corpus
 from scratchqa.layer import Layer
 from scratchqa.models.settings import Settings
@@ -30,8 +28,8 @@ class Request(NamedTuple):
     layers: Sequence[type[Layer]]
     loss: Layer | None
     task: Task
-    dataset: Dataset
-    corpus: Corpus  # of every domain that is trained on
+    dataset: Any
+    corpus: Any  # of every domain that is trained on
 
 
 def word_vectors(request: Request, report: Progress) -> WordVectors:
@@ -57,8 +55,7 @@ def need_training(s: Settings, cause: str) -> None:
         )
 
 
-def unknown_share(known: Any, corpus: Corpus) -> float:
+def unknown_share(known: Any, corpus: Corpus | ReadingSet) -> float:
     """The share of all running words that are not `in known`."""
-    unknown = np.array([word not in known for word in corpus.words], bool)
-    running = np.concatenate([corpus.contexts.values, corpus.candidates.values])
-    return float(unknown[running].sum() / max(len(running), 1))
+    counts = corpus.word_counts()
+    return sum(n for word, n in counts.items() if word not in known) / max(counts.total(), 1)

@@ -1,8 +1,7 @@
 """What the training loop asks of a model."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -10,38 +9,34 @@ import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array, Indices, device_of, to_device
-from scratchqa.data import Example
-from scratchqa.data.corpus import Corpus, ragged_ids
-from scratchqa.layer import Backward, Case, Layer, Parameter
+from scratchqa.data import ExampleSet, load_data
+from scratchqa.layer import Case, Layer, Parameter
 from scratchqa.models import batching, parallel
 from scratchqa.models.fusion import fuse
-from scratchqa.models.initialization import Request, word_vectors
+from scratchqa.models.initialization import Request
 from scratchqa.models.replacement import check_shapes, replaced_by
 from scratchqa.models.settings import Settings
-from scratchqa.models.spec import DataSpec, Prepared, Step
-from scratchqa.models.toy_data import some_task, toy_data
+from scratchqa.models.spec import DataSpec, Step
 from scratchqa.optim import Adam, Optimizer
 from scratchqa.ragged import Ragged
+from scratchqa.tasks import Task
 from scratchqa.utils.allocator import keep_freed_memory
-from scratchqa.utils.errors import InputError, unknown_name, warn
-from scratchqa.utils.nests import moved
+from scratchqa.utils.errors import InputError, unknown_name
 from scratchqa.utils.progress import Progress
 
 _GPU_BATCHES = 16  # a GPU scores so many of the CPU's batches at once
 
 
 class Model(Layer):
-    """A network with its loss, its features and its batches.
+    """A network with its loss and its batches.
 
-    The network takes a batch and gives its scores: (pairs, classes), with one column for yes or no
-    and for ranking. As a layer, a model takes a training `Step` and gives its loss.
-    A subclass writes `new_network` and `batch`, and whichever other methods do not suit it.
+    As a layer, a model takes a training `Step` and gives its loss. A `Scorer` is a model that
+    scores candidates; the reader and the generator are the others.
     """
 
     name: ClassVar[str]
     presets: ClassVar[Mapping[str, Settings]]
     scoring_words: ClassVar[int] = 8_000  # about so many go into one batch in prediction
-    fewest_pairs: ClassVar[int] = 1  # in one part of a training batch
 
     def __init__(
         self, settings: Settings, spec: DataSpec, rng: Generator, loss: Layer | None = None
@@ -50,9 +45,7 @@ class Model(Layer):
         self.network = self.new_network(rng)
         self.loss = loss or self.new_loss()
         self.own_loss = type(loss).__name__ if loss else None
-        self.target_form: str = getattr(self.loss, "targets", "labels")
-        # A loss that compares candidates cares only for their order, and not for log-odds.
-        self.gives_probabilities = self.target_form == "labels"
+        self.gives_probabilities = True
 
     # Building
 
@@ -66,9 +59,8 @@ class Model(Layer):
 
     @classmethod
     def untrained(cls, request: Request, report: Progress) -> Self:
-        """The model that a training run starts from: new weights, on pretrained word vectors."""
-        spec = DataSpec.of(request.task, word_vectors(request, report), request.corpus)
-        return cls.build(request.settings, spec, request.seed, request.layers, request.loss)
+        """The model that a training run starts from."""
+        raise NotImplementedError
 
     @classmethod
     def build(
@@ -90,9 +82,19 @@ class Model(Layer):
         return model
 
     @classmethod
+    def toy_task(cls, rng: Generator) -> Task:
+        """One of the tasks that it can learn."""
+        raise NotImplementedError
+
+    @classmethod
+    def toy_data(cls, task: Task, rng: Generator, width: int = 3) -> tuple[DataSpec, Any]:
+        """A few made-up examples, on which its gradients can be checked in a moment."""
+        raise NotImplementedError
+
+    @classmethod
     def example_from(cls, rng: Generator, **sizes: Any) -> Case:
         """A tiny model with these settings, and one training step on made-up sentences."""
-        spec, corpus = toy_data(some_task(rng), rng)
+        spec, corpus = cls.toy_data(cls.toy_task(rng), rng)
         model = cls.build(cls.settings_from(sizes), spec, int(rng.integers(100)))
         for parameter in model.parameters().values():  # biases of zero would sit on the kinks
             if parameter.trainable:
@@ -103,7 +105,7 @@ class Model(Layer):
         raise NotImplementedError
 
     def new_loss(self) -> Layer:
-        return self.spec.task.loss()
+        raise NotImplementedError
 
     @property
     def device(self) -> str:
@@ -116,96 +118,64 @@ class Model(Layer):
 
     def export(self, folder: Path, overwrite: bool) -> None:
         """Write it as a checkpoint that other libraries load."""
-        raise InputError(f"Only a transformer can be exported, and this is {self.name}.")
+        raise InputError(
+            f"No other library has {self.name}. Only a transformer, a retriever, a reader or a "
+            "generator can be exported."
+        )
 
     # Data
 
-    def prepare(self, examples: Sequence[Example] | Corpus) -> Prepared:
-        """Do, once for a data set, all that does not depend on the weights."""
-        corpus = examples if isinstance(examples, Corpus) else Corpus(examples)
-        return Prepared(
-            corpus,
-            pieces=ragged_ids([self.spec.vectors.rows(word) for word in corpus.words]),
-            word_ids=self.spec.vocabulary.ids(corpus.words),
-            features=self.features(corpus).astype(np.float32),
-            labels=self.spec.task.labels(corpus, graded=False),
-            words=corpus.contexts.lengths[corpus.owners] + corpus.candidates.lengths,
-        )
+    @classmethod
+    def load_data(
+        cls,
+        data: str | Path,
+        split: str | None = None,
+        columns: str | None = None,
+        encoding: str = "utf-8",
+    ) -> Any:
+        """A named set or a file, as it would be read for this model."""
+        return load_data(data, split, columns=columns, encoding=encoding)
 
-    def features(self, corpus: Corpus) -> Array:
-        """Hand-crafted features of each pair: (pairs, any width)."""
-        return np.zeros((len(corpus.candidates), 0))
-
-    def batch(self, data: Prepared, pairs: Indices) -> Any:
-        """The network's input for these pairs, on the host."""
+    @classmethod
+    def suited(cls, data: ExampleSet[Any], training: bool) -> Any:
+        """The data in a form that this model takes, to train on or else to be judged on."""
         raise NotImplementedError
 
-    def groups(self, data: Prepared, pairs: Indices) -> Ragged:
-        """These pairs, in the groups that the network must read together."""
-        return batching.singly(pairs)
+    def prepare(self, corpus: Any, /) -> Any:
+        """Do, once for a data set, all that does not depend on the weights.
+
+        The result keeps what it was given, as its attribute `corpus`.
+        """
+        raise NotImplementedError
 
     @property
     def known_words(self) -> Any:
         """`word in known_words` says whether the model has a vector for it."""
         return self.spec.vectors
 
-    def unread(self, data: Prepared) -> Indices:
-        """For each pair, how far it is past the model's `limit`."""
-        return np.zeros(len(data.labels), np.int64)
-
-    @property
-    def limit(self) -> tuple[int, str]:
-        """Of a model that does not read all of a text: how much it reads, and in what unit."""
-        raise NotImplementedError
-
-    def warn_of_cuts(self, unread: Indices) -> None:
-        if unread.any():
-            most, unit = self.limit
-            warn(
-                f"{np.count_nonzero(unread):,} of {len(unread):,} pairs are cut to the {most} "
-                f"{unit} that the model reads. They lose {unread.sum():,} {unit} in all, and "
-                f"{unread.max():,} at most."
-            )
+    def warn_of_cuts(self, *data: Any) -> None:
+        """Say how much of these prepared sets is past what the model reads, if any is."""
 
     # Training
 
-    def forward(self, step: Step) -> tuple[Array, tuple[Backward, Backward]]:
-        scores, back_network = parallel.in_parts(self.network, step.parts)
-        loss, back_loss = self.loss(scores[:, 0] if scores.shape[1] == 1 else scores, step.targets)
+    def forward(self, step: Step) -> tuple[Array, Any]:
+        outputs, back_network = parallel.in_parts(self.network, step.parts)
+        loss, back_loss = self.loss(outputs, step.targets)
         return loss, (back_network, back_loss)
 
-    def backward(self, saved: tuple[Backward, Backward], d_loss: Array) -> None:
+    def backward(self, saved: Any, d_loss: Array) -> None:
         back_network, back_loss = saved
-        d_scores, _ = back_loss(d_loss)
-        back_network(d_scores.reshape(len(d_scores), -1))
+        d_outputs, _ = back_loss(d_loss)
+        back_network(d_outputs.reshape(len(d_outputs), -1))
 
-    def steps(self, data: Prepared, rng: Generator, epoch: int) -> list[Step]:
+    def steps(self, data: Any, rng: Generator, epoch: int, /) -> list[Step]:
         """One epoch's steps, on the host. Epochs count from 1."""
-        device = self.device
-        return [self.step(data, pairs, device) for pairs in self.draw(data, rng, epoch)]
+        raise NotImplementedError
 
-    def draw(self, data: Prepared, rng: Generator, epoch: int) -> list[Indices]:
-        """The pairs of each step: by default every pair once, `batch_size` at a time."""
-        return self.in_batches(data, np.arange(len(data.labels)), rng)
-
-    def in_batches(self, data: Prepared, pairs: Indices, rng: Generator) -> list[Indices]:
-        """These pairs in random order, about `batch_size` at a time."""
-        groups = self.compared(data, pairs)
-        size = self.settings.batch_size * len(groups) / len(pairs)
-        return [batch.values for batch in batching.shuffled(groups, size, rng)]
-
-    def compared(self, data: Prepared, pairs: Indices) -> Ragged:
-        """These pairs, in the groups that the loss must see together."""
-        if self.target_form == "labels":
-            return batching.singly(pairs)
-        return data.corpus.by_example(pairs)
-
-    def step(self, data: Prepared, pairs: Indices, device: str) -> Step:
-        """The batch of these pairs, in parts for the CPU's threads, and their targets."""
+    def parts(self, groups: Ragged, words: Indices, device: str, fewest: int = 1) -> list[Indices]:
+        """One batch, in parts for the CPU's threads."""
         part_words = self.settings.part_words if device == "cpu" else 0
-        parts = batching.parts(self.groups(data, pairs), data.words, part_words, self.fewest_pairs)
-        targets = self.spec.task.targets(self.target_form, data.corpus, data.labels, pairs)
-        return Step([self.batch(data, part) for part in parts], targets)
+        return batching.parts(groups, words, part_words, fewest)
 
     def optimizer(self) -> Optimizer:
         s = self.settings
@@ -219,47 +189,54 @@ class Model(Layer):
         """Of settings with which training will go badly, if these are such."""
         return ""
 
+    def remark(self) -> str:
+        """What a user would not expect of its training, if anything."""
+        return ""
+
     # Prediction
 
-    def scores(self, data: Prepared) -> Array:
-        """Each pair's score, or its probability of each class, with dropout off."""
-        scores = self.network_scores(data)
-        return self.spec.task.probabilities(scores) if self.gives_probabilities else scores[:, 0]
+    def predictions(self, data: Any, /) -> Any:
+        """What the task judges of a prepared set."""
+        raise NotImplementedError
 
-    def network_scores(self, data: Prepared) -> Array:
-        """The same, as the network gives them: (pairs, classes)."""
-        device, was_training = self.device, self.training
-        batches = self.scoring_batches(
-            data, self.scoring_words * (1 if device == "cpu" else _GPU_BATCHES)
-        )
+    def predict_set(self, corpus: Any, /) -> Any:
+        """The same, from a data set in a `suited` form."""
+        self.warn_of_cuts(data := self.prepare(corpus))
+        return self.predictions(data)
+
+    def printed(self, data: Any, threshold: float, /) -> Iterator[str]:
+        """The lines that `scratchqa predict` prints of a data set in a `suited` form."""
+        raise NotImplementedError
+
+    def probe_example(self) -> dict[str, Any]:
+        """A made-up input, as JSON holds it. See `Probe`."""
+        return {"text": "The shop opens at nine, and closes at six."}
+
+    def probe_scores(self, example: dict[str, Any]) -> Array:
+        """A few of the network's outputs for it, in rows."""
+        raise NotImplementedError
+
+    @property
+    def words_at_once(self) -> int:
+        return self.scoring_words * (1 if self.device == "cpu" else _GPU_BATCHES)
+
+    def outputs(self, compute: Callable[[Any], Array], batches: Iterable[Any]) -> list[Array]:
+        """What is computed of each batch, on the host. The threads take whole batches."""
+        with self.predicting():
+            return [finite(to_device(y, "cpu")) for y in parallel.predicted(compute, batches)]
+
+    @contextmanager
+    def predicting(self) -> Iterator[None]:
+        """Inside this block, dropout is off."""
+        was_training = self.training
         self.eval()
         try:
-            found = parallel.predicted(partial(self.batch_scores, data, device), batches)
+            yield
         finally:
             self.train(was_training)
-        # In float64, two confident probabilities do not round to the same 1.0.
-        scores = np.zeros((len(data.labels), self.spec.task.outputs))
-        for pairs, own in zip(batches, found):
-            scores[pairs] = to_device(own, "cpu")
-        if not np.isfinite(scores).all():
-            raise InputError(
-                "The model gives NaN or infinity. Check its layers, or train it again."
-            )
-        # A product rounds by a row's place in its batch, which would break a tie by chance.
-        firsts: dict[Hashable, int] = {}
-        return scores[[firsts.setdefault(key, n) for n, key in enumerate(self.pair_keys(data))]]
 
-    def scoring_batches(self, data: Prepared, budget: int) -> list[Indices]:
-        """Every pair once, in batches of about so many words, and of like lengths."""
-        groups = self.groups(data, np.arange(len(data.labels)))
-        return batching.evenly(budget, batching.longest_first(groups, data.words), data.words)
 
-    def batch_scores(self, data: Prepared, device: str, pairs: Indices) -> Array:
-        """The network's scores of these pairs."""
-        return self.network(moved(self.batch(data, pairs), device))[0]
-
-    def pair_keys(self, data: Prepared) -> Iterable[Hashable]:
-        """For each pair, all that the model reads of it. Pairs with equal keys get equal scores."""
-        corpus = data.corpus
-        rows = zip(corpus.owners.tolist(), corpus.candidates, data.features)
-        return ((corpus.examples[n].context, words.tobytes(), x.tobytes()) for n, words, x in rows)
+def finite(outputs: Array) -> Array:
+    if not np.isfinite(outputs).all():
+        raise InputError("The model gives NaN or infinity. Check its layers, or train it again.")
+    return outputs

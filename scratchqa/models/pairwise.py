@@ -6,18 +6,18 @@ from numpy.random import Generator
 from scratchqa.backend import Indices
 from scratchqa.layer import Layer
 from scratchqa.models import batching
-from scratchqa.models.model import Model
 from scratchqa.models.pair_batches import PairBatch, pair_batch
+from scratchqa.models.scorer import Scorer
 from scratchqa.models.settings import PairwiseSettings
 from scratchqa.models.spec import Prepared
 from scratchqa.tasks import ranking
 
 
-class PairwiseModel(Model):
+class PairwiseModel(Scorer):
     settings: PairwiseSettings
 
     def new_loss(self) -> Layer:
-        return self.spec.task.loss(self.settings.margin)
+        return self.task.loss(self.settings.margin)
 
     def batch(self, data: Prepared, pairs: Indices) -> PairBatch:
         return pair_batch(data, pairs)
@@ -25,7 +25,7 @@ class PairwiseModel(Model):
     def draw(self, data: Prepared, rng: Generator, epoch: int) -> list[Indices]:
         """To rank, some answers to `batch_size` questions. Otherwise, about as many pairs."""
         s = self.settings
-        if not isinstance(self.spec.task, ranking.Ranking):
+        if not isinstance(self.task, ranking.Ranking):
             pairs = batching.singly(np.arange(len(data.labels)))
             return [
                 b.values for b in batching.shuffled(pairs, s.batch_size * (1 + s.negatives), rng)

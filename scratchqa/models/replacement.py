@@ -8,13 +8,27 @@ from typing import Any
 from scratchqa.layer import REPLACEMENTS, Layer
 from scratchqa.layers.library import layers_defined_in, library_layers
 from scratchqa.models.ap_mpcnn import network as ap_mpcnn
+from scratchqa.models.bert import network as bert
 from scratchqa.models.dual_entailment import network as dual_entailment
+from scratchqa.models.generator import network as generator
 from scratchqa.models.mt_hcnn import network as mt_hcnn
+from scratchqa.models.reader import network as reader
+from scratchqa.models.retriever import network as retriever
 from scratchqa.models.transformer import network as transformer
 from scratchqa.models.xnet import network as xnet
 from scratchqa.utils.errors import ContractError, InputError, unknown_name
 
-_NETWORKS = ap_mpcnn, dual_entailment, xnet, mt_hcnn, transformer
+_NETWORKS = (
+    ap_mpcnn,
+    dual_entailment,
+    xnet,
+    mt_hcnn,
+    transformer,
+    bert,
+    retriever,
+    reader,
+    generator,
+)
 _DECLARED = "row_wise", "targets"  # how a layer is called, which its replacement need not repeat
 
 

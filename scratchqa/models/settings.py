@@ -48,7 +48,7 @@ class Settings:
         for name, given in changes.items():
             if name not in kinds:
                 raise unknown_name("setting", name, [*kinds, "preset"])
-            values[name] = _parse(name, str(given).strip(), kinds[name], ranges[name])
+            values[name] = _parse(name, str(given), kinds[name], ranges[name])
         return replace(self, **values)
 
     def alternatives(self) -> Iterator[tuple[str, str]]:
@@ -62,6 +62,15 @@ class Settings:
     def needs_shuffling(self) -> bool:
         """Would the model learn from the order of candidates, where a file's order is telling?"""
         return False
+
+    @property
+    def dev_limit(self) -> int | None:
+        """The most dev examples to judge after an epoch, for a model that is slow to judge."""
+        return None
+
+    def shallow(self) -> Self:
+        """The settings of a model that is wired alike, but is quick to build."""
+        return self
 
     def given_source(self, source: bool) -> Self:
         """These settings, for training with or without a second domain."""
@@ -82,9 +91,49 @@ class PairwiseSettings(Settings):
     batch_size: int = at_least(1, 16)  # questions
 
 
+@dataclass(frozen=True)
+class PretrainedSettings(Settings):
+    """For a transformer of any kind, which may start from a checkpoint."""
+
+    pretrained: str = "hf:cross-encoder/ms-marco-MiniLM-L6-v2"  # or a folder, or "none"
+    random_weights: bool = False  # take only the checkpoint's sizes and its tokenizer
+
+    # A checkpoint brings its own values of these six.
+    blocks: int = at_least(1, 6)
+    width: int = at_least(1, 384)
+    heads: int = at_least(1, 12)
+    hidden: int = at_least(1, 1536)  # inside a block's feed-forward half
+    positions: int = at_least(8, 512)  # tokens in a pair, at most
+    epsilon: float = at_least(0, 1e-12)  # of layer norm
+
+    batch_size: int = at_least(1, 32)
+    batch_tokens: int = at_least(1, 3_000)  # a batch with more is cut, which bounds the memory
+    part_words: int = at_least(0, 400)  # tokens
+    epochs: int = at_least(0, 2)
+    learning_rate: float = at_least(0, 5e-5)
+    warm_up: float = share(0.1)  # of all steps
+    weight_decay: float = at_least(0, 0.01)  # decoupled
+    clip: float = at_least(0, 1.0)
+
+    def __post_init__(self) -> None:
+        if self.width % self.heads:
+            raise InputError(
+                f"The setting width ({self.width}) must be a multiple of heads ({self.heads}): "
+                "each head gets an equal share of it."
+            )
+
+    def shallow(self) -> Self:
+        return replace(self, blocks=min(self.blocks, 2))
+
+    def as_it_came(self) -> Self:
+        """Without what is added to a checkpoint's network to train it."""
+        return self
+
+
 def _parse(name: str, text: str, kind: Any, limits: Mapping[str, float]) -> Any:
     if kind is str:
-        return text
+        return text  # with any spaces, which a prompt may end in
+    text = text.strip()
     if kind is bool or get_origin(kind) is Literal:
         choices = _SWITCHES if kind is bool else {choice: choice for choice in get_args(kind)}
         if text.lower() in choices:

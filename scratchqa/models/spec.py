@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from scratchqa.backend import Array, Indices
 from scratchqa.data.corpus import Corpus
 from scratchqa.models.features.side_vectors import VectorKind, vector_kinds
 from scratchqa.ragged import Ragged
 from scratchqa.tasks import Task
-from scratchqa.text.vectors import WordVectors
+from scratchqa.text.vectors import WholeWordVectors, WordVectors
 from scratchqa.text.vocabulary import Vocabulary
 
 
@@ -26,6 +28,12 @@ class DataSpec:
     @classmethod
     def of(cls, task: Task, vectors: WordVectors, corpus: Corpus) -> "DataSpec":
         return cls(task, vectors, corpus.vocabulary(), vector_kinds(corpus.examples))
+
+    @classmethod
+    def of_tokens(cls, task: Task, tokenizer: str) -> "DataSpec":
+        """For a model that has a tokenizer, and a table of its own."""
+        no_vectors = WholeWordVectors([], np.zeros((0, 0), np.float32))
+        return cls(task, no_vectors, Vocabulary({}, 0), {}, tokenizer)
 
 
 class Prepared(NamedTuple):
@@ -46,4 +54,4 @@ class Step(NamedTuple):
     """The batch of one training step."""
 
     parts: list[Any]  # each is an input of the network
-    targets: Any  # what the loss compares with the scores of all the parts
+    targets: Any  # what the loss compares with the outputs of all the parts

@@ -1,13 +1,13 @@
 """What a FAQ compares of two questions: their words, and among those, the content words."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import pairwise
 from typing import TypeAlias
 
 import regex
 
-from scratchqa.models.features import overlap
+from scratchqa.text import terms
+from scratchqa.text.terms import stem
 from scratchqa.text.tokens import tokenize
 
 Words: TypeAlias = tuple[str, ...]
@@ -15,7 +15,7 @@ Words: TypeAlias = tuple[str, ...]
 # Other marks, such as those of C#, 5% and 1/2, have a meaning of their own.
 _PUNCTUATION = regex.compile(r"[\p{Terminal_Punctuation}\p{Quotation_Mark}\p{Ps}\p{Pe}\p{Pd}¿¡]")
 
-# Beyond the stop words of the models' features: what questions on any subject are framed with.
+# Beyond the stop words of a search: what questions on any subject are framed with.
 _ENGLISH = """
     anyone being best doing far get go good just know like long make may might mine must need often
     out please possible shall some someone take tell thanks there up very want way 'd
@@ -24,7 +24,7 @@ _CHINESE = (  # each character is a token
     "的了吗嗎呢吧啊呀嘛是在有没沒不和与與或也都就还還把被给給对對从從到我你您他她它们們这這那哪里裡儿兒"
     "谁誰什么麼怎样樣如何为為可以能会會要想该該多少几幾久个個一些时時候请請问問"
 )
-STOP_WORDS = overlap.STOP_WORDS | {*_ENGLISH.split(), *_CHINESE}
+STOP_WORDS = terms.STOP_WORDS | {*_ENGLISH.split(), *_CHINESE}
 
 
 def words_of(question: str) -> Words:
@@ -43,7 +43,7 @@ def standard_form(words: Words) -> str:
 
 def stems(words: Iterable[str]) -> list[str]:
     """The words without their English endings: "opens" and "opening" are both "open"."""
-    return list(map(_stem, words))
+    return list(map(stem, words))
 
 
 def on_topic(asked: Words, stored: Words) -> bool:
@@ -54,11 +54,4 @@ def on_topic(asked: Words, stored: Words) -> bool:
 
 
 def _content_stems(words: Words) -> set[str]:
-    return {_stem(word) for word in words if word[0].isalnum() and word not in STOP_WORDS}
-
-
-@lru_cache(maxsize=100_000)
-def _stem(word: str) -> str:
-    from snowballstemmer import stemmer
-
-    return str(stemmer("english").stemWord(word))
+    return {stem(word) for word in words if word[0].isalnum() and word not in STOP_WORDS}

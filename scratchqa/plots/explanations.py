@@ -8,10 +8,11 @@ import numpy as np
 
 from scratchqa.data import Example
 from scratchqa.layers import CosineAttention, Join, MaxAttention, SequenceSoftmax
+from scratchqa.models import LanguageModel, Reader
 from scratchqa.models.custom.model import CustomModel
 from scratchqa.models.mt_hcnn.network import WordGrid
 from scratchqa.models.trained import Trained
-from scratchqa.plots import sentences, transformer, word_matrices
+from scratchqa.plots import retriever, sentences, spans, tokens, transformer, word_matrices
 from scratchqa.plots.picture import Picture, brief
 from scratchqa.plots.word_matrices import Sentence
 from scratchqa.ragged import Ragged
@@ -20,10 +21,17 @@ from scratchqa.utils.errors import InputError
 from scratchqa.utils.hooks import Call, watching
 
 
-def explain(trained: Trained, example: Example, candidate: int | None = None) -> Picture:
-    """Draw one candidate, by default the best, as the model saw it. XNet shows them all."""
+def explain(trained: Trained, example: Any, candidate: int | None = None) -> Picture:
+    """Draw one candidate, by default the best, as the model saw it. XNet shows them all.
+
+    A reader takes a `ReadingExample`, and a generator that, a `Conversation` or a text.
+    """
     if trained.model.device != "cpu":
         raise InputError("Pictures are drawn on the CPU. Load the model with device='cpu'.")
+    if isinstance(trained.model, Reader):
+        return spans.reader_explanation(trained.model, example, trained.threshold)
+    if isinstance(trained.model, LanguageModel):
+        return tokens.generator_explanation(trained.model, example)
     if not example.candidates or not 0 <= (candidate or 0) < len(example.candidates):
         raise InputError(f"There is no such candidate: the example has {len(example.candidates)}.")
     own = isinstance(trained.model, CustomModel)
@@ -34,7 +42,7 @@ def explain(trained: Trained, example: Example, candidate: int | None = None) ->
     chosen = int(np.argmax(scores)) if candidate is None else candidate
     pair = replace(example, candidates=[example.candidates[chosen]], labels=None)
     needed = [*pair.candidates]
-    if not own and trained.model.name != "transformer":
+    if not own and not trained.scorer.reads_passages:
         needed.append(" ".join(pair.context))
     if not all(map(tokenize, needed)):
         raise InputError("The context or the candidate has no words, so there is nothing to draw.")
@@ -129,7 +137,7 @@ def _sentence(trained: Trained, text: str, scale: float = 1) -> Sentence:
 
 def _call_of(path: str, trained: Trained, example: Example) -> Call:
     """The forward pass of one part of the network, as it scores an example."""
-    model, calls = trained.model, {}
+    model, calls = trained.scorer, {}
     data = model.prepare([example])
     with watching(model.network, lambda call: calls.update({call.path: call})):
         model.network(model.batch(data, np.arange(len(example.candidates))))
@@ -141,4 +149,5 @@ _PAIRWISE: dict[str, Callable[[Trained, Example], Picture]] = {
     "dual-entailment": _dual_entailment,
     "mt-hcnn": _mt_hcnn,
     "transformer": lambda trained, pair: transformer.explanation(trained.model, pair),
+    "retriever": lambda trained, pair: retriever.explanation(trained.model, pair),
 }

@@ -147,7 +147,7 @@ def _mt_hcnn(s: Any) -> dict[str, Box]:
 
 
 def _transformer(s: Any) -> dict[str, Box]:
-    rows = f"(n, {s.width})"
+    rows, activation = f"(n, {s.width})", "Tanh" if s.pooler == "tanh" else "ReLU"
     return {
         "t": Box(0, 0.7, "[CLS] a [SEP] b [SEP]", "n tokens"),
         "e": Box(1, 0.7, "token + position + segment", rows, "t"),
@@ -157,8 +157,51 @@ def _transformer(s: Any) -> dict[str, Box]:
         "f": Box(5, 0, "Linear, GELU, Linear", f"(n, {s.hidden}) inside", "h"),
         "y": Box(6, 0.7, "sum, LayerNorm", rows, "hf"),
         "b": Box(7, 0.7, f"more such blocks: {s.blocks - 1}", rows, "y"),
-        "p": Box(8, 0.7, "row of [CLS], Linear, Tanh", f"({s.width},)", "b"),
+        "p": Box(8, 0.7, f"row of [CLS], Linear, {activation}", f"({s.width},)", "b"),
         "s": Box(9, 0.7, "Linear", "one score", "p"),
+    }
+
+
+def _retriever(s: Any) -> dict[str, Box]:
+    pool = {"mean": "MeanPool", "max": "MaxPool", "cls": "row of [CLS]"}[s.pooling]
+    pool += ", Normalize" if s.normalize else ""
+    return {
+        "q": Box(0, 0, "[CLS] question [SEP]", "m tokens"),
+        "p": Box(0, 1, "[CLS] passage [SEP]", "n tokens"),
+        "a": Box(1, 0, f"BERT, of {s.blocks} blocks", f"(m, {s.width})", "q"),
+        "b": Box(1, 1, "the same BERT", f"(n, {s.width})", "p"),
+        "u": Box(2, 0, pool, f"({s.width},)", "a"),
+        "v": Box(2, 1, pool, f"({s.width},), made once", "b"),
+        "s": Box(
+            3, 0.5, "cosine" if s.similarity == "cosine" else "dot product", "one score", "uv"
+        ),
+    }
+
+
+def _reader(s: Any) -> dict[str, Box]:
+    return {
+        "t": Box(0, 0.5, "[CLS] question [SEP] passage", f"a window of n <= {s.window} tokens"),
+        "b": Box(1, 0.5, f"BERT, of {s.blocks} blocks", f"(n, {s.width})", "t"),
+        "l": Box(2, 0.5, "Linear", "(n, 2): start and end logits", "b"),
+        "s": Box(3, 0, "the best start + end", f"a span of up to {s.longest_answer} tokens", "l"),
+        "n": Box(3, 1, "start + end at [CLS]", "no answer", "l"),
+    }
+
+
+def _generator(s: Any) -> dict[str, Box]:
+    rows = f"(n, {s.width})"
+    return {
+        "t": Box(0, 0.7, "the text so far", "n tokens"),
+        "e": Box(1, 0.7, "Embedding", rows, "t"),
+        "a": Box(2, 0, "RMSNorm, attention", f"{s.heads} heads in {s.groups} groups, rotary", "e"),
+        "h": Box(3, 0.7, "sum", rows, "ea"),
+        "f": Box(4, 0, "RMSNorm, GatedFeedForward", f"(n, {s.hidden}) inside", "h"),
+        "y": Box(5, 0.7, "sum", rows, "hf"),
+        "b": Box(6, 0.7, f"more such blocks: {s.blocks - 1}", rows, "y"),
+        "n": Box(7, 0.7, "the last row, RMSNorm", f"({s.width},)", "b"),
+        "s": Box(
+            8, 0.7, "TiedEmbedding" if s.tied else "Projection", "a logit for each token", "n"
+        ),
     }
 
 
@@ -168,4 +211,7 @@ _LAYOUTS: dict[str, Callable[[Any], dict[str, Box]]] = {
     "xnet": _xnet,
     "mt-hcnn": _mt_hcnn,
     "transformer": _transformer,
+    "retriever": _retriever,
+    "reader": _reader,
+    "generator": _generator,
 }

@@ -78,7 +78,9 @@ def gates(sentence: Sentence, lstm: LSTM | Scan | BiLSTM) -> Picture:
     return picture.finished()
 
 
-def saliency(texts: Mapping[str, Sentence]) -> Picture:
+def saliency(
+    texts: Mapping[str, Sentence], label: str = "gradient × input: raises the score →"
+) -> Picture:
     """For each named text, a bar for each word: its vector times the score's gradient there.
 
     In a long text, a bar is the sum over a span of words.
@@ -88,7 +90,7 @@ def saliency(texts: Mapping[str, Sentence]) -> Picture:
         for name, (words, effects) in texts.items()
     }
     picture = Picture(8, 1.5 + CELL * _longest(sums))
-    draw_effects(picture, sums, "gradient × input: raises the score →")
+    draw_effects(picture, sums, label)
     return picture
 
 

@@ -11,7 +11,7 @@ from scratchqa.backend import Array
 from scratchqa.data import Example
 from scratchqa.functions import transposed
 from scratchqa.layer import forward_only
-from scratchqa.models.transformer.batches import TokenBatch
+from scratchqa.models.bert.batches import TokenBatch
 from scratchqa.plots import sentences
 from scratchqa.plots.picture import CELL, ORANGE, UNSIGNED, Canvas, Picture, heat_map
 from scratchqa.plots.word_matrices import MOST_WORDS, Sentence
@@ -79,7 +79,9 @@ def word_effects(model: Any, pair: Example) -> dict[str, Sentence]:
         return _log_odds(whole, likeliest) - _log_odds(scores(span), likeliest)
 
     def spelling(word: int) -> str:
-        return "".join(t.removeprefix("##") for t, w in zip(tokens, word_of) if w == word)
+        return "".join(
+            t.removeprefix("##").lstrip("Ġ") for t, w in zip(tokens, word_of) if w == word
+        )
 
     most = int(np.clip(_TOKEN_BUDGET // len(ids), 1, MOST_WORDS))
     effects: dict[str, Sentence] = {}

@@ -11,7 +11,7 @@ _ROLES = [f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls",
 
 def tokenizer_options(files: ModelFiles) -> dict[str, Any]:
     """tokenizer_config.json, with the special tokens that an older checkpoint names elsewhere."""
-    options = files.json("tokenizer_config.json")
+    options: dict[str, Any] = files.json("tokenizer_config.json")
     extra = options.get("extra_special_tokens") or options.get("additional_special_tokens")
     options["extra_special_tokens"] = extra
     if "added_tokens_decoder" not in options:

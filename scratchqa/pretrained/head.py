@@ -9,14 +9,16 @@ import numpy as np
 from scratchqa.backend import Array
 from scratchqa.data.classes import class_key
 
-# Classes whose classifier reads the pooled row of [CLS], as ours does. The last three have none,
-# but their names stay in the config.json of some models that were fine-tuned from them.
+# Classes whose classifier reads the pooled row of [CLS], as ours does. BertModel and the two after
+# it have none, but stay in the config.json of some models that were fine-tuned from them.
 _POOLED = {
     "BertForSequenceClassification",
     "BertForMultipleChoice",
     "BertModel",
     "BertForMaskedLM",
     "BertForPreTraining",
+    "RobertaForSequenceClassification",
+    "DistilBertForSequenceClassification",
 }
 _NO_AND_YES = {("negative", "positive"), ("neg", "pos"), ("wrong", "right"), ("different", "same")}
 _NEGATION = r"(not|non|no|un|in|im|ir|dis)[ _-]?"
@@ -39,7 +41,7 @@ def head_matrix(config: Mapping[str, Any], logits: int, classes: Sequence[str]) 
             raise UnsuitedHead(f"a head with one score, and the data has {len(classes)} classes")
         return identity
 
-    labels = [str(config.get("id2label", {}).get(str(n), f"LABEL_{n}")) for n in range(logits)]
+    labels = _labels(config, logits)
     theirs, ours = _keys(labels), _keys(classes or ["0", "1"])
     if len(theirs) != len(ours) or set(theirs) != set(ours):
         wanted = f"the data's classes, {list(classes)}" if classes else "a no and a yes"
@@ -55,6 +57,16 @@ def head_matrix(config: Mapping[str, Any], logits: int, classes: Sequence[str]) 
             return rows[1:]  # each label has a sigmoid of its own
         case problem, _:
             raise UnsuitedHead(f"a head whose problem_type is {problem}, and not one class a pair")
+
+
+def own_classes(config: Mapping[str, Any], logits: int) -> tuple[str, ...]:
+    """The classes that the head tells apart. One score has none, nor have a no and a yes."""
+    labels = _labels(config, logits)
+    return () if logits == 1 or set(_keys(labels)) == {0, 1} else tuple(labels)
+
+
+def _labels(config: Mapping[str, Any], logits: int) -> list[str]:
+    return [str(config.get("id2label", {}).get(str(n), f"LABEL_{n}")) for n in range(logits)]
 
 
 def _keys(names: Sequence[str]) -> list[float | str]:

@@ -5,7 +5,8 @@ tokenizer.json, and its rules from tokenizer_config.json. The general class foll
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from scratchqa.pretrained.added_tokens import (
@@ -14,19 +15,21 @@ from scratchqa.pretrained.added_tokens import (
     special_tokens,
     tokenizer_options,
 )
+from scratchqa.text.chat import ChatTokenizer
 from scratchqa.text.pair_tokenizer import PairTokenizer
-from scratchqa.text.word_pieces import SPECIAL, Description, bert
+from scratchqa.text.word_pieces import SPECIAL, Description, added_token, bert
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.model_files import ModelFiles
 
 _BERT = "BertTokenizer", "DistilBertTokenizer"
+_ROBERTA = "RobertaTokenizer"
 _GENERAL = "PreTrainedTokenizer", "TokenizersBackend"
 _UNSUPPORTED = "auto_map", "fast_tokenizer_files", "split_special_tokens"
 
 
 def read_tokenizer(files: ModelFiles, config: Mapping[str, Any]) -> str:
     """The description from which a `PairTokenizer` gives the ids that `transformers` gives."""
-    try:
+    with _reading(files):
         stored = files.json("tokenizer.json")
         description = _description(files, config, stored)
         text = json.dumps(description)
@@ -34,18 +37,52 @@ def read_tokenizer(files: ModelFiles, config: Mapping[str, Any]) -> str:
             text = files.need("tokenizer.json").read_text("utf-8-sig")
         tokenizer = PairTokenizer(text, limit=512)
         tokenizer.encode("\N{SNOWMAN}", "")  # fails if there is no token for an unknown word
-    except InputError:
-        raise
-    except KeyError as error:
-        raise InputError(f"The tokenizer of {files.source} lacks {error}.") from error
-    except Exception as error:  # the library raises nothing narrower
-        raise InputError(f"Cannot read the tokenizer of {files.source}: {error!r}.") from error
     if not tokenizer.separators or max(tokenizer.encode("", "").segments) > 1:
         raise InputError(
             f"The tokenizer.json of {files.source} has no template that joins a pair as "
             "[CLS] A [SEP] B [SEP], in two segments at most. Give it such a post_processor."
         )
     return text
+
+
+def read_chat_tokenizer(files: ModelFiles, config: Mapping[str, Any]) -> str:
+    """The description of a `ChatTokenizer`. It follows tokenizer.json, whatever the class."""
+    with _reading(files):
+        files.need("tokenizer.json", "A language model's tokenizer is read from no other file.")
+        stored, options = files.json("tokenizer.json"), tokenizer_options(files)
+        _refuse_unsupported(files, options)
+        listed = [*stored.get("added_tokens", []), *listed_tokens(files, options, stored)]
+        added = numbered(listed, special_tokens(options), _vocabulary(stored), _rows(config))
+        stop = files.json("generation_config.json").get("eos_token_id", config.get("eos_token_id"))
+        chosen = {
+            "chat_template": _chat_template(files, options),
+            "bos_token": added_token(options.get("bos_token") or "")["content"],
+            "eos_token": added_token(options["eos_token"])["content"],
+            "stop": [stop] if isinstance(stop, int) else stop or [],
+        }
+        text = json.dumps(stored | {"added_tokens": added, "options": chosen})
+        ChatTokenizer(text)  # which fails now if it is damaged
+    return text
+
+
+def _chat_template(files: ModelFiles, options: Mapping[str, Any]) -> str:
+    if path := files.find("chat_template.jinja"):
+        return path.read_text("utf-8-sig")
+    if isinstance(template := options.get("chat_template") or "", str):
+        return template
+    return str({named["name"]: named["template"] for named in template}["default"])
+
+
+@contextmanager
+def _reading(files: ModelFiles) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"The tokenizer of {files.source} lacks {error}.") from error
+    except Exception as error:  # the library raises nothing narrower
+        raise InputError(f"Cannot read the tokenizer of {files.source}: {error!r}.") from error
 
 
 def _description(files: ModelFiles, config: Mapping[str, Any], stored: Description) -> Description:
@@ -61,23 +98,33 @@ def _description(files: ModelFiles, config: Mapping[str, Any], stored: Descripti
         files.need("tokenizer.json", f"Its tokenizer_class, {kind}, reads no other.")
         listed = [*stored.get("added_tokens", []), *listed]
         added = numbered(listed, special_tokens(options), _vocabulary(stored), _rows(config))
-        description = stored
+        description = stored | (_roberta(stored, options) if kind == _ROBERTA else {})
     return description | {"added_tokens": added} | _pair_options(kind, options, stored)
 
 
+def _roberta(stored: Description, options: Mapping[str, Any]) -> Description:
+    """RoBERTa's class takes from tokenizer_config.json whether a text starts with a space."""
+    space = {"add_prefix_space": bool(options.get("add_prefix_space"))}
+    return {step: stored[step] | space for step in ("pre_tokenizer", "post_processor")}
+
+
 def _class(files: ModelFiles, options: Mapping[str, Any], config: Mapping[str, Any]) -> str:
-    name: str = options.get("tokenizer_class") or config.get("tokenizer_class") or "BertTokenizer"
-    if (kind := name.removesuffix("Fast")) not in _BERT + _GENERAL:
+    name: str = options.get("tokenizer_class") or config["tokenizer_class"]
+    if (kind := name.removesuffix("Fast")) not in (*_BERT, _ROBERTA, *_GENERAL):
         raise InputError(
             f"The tokenizer_class of {files.source} is {name}, which is not implemented. Name a "
-            "checkpoint with a BertTokenizer or a PreTrainedTokenizerFast."
+            "checkpoint with a BertTokenizer, a RobertaTokenizer or a PreTrainedTokenizerFast."
         )
+    _refuse_unsupported(files, options)
+    return kind
+
+
+def _refuse_unsupported(files: ModelFiles, options: Mapping[str, Any]) -> None:
     for key in _UNSUPPORTED:
         if options.get(key):
             raise InputError(
                 f"The tokenizer_config.json of {files.source} sets {key}, which is not implemented."
             )
-    return kind
 
 
 def _word_pieces(files: ModelFiles, stored: Description) -> dict[str, int]:

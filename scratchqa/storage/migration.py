@@ -63,7 +63,7 @@ def upgraded_recipe(manifest: Any, now: dict[str, Any]) -> dict[str, Any]:
     """A setting that its release did not have may now have any value."""
     recipe: dict[str, Any] = manifest.get("recipe", {})
     if manifest["format"] > 2 or not recipe:
-        return recipe
+        return recipe and now | recipe
     lacking = {"freeze_vectors": True, "own loss": None, "starting weights": None}
     return now | lacking | implied_settings(manifest) | _renamed(manifest, recipe)
 

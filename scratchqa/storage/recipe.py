@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
-from scratchqa.data.corpus import Corpus
+from scratchqa.data import Example
 from scratchqa.data.readers.jsonl import as_json
 from scratchqa.models import Model
 from scratchqa.utils.errors import InputError
@@ -16,7 +16,7 @@ Recipe: TypeAlias = dict[str, Any]
 
 
 def recipe_of(
-    model: Model, seed: int, layers: Sequence[type], data: Mapping[str, Corpus | None], warm: bool
+    model: Model, seed: int, layers: Sequence[type], data: Mapping[str, Any], warm: bool
 ) -> Recipe:
     """The choices themselves, and checksums of the data, the vectors and any saved weights."""
     checksums = {"word vectors": hashlib.sha256(model.spec.vectors.table.ravel().data)}
@@ -25,7 +25,8 @@ def recipe_of(
     for role, corpus in data.items():
         checksums[role] = hashlib.sha256()
         for example in corpus.examples if corpus else ():
-            checksums[role].update(as_json(example).encode())
+            text = as_json(example) if isinstance(example, Example) else repr(example)
+            checksums[role].update(text.encode())
     choices: Recipe = {
         "model": model.name,
         "seed": int(seed),

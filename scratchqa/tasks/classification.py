@@ -8,10 +8,11 @@ from scratchqa import metrics
 from scratchqa.backend import Array
 from scratchqa.data import Dataset
 from scratchqa.data.corpus import Corpus
-from scratchqa.tasks.task import Cutoff, Measure, Task
+from scratchqa.tasks.pair_task import PairTask
+from scratchqa.tasks.task import Cutoff, Measure
 
 
-class Classification(Task):
+class Classification(PairTask):
     name = "classification"
     dev_metric = "AUC"
 

@@ -11,10 +11,11 @@ from scratchqa.data import Dataset
 from scratchqa.data.corpus import Corpus
 from scratchqa.layer import Layer
 from scratchqa.losses import CrossEntropy
-from scratchqa.tasks.task import Cutoff, Measure, Task
+from scratchqa.tasks.pair_task import PairTask
+from scratchqa.tasks.task import Cutoff, Measure
 
 
-class Multiclass(Task):
+class Multiclass(PairTask):
     """The network gives a logit for each class, and the highest is its decision."""
 
     name = "multiclass"

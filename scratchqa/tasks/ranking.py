@@ -15,7 +15,8 @@ from scratchqa.data.corpus import Corpus
 from scratchqa.layer import Layer
 from scratchqa.losses import TripletLoss
 from scratchqa.ragged import Ragged
-from scratchqa.tasks.task import Cutoff, Measure, Task, means
+from scratchqa.tasks.pair_task import PairTask
+from scratchqa.tasks.task import Cutoff, Measure, means
 from scratchqa.text.bm25 import bm25_weights
 from scratchqa.utils.errors import InputError, unknown_name
 
@@ -29,7 +30,7 @@ _RECALLS: dict[str, Callable[[Array, Array], float]] = {
 }
 
 
-class Ranking(Task):
+class Ranking(PairTask):
     name = "ranking"
     dev_metric = "MAP"
 

@@ -1,19 +1,13 @@
 """What training, prediction and evaluation ask of a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
-from scratchqa import metrics
-from scratchqa.backend import Array, Indices
-from scratchqa.data import Dataset, Example
-from scratchqa.data.corpus import Corpus
-from scratchqa.layer import Layer
-from scratchqa.losses import BinaryCrossEntropy
-from scratchqa.utils.errors import InputError
+from scratchqa.backend import Indices
 
 Measure: TypeAlias = Callable[[Indices], dict[str, float]]
 """One scorer's metrics on the chosen examples. The bootstrap chooses them again and again."""
@@ -28,90 +22,51 @@ class Cutoff(NamedTuple):
 
 @dataclass(frozen=True)
 class Task(ABC):
-    """A network gives scores, and the task says what they should be, and how good they are.
+    """A model makes predictions, and the task says how good they are.
 
-    The defaults here suit a task in which each candidate has one score, and is right or wrong.
+    Each task has its own kind of `corpus`, which holds the examples, and of `predictions`.
     """
 
     name: ClassVar[str]
     dev_metric: ClassVar[str]
+    reference_split: ClassVar[str] = "dev"  # of a named set: what the baselines may learn from
 
     classes: tuple[str, ...] = ()  # the labels' names, if they have any
 
     @classmethod
     @abstractmethod
-    def fits(cls, dataset: Dataset) -> bool:
+    def fits(cls, data: Any, /) -> bool:
         """Is this data a task of this kind?"""
-
-    # Training
 
     @property
     def outputs(self) -> int:
         """How many scores the network gives for each candidate."""
         return 1
 
-    def check(self, name: str, corpus: Corpus) -> None:
-        """Refuse training data from which nothing can be learned."""
-        if len(labels := np.unique(corpus.labels.values)) == 1:
-            raise InputError(
-                f"{name}: every candidate that could be trained on is labelled {labels[0]}, so "
-                f"there is nothing to learn. Add candidates labelled {1 - labels[0]}."
-            )
+    def dev_score(self, corpus: Any, predictions: Any, /) -> float:
+        """The figure by which epochs are compared, where higher is better: `dev_metric`."""
+        everything = np.arange(len(corpus.examples))
+        return self.measure(corpus, predictions, Cutoff())(everything)[self.dev_metric]
 
-    def labels(self, corpus: Corpus, graded: bool) -> Array:
-        """For each pair, what the network should give. If `graded`, that may lie between labels."""
-        return corpus.labels.values
+    def summary(self, train: Any, dev: Any, predictions: Any, /) -> str:
+        """What is said of the dev data after an epoch."""
+        return f"dev {self.dev_metric} {self.dev_score(dev, predictions):.4f}"
 
-    def loss(self, margin: float | None = None) -> Layer:
-        """The usual loss. A model that ranks by a margin, where there is ranking, gives that."""
-        return BinaryCrossEntropy()
-
-    def targets(self, form: str, corpus: Corpus, labels: Array, pairs: Indices) -> Any:
-        """What the loss is given beside the scores of these pairs, in the form that it asks for."""
-        if form != "labels":
-            raise InputError(
-                f"The loss asks for targets={form!r}, but a {self.name} task has only 'labels': "
-                "an example has no other candidates to set its own against."
-            )
-        return labels[pairs]
-
-    # Prediction
-
-    def probabilities(self, scores: Array) -> Array:
-        """From the network's scores, (pairs, outputs), where those were trained as log-odds."""
-        from scipy.special import expit
-
-        return expit(scores[:, 0])
-
-    def record(self, scores: list[Any]) -> dict[str, Any]:
-        """What `predict` prints of one example."""
-        return {"scores": scores}
-
-    # Evaluation
-
-    @abstractmethod
-    def dev_score(self, corpus: Corpus, scores: Array) -> float:
-        """The figure by which epochs are compared. `dev_metric` is its name."""
-
-    def threshold(self, corpus: Corpus, scores: Array) -> float:
+    def threshold(self, corpus: Any, predictions: Any, /) -> float:
         """The score from which to say yes, as chosen on dev data."""
-        return metrics.best_threshold(scores, corpus.labels.values)
-
-    def test_examples(self, dataset: Dataset) -> Sequence[Example]:
-        """Those that the metrics can judge."""
-        return dataset.scorable()
+        return 0.0  # no decision needs one
 
     @abstractmethod
-    def measure(self, corpus: Corpus, scores: Array, cutoff: Cutoff) -> Measure:
-        """The metrics of these scores."""
+    def measure(self, corpus: Any, predictions: Any, cutoff: Cutoff, /) -> Measure:
+        """The metrics of these predictions."""
 
     @abstractmethod
     def baselines(
-        self, corpus: Corpus, dev: Callable[[], Corpus], cutoff: Cutoff
+        self, corpus: Any, reference: Callable[[], Any], cutoff: Cutoff, /
     ) -> dict[str, Measure]:
         """Scorers that need no training. A model that cannot beat them has learned nothing of use.
 
-        One that has something to choose, such as a threshold, chooses it on `dev()`.
+        One that has something to choose, such as a threshold, chooses it on `reference()`.
         """
 
 

@@ -1,6 +1,7 @@
 """From text to numbers: words, their vectors, and how rare they are."""
 
+from scratchqa.text.answer_metrics import answer_f1, exact_match
 from scratchqa.text.tokens import tokenize
 from scratchqa.text.vector_sources import load_vectors
 
-__all__ = ["load_vectors", "tokenize"]
+__all__ = ["answer_f1", "exact_match", "load_vectors", "tokenize"]

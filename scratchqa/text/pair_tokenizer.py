@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from scratchqa.text.word_pieces import SPECIAL, added_token, bert, tokenizer_from
 
@@ -61,13 +61,17 @@ class PairTokenizer:
         (both,) = self._tokenizer.encode_batch([(first, second)])
         return Encoding(both.ids, both.type_ids if self.has_segments else [0] * len(both.ids))
 
+    def encode_whole(self, *texts: str) -> Any:
+        """One text or two, not cut. This is the library's own encoding, which has the offsets."""
+        return self._whole.encode(*texts)
+
     def lost(self, first: str, second: str) -> int:
         """How many of a pair's tokens are cut off."""
         kept = len(self.encode(first, second).ids) - len(self.separators)
-        return (
-            sum(len(self._whole.encode(x, add_special_tokens=False)) for x in (first, second))
-            - kept
-        )
+        return self.count(first) + self.count(second) - kept
+
+    def count(self, text: str) -> int:
+        return len(self._whole.encode(text, add_special_tokens=False))
 
     def tokens(self, ids: Iterable[int]) -> list[str]:
         return [self._tokenizer.id_to_token(n) for n in ids]

@@ -1,5 +1,6 @@
 """Finding, among many texts, the few that share the rarest words with a query."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -13,11 +14,13 @@ from scratchqa.text.bm25 import bm25_weights
 class SearchIndex:
     """BM25 over some tokenised texts. A search reads only the columns of the query's words."""
 
-    def __init__(self, texts: Sequence[Sequence[str]]) -> None:
-        words = [word for text in texts for word in text]
-        self._numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
-        ids = [self._numbers[word] for word in words]
-        numbered = Ragged(np.array(ids, np.int64), [len(text) for text in texts])
+    def __init__(self, texts: Iterable[Sequence[str]]) -> None:
+        self._numbers: dict[str, int] = {}
+        ids, lengths = array("q"), []
+        for text in texts:
+            ids.extend([self._numbers.setdefault(word, len(self._numbers)) for word in text])
+            lengths.append(len(text))
+        numbered = Ragged(np.asarray(ids), lengths)
         self._weights = bm25_weights(word_counts(numbered, len(self._numbers))).tocsc()
 
     def scores(self, query: Iterable[str]) -> Array:
@@ -26,5 +29,9 @@ class SearchIndex:
         return self._weights[:, known].sum(axis=1)
 
     def best(self, query: Iterable[str], count: int) -> Indices:
-        """The numbers of the best texts, best first. Of equals, the earlier comes first."""
-        return np.argsort(-self.scores(query), kind="stable")[:count]
+        return best_first(self.scores(query), count)
+
+
+def best_first(scores: Array, count: int) -> Indices:
+    """The places of the highest scores, best first. Of equals, the earlier comes first."""
+    return np.argsort(-scores, kind="stable")[:count]

@@ -1,7 +1,7 @@
 """Plain text into sentences."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 
 import regex
 
@@ -45,6 +45,13 @@ def split_sentences(text: str) -> Iterator[str]:
         line = " ".join(passage.split())
         sentences = segment(tokenizer.tokenize(_with_capitals(line)))
         yield from _pieces(line, (tokens[0].offset for tokens in sentences))
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """Where each sentence starts and ends in the text."""
+    visible = [place for place, character in enumerate(text) if not character.isspace()]
+    ends = accumulate(len("".join(sentence.split())) for sentence in split_sentences(text))
+    return [(visible[first], visible[end - 1] + 1) for first, end in pairwise([0, *ends])]
 
 
 def _pieces(text: str, cuts: Iterable[int]) -> Iterator[str]:

@@ -25,6 +25,7 @@ _GLOVE_URL = (
     "https://github.com/RaRe-Technologies/gensim-data/releases/download/"
     "glove-wiki-gigaword-300/glove-wiki-gigaword-300.gz"
 )
+_GLOVE_BYTES = 394_362_229
 _GLOVE_CHECKSUM = "md5:29e9329ac2241937d55b852e8284e89b"
 
 _NEEDS_WORD_PIECES = "Name a WordPiece model, such as hf:google-bert/bert-base-multilingual-cased."
@@ -34,7 +35,7 @@ def load_vectors(source: str | Path) -> WordVectors:
     """The vectors named "minilm", "glove", "random" or "hf:NAME", or those in a file."""
     match source:
         case "glove":
-            return _from_file(fetch(_GLOVE, _GLOVE_URL, _GLOVE_CHECKSUM))
+            return _from_file(fetch(_GLOVE, _GLOVE_URL, _GLOVE_CHECKSUM, _GLOVE_BYTES))
         case "random":
             return RandomVectors()
         case str() if source == "minilm" or source.startswith("hf:"):
@@ -49,7 +50,7 @@ def load_vectors(source: str | Path) -> WordVectors:
 def vector_files(source: str) -> dict[str, Path]:
     """The files behind named vectors, fetched if need be, by their places in a data folder."""
     if source == "glove":
-        return {_GLOVE: fetch(_GLOVE, _GLOVE_URL, _GLOVE_CHECKSUM)}
+        return {_GLOVE: fetch(_GLOVE, _GLOVE_URL, _GLOVE_CHECKSUM, _GLOVE_BYTES)}
     if source != "minilm" and not source.startswith("hf:"):
         raise unknown_name("source of vectors", source, ["minilm", "glove", "hf:NAME"])
     files = _hub_files(source)

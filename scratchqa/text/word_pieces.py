@@ -1,8 +1,4 @@
-"""Tokenizers of the `tokenizers` library, described as in a tokenizer.json.
-
-The library's classes changed at version 1, and `transformers` still needs an earlier one. Both read
-this format, so a tokenizer is built and changed as a description, and is then only asked for ids.
-"""
+"""Tokenizers of the `tokenizers` library, built and changed as descriptions: a tokenizer.json."""
 
 import json
 from collections.abc import Mapping
@@ -22,8 +18,7 @@ SPECIAL = {
 def tokenizer_from(description: Description) -> Any:
     from tokenizers import Tokenizer
 
-    tokenizer: Any = Tokenizer.from_str(json.dumps(description))
-    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # from version 1 on
+    return Tokenizer.from_str(json.dumps(description))
 
 
 def word_piece(ids: Mapping[str, int], unknown: str) -> Description:

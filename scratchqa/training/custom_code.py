@@ -11,7 +11,7 @@ from numpy.random import Generator
 from scratchqa.gradcheck.examples import check_cases
 from scratchqa.layer import Case, Layer
 from scratchqa.layers.library import library_layers
-from scratchqa.models import MODELS, Model
+from scratchqa.models import MODELS, Model, Scorer
 from scratchqa.models.custom.model import CustomModel
 from scratchqa.models.replacement import replaced_by, replacements
 from scratchqa.models.toy_data import toy_data
@@ -47,7 +47,7 @@ def review(
         run = run._replace(width=model.spec.vectors.width)
         sizes = model.settings, run.width, run.task.outputs
         cases[model.scorer_class] = partial(model.scorer_example, *sizes)
-    if loss:
+    if loss and isinstance(model, Scorer):
         cases[type(loss)] = partial(_loss_example, loss, model)
         _check_loss(*_loss_example(loss, model, np.random.default_rng(0)))
     for cls, draw in cases.items():
@@ -97,9 +97,9 @@ def _example(kind: type[Model], plain: type[Layer], own: type[Layer], rng: Gener
         return plain.example(rng) if plain in library_layers().values() else kind.example(rng)
 
 
-def _loss_example(loss: Layer, model: Model, rng: Generator) -> Case:
+def _loss_example(loss: Layer, model: Scorer, rng: Generator) -> Case:
     """Random scores for a few pairs, and their targets in the form that the loss asks for."""
-    task = model.spec.task
+    task = model.task
     _, corpus = toy_data(task, rng)
     pairs = np.arange(len(corpus.candidates))
     targets = task.targets(model.target_form, corpus, corpus.labels.values, pairs)
@@ -135,7 +135,8 @@ def _users(name: str, layers: Sequence[type[Layer]], lost: Sequence[str]) -> Ite
     """The models that use the layer, and more of its gradients, by default."""
     for kind in MODELS.values():
         settings = kind.settings_from({}).given_source(False)
-        if _keeps(usage(Run(kind, settings, Ranking(), False), layers), name, lost):
+        task = Ranking() if issubclass(kind, Scorer) else kind.toy_task(np.random.default_rng(0))
+        if _keeps(usage(Run(kind, settings, task, False), layers), name, lost):
             yield kind.name
 
 

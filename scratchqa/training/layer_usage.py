@@ -15,8 +15,7 @@ from scratchqa.gradcheck.adapt.adapter import input_names
 from scratchqa.layer import Layer
 from scratchqa.models import Model
 from scratchqa.models.settings import Settings
-from scratchqa.models.toy_data import toy_data
-from scratchqa.tasks import Classification, Ranking, Task
+from scratchqa.tasks import Classification, PairTask, Ranking, Task
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.hooks import Call, watching
 from scratchqa.utils.nests import flattened, is_data, mapped
@@ -44,6 +43,8 @@ class Run(NamedTuple):
         with suppress(InputError):
             settings = self.settings.changed({"transfer": "full"})
             yield "add --source DATA", self._replace(settings=settings, source=True)
+        if not isinstance(self.task, PairTask):
+            return
         if isinstance(self.task, Ranking):
             yield (
                 "train on labelled pairs, such as mrpc",
@@ -58,8 +59,8 @@ class Run(NamedTuple):
 
 @np.errstate(all="ignore")
 def usage(run: Run, layers: Sequence[type[Layer]]) -> Usage:
-    spec, corpus = toy_data(run.task, np.random.default_rng(0), run.width)
-    model = run.kind.build(run.settings, spec, 0, layers, deepcopy(run.loss)).eval()
+    spec, corpus = run.kind.toy_data(run.task, np.random.default_rng(0), run.width)
+    model = run.kind.build(run.settings.shallow(), spec, 0, layers, deepcopy(run.loss)).eval()
     step = model.steps(model.prepare(corpus), np.random.default_rng(0), 1)[0]
     inputs: dict[type, list[tuple[int, str]]] = {}  # of each layer that ran, those that are floats
     marked = None

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from scratchqa.models import Model
 from scratchqa.models.probe import probe_of
-from scratchqa.models.spec import Prepared, Step
+from scratchqa.models.spec import Step
 from scratchqa.models.trained import Epoch, Trained
 from scratchqa.optim import Optimizer
 from scratchqa.storage.model_folder import RunState
@@ -38,15 +39,15 @@ def train_step(model: Model, optimizer: Optimizer, step: Step) -> float:
 def fit(
     trained: Trained,
     state: TrainingState,
-    train: Prepared,
-    dev: Prepared,
+    train: Any,
+    dev: Any,
     dev_task: Task,
     progress: Progress,
     save: Callable[[Trained, RunState], None] | None = None,
 ) -> None:
     """Train until the dev score stops rising, which is early stopping.
 
-    The model is left with its best weights.
+    `train` and `dev` are what the model has prepared. It is left with its best weights.
     """
     model, history = trained.model, trained.history
     while not _finished(trained):
@@ -55,16 +56,17 @@ def fit(
             number = len(history) + 1
             loss = _epoch(state, model.train().steps(train, state.rng, number), number, progress)
         with state.average.applied():
-            scores = model.scores(dev)
-            history.append(Epoch(number, loss, dev_task.dev_score(dev.corpus, scores)))
+            predictions = model.predictions(dev)
+            history.append(Epoch(number, loss, dev_task.dev_score(dev.corpus, predictions)))
             if is_best := trained.best.number == number:
                 state.keep_as_best()
-                trained.threshold = dev_task.threshold(dev.corpus, scores)
+                trained.threshold = dev_task.threshold(dev.corpus, predictions)
                 trained.probe = probe_of(model) if save else None
         if save:
             save(trained, state.snapshot())
         learned = "untrained" if loss is None else f"loss {loss:.4f}"
-        line = f"epoch {number:2}  {learned}  dev {dev_task.dev_metric} {history[-1].dev:.4f}"
+        summary = dev_task.summary(train.corpus, dev.corpus, predictions)
+        line = f"epoch {number:2}  {learned}  {summary}"
         progress.say(f"{line}  best so far" if is_best else line)
 
     state.return_to_best()

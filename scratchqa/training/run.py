@@ -10,12 +10,14 @@ import numpy as np
 from scratchqa.backend import module_for
 from scratchqa.data.corpus import Corpus
 from scratchqa.layer import Layer
-from scratchqa.models import Model
+from scratchqa.models import Model, Scorer
 from scratchqa.models.fusion import fused_layers
 from scratchqa.models.initialization import Request
+from scratchqa.models.pretrained import PretrainedModel
 from scratchqa.models.registry import model_kind
 from scratchqa.models.replacement import as_classes, replacements
 from scratchqa.models.trained import Trained
+from scratchqa.pretrained.checkpoint import is_checkpoint
 from scratchqa.storage.model_folder import ModelFolder
 from scratchqa.storage.recipe import recipe_of
 from scratchqa.training.custom_code import as_loss, review
@@ -68,7 +70,7 @@ def train(
     `data`, `dev` and `source` are names of data sets, files, or Datasets. Without `dev`, a named
     set uses its own, and of anything else a tenth is held out. `source` is a second domain, to
     transfer from. `layers` are classes of your own, which replace the library's of the same name.
-    `loss` replaces the task's loss, and `start_from` is a saved model whose weights to start from.
+    `loss` replaces the task's loss, and `start_from` is a saved model or a checkpoint to start from.
     With `resume`, a run that was interrupted goes on from its last whole epoch in `out`.
     """
     if misplaced:
@@ -76,15 +78,21 @@ def train(
     if resume and out is None:
         raise InputError("Only a saved run can be resumed. Name its folder with 'out'.")
     kind, loss, report = model_kind(model), as_loss(loss), Progress(progress)
+    if loss and not issubclass(kind, Scorer):
+        raise InputError(
+            f"Your loss would need candidates' scores, and a {kind.name} has none."
+        )
     own = list(replacements(as_classes(layers)).values())
     folder = None if out is None else ModelFolder(out, overwrite=overwrite, resume=resume)
     changes = (folder.implied_settings(kind.name) if folder else {}) | dict(settings or {})
+    if start_from is not None and is_checkpoint(start_from):
+        changes, start_from = changes | _as_setting(str(start_from), kind), None
     warm = None if start_from is None else WarmStart(Path(start_from), kind, own)
     chosen = kind.settings_from(warm.inherited(changes) if warm else changes)
     chosen = chosen.given_source(source is not None)
     module_for(device)  # a missing GPU should fail now, not after the downloads
 
-    train_set, dev_set, source_set = read_splits(data, dev, source, chosen.needs_shuffling, report)
+    train_set, dev_set, source_set = read_splits(kind, data, dev, source, chosen, report)
     seen = train_set.corpus
     if source_set:
         seen = Corpus([*seen.examples, *source_set.corpus.examples])
@@ -98,10 +106,9 @@ def train(
     train_data, dev_data = built.to(device).prepare(train_set.corpus), built.prepare(dev_set.corpus)
     if source_set:
         train_data = train_data._replace(source=built.prepare(source_set.corpus))
-    every_split = filter(None, [train_data, dev_data, train_data.source])
-    built.warn_of_cuts(np.concatenate(list(map(built.unread, every_split))))
+    built.warn_of_cuts(train_data, dev_data, *([train_data.source] if source_set else []))
 
-    trained = Trained(built, threshold=0.0)
+    trained = Trained(built, threshold=0.0, source=str(out or ""))
     state = TrainingState(built, np.random.default_rng([seed, 1]))
     if folder is None:
         fit(trained, state, train_data, dev_data, dev_set.task, report)
@@ -117,11 +124,19 @@ def train(
     return trained
 
 
+def _as_setting(checkpoint: str, kind: type[Model]) -> dict[str, str]:
+    if not issubclass(kind, PretrainedModel):
+        raise InputError(f"{checkpoint} is a checkpoint, so {kind.name} cannot start from it.")
+    return {"pretrained": checkpoint}
+
+
 def _describe(model: Model, report: Progress) -> None:
     """Say what the user would not expect of this model."""
     if classes := model.spec.task.classes:
         report.say(f"classes: {', '.join(map(repr, classes))}")
     if fused := fused_layers(model.network):
         report.say(f"fused layers: {', '.join(fused)}; --set fused=false runs the plain ones")
+    if remark := model.remark():
+        report.say(remark)
     if warning := model.warning():
         warn(warning)

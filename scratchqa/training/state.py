@@ -22,9 +22,10 @@ class TrainingState:
 
     def keep_as_best(self) -> None:
         """Weights that have not changed since the last best are not copied again."""
-        for name, value in _on_host(self._values()).items():
+        for name, parameter in self.model.weights().items():
+            value = to_device(parameter.value, "cpu")
             if name not in self.best or not np.array_equal(value, self.best[name]):
-                self.best[name] = value.copy()
+                self.best[name] = value if parameter.is_constant else value.copy()
 
     def return_to_best(self) -> None:
         device = self.model.device

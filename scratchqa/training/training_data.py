@@ -3,74 +3,104 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from scratchqa.data import Dataset, hold_out, is_named, load_data
+from scratchqa.data import Dataset, ExampleSet, hold_out, is_named
 from scratchqa.data.classes import classes_to_learn, in_classes
 from scratchqa.data.corpus import Corpus
 from scratchqa.data.leaks import shuffled, telling_place, unseen
 from scratchqa.data.readers.data_warnings import data_warnings
 from scratchqa.data.splits import for_role, splits_of
-from scratchqa.tasks import Task, task_of
+from scratchqa.models import Model
+from scratchqa.models.settings import Settings
+from scratchqa.tasks import Task, pair_task_of, task_of
 from scratchqa.utils.errors import InputError, warn
 from scratchqa.utils.progress import Progress
 
-Data: TypeAlias = str | Path | Dataset
+Data: TypeAlias = str | Path | ExampleSet[Any]
 
 
 class Split(NamedTuple):
-    dataset: Dataset
+    dataset: Any
     task: Task
-    corpus: Corpus
+    corpus: Any  # what the model prepares: a Corpus of candidates, or else the data set itself
 
 
 def read_splits(
-    data: Data, dev: Data | None, source: Data | None, shuffle: bool, report: Progress
+    kind: type[Model],
+    data: Data,
+    dev: Data | None,
+    source: Data | None,
+    s: Settings,
+    report: Progress,
 ) -> tuple[Split, Split, Split | None]:
-    """The training data, the dev data, and any second domain.
-
-    With `shuffle`, candidates lose their order where it gives the right ones away.
-    """
-    if not all(isinstance(x, str | os.PathLike | Dataset | None) for x in (data, dev, source)):
+    """The training data, the dev data, and any second domain."""
+    if not all(isinstance(x, str | os.PathLike | ExampleSet | None) for x in (data, dev, source)):
         raise InputError(
             "Data is the name of a data set, a file, or a Dataset, such as "
             "Dataset('mine', [Example(context, candidates, labels), ...])."
         )
-    whole = _loaded(data, "train")
-    classes = classes_to_learn(train_set := for_role(whole, "train"))
-    train_set = in_classes(train_set, classes)
+    whole = _loaded(kind, data, "train")
+    train_set, dev_set = for_role(whole, "train"), None
     if dev is not None or (isinstance(data, str) and is_named(data)):
-        dev_set = for_role(_loaded(data if dev is None else dev, "dev"), "dev")
+        dev_set = for_role(_loaded(kind, data if dev is None else dev, "dev"), "dev")
     elif {"train", "dev"} <= splits_of(whole):
         dev_set = for_role(whole, "dev")
     else:
         report.say("No dev data was given, so some of the training data is held out.")
+    if not isinstance(train_set, Dataset):
+        return *_text_splits(train_set, dev_set, s.dev_limit, report), None
+    source_set = None if source is None else for_role(_loaded(kind, source, "train"), "train")
+    return _candidate_splits(train_set, dev_set, source_set, s.needs_shuffling, report)
+
+
+def _loaded(kind: type[Model], data: Data, split: str) -> Any:
+    """That split of a named set, and all of anything else, in the form that the model needs."""
+    if not isinstance(data, ExampleSet):
+        data = kind.load_data(data, split if is_named(data) else None)
+    elif isinstance(data, Dataset) and not data.rule:  # or a reader has already warned
+        for warning in data_warnings(data):
+            warn(warning)
+    return kind.suited(data, training=True)
+
+
+def _text_splits(train: Any, dev: Any, limit: int | None, report: Progress) -> tuple[Split, Split]:
+    """Of questions on passages, of conversations, or of a plain text."""
+    train, dev = train.labelled().held_out() if dev is None else (train.labelled(), dev.labelled())
+    dev = dev.sample(limit) if limit else dev
+    for role, some in ("train", train), ("dev", dev):
+        report.say(f"{role}: {some.size}")
+    return Split(train, task_of(train), train), Split(dev, task_of(dev), dev)
+
+
+def _candidate_splits(
+    train_set: Dataset,
+    dev_set: Dataset | None,
+    source_set: Dataset | None,
+    shuffle: bool,
+    report: Progress,
+) -> tuple[Split, Split, Split | None]:
+    """With `shuffle`, candidates lose their order where it gives the right ones away."""
+    train_set = in_classes(train_set, classes := classes_to_learn(train_set))
+    if dev_set is None:
         train_set, dev_set = hold_out(train_set)
     train = _split(train_set, "train", shuffle, report)
     dev_set = _without_leaks(in_classes(dev_set, classes), train_set, report)
     dev_split = _split(dev_set, "dev", shuffle, report)
-    train.task.check(train_set.name, train.corpus)
-    if source is None:
+    task = pair_task_of(train_set)
+    task.check(train_set.name, train.corpus)
+    if source_set is None:
         return train, dev_split, None
 
-    source_set = in_classes(for_role(_loaded(source, "train"), "train"), classes)
+    source_set = in_classes(source_set, classes)
     if source_set.task != train_set.task:
         raise InputError(
             f"{train_set.name} is a {train_set.task} task, but {source_set.name} is a "
             f"{source_set.task} task. Give both one candidate an example, or both several."
         )
     source_split = _split(source_set, "source", shuffle, report)
-    train.task.check(source_set.name, source_split.corpus)
+    task.check(source_set.name, source_split.corpus)
     return train, dev_split, source_split
-
-
-def _loaded(data: Data, split: str) -> Dataset:
-    """That split of a named set, and all of anything else."""
-    if not isinstance(data, Dataset):
-        return load_data(data, split if is_named(data) else None)
-    for warning in () if data.rule else data_warnings(data):  # a reader has already warned
-        warn(warning)
-    return data
 
 
 def _split(dataset: Dataset, role: str, shuffle: bool, report: Progress) -> Split:

@@ -7,7 +7,7 @@ from typing import Any
 
 from scratchqa.data.classes import class_key
 from scratchqa.layer import Layer
-from scratchqa.models import Model
+from scratchqa.models import LanguageModel, Model
 from scratchqa.models.custom.model import CustomModel
 from scratchqa.models.initialization import MOST_UNKNOWN, Request, need_training, unknown_share
 from scratchqa.storage.saved_model import load, saved_model_name
@@ -63,7 +63,11 @@ class WarmStart:
         report.say(f"starting from: {self.folder}, with its settings and its vocabulary")
         if fresh:
             report.say(f"These start from random weights: {', '.join(fresh)}.")
-        if (share := unknown_share(model.known_words, request.corpus)) > MOST_UNKNOWN:
+        is_open = isinstance(model, LanguageModel)  # whose tokens can spell any word
+        if (
+            not is_open
+            and (share := unknown_share(model.known_words, request.corpus)) > MOST_UNKNOWN
+        ):
             warn(f"{self.folder} knows nothing of {share:.0%} of the training data's words.")
         return model
 

@@ -16,7 +16,9 @@ class WeightAverage:
     EVERY = 4  # neighbouring steps differ little, so most can be skipped
 
     def __init__(self, weights: Mapping[str, Parameter]) -> None:
-        self.parameters = {name: p for name, p in weights.items() if not p.sparse}
+        self.parameters = {
+            name: p for name, p in weights.items() if not (p.sparse or p.is_constant)
+        }
         self.means: dict[str, Array] = {}
         self.steps = 0
 

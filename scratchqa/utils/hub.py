@@ -1,8 +1,9 @@
 """The files of pretrained models on the Hugging Face hub."""
 
+from contextlib import suppress
 from pathlib import Path
 
-from scratchqa.utils.downloads import data_folder
+from scratchqa.utils.downloads import announce_download, data_folder
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.model_files import ModelFiles
 
@@ -11,6 +12,8 @@ HUB_FOLDER = "vectors"  # inside SCRATCHQA_DATA
 _PINNED = {  # our defaults, which must not change under the figures in the docs
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
 }
 
 
@@ -53,14 +56,18 @@ class HubFiles(ModelFiles):
         return super().missing(name, advice)
 
     def _fetch(self, name: str, revision: str) -> Path | None:
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        import huggingface_hub as hub
 
-        cached = try_to_load_from_cache(self._repository, name, revision=revision)
+        cached = hub.try_to_load_from_cache(self._repository, name, revision=revision)
         if cached is not None:  # the cache also records which files a model lacks
             return Path(cached) if isinstance(cached, str) else None
         if self._failure:
             raise self._failure
-        return Path(hf_hub_download(self._repository, name, revision=revision))
+        if name.endswith(".safetensors"):
+            with suppress(Exception):  # if it cannot be reached, the download will say why
+                url = hub.hf_hub_url(self._repository, name, revision=revision)
+                announce_download(self._repository, hub.get_hf_file_metadata(url).size)
+        return Path(hub.hf_hub_download(self._repository, name, revision=revision))
 
     def _explanation(self, name: str, error: Exception) -> str:
         from huggingface_hub import errors

@@ -36,11 +36,11 @@ class ModelFiles:
     def missing(self, name: str, advice: str = "") -> InputError:
         return InputError(f"{self.source} has no {name}. {advice}".strip())
 
-    def json(self, name: str) -> dict[str, Any]:
-        """What a JSON file holds, or nothing if there is no such file."""
+    def json(self, name: str, kind: type = dict) -> Any:
+        """The dict or list that a JSON file holds, or an empty one if there is no such file."""
         path = self.find(name)
         try:
-            return dict(json.loads(path.read_bytes())) if path else {}
+            return kind(json.loads(path.read_bytes())) if path else kind()
         except (ValueError, TypeError) as error:
             raise InputError(f"{path} is damaged: {error}.") from error
 

@@ -69,7 +69,7 @@ def test_checking_and_training_need_only_numpy_and_scipy():
         sys.modules.update(dict.fromkeys({others}))  # importing any of them now fails
         import scratchqa
         assert scratchqa.gradcheck.check_class(scratchqa.layers.Linear).ok
-        for model in scratchqa.models.MODELS.keys() - {{"transformer"}}:  # that needs tokenizers
+        for model in scratchqa.models.SCORERS.keys() - {{"transformer"}}:  # that needs tokenizers
             print(len(scratchqa.train(model, "sample-documents", settings={{"epochs": 1}}).history))
     """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1\n" * 4

@@ -67,7 +67,23 @@ def rotary(_, x, frequency):
     return torch.cat([turned.real, turned.imag], dim=1)
 
 
+def alibi(_, x, weight, slope):
+    def attended(rows):
+        places = torch.arange(len(rows))
+        return (rows @ weight @ rows.T - slope * (places[:, None] - places).abs()).softmax(1) @ rows
+
+    return torch.cat(list(map(attended, x)))
+
+
+def mixture_of_experts(_, x, router, weight):
+    logits, chosen = (x @ router).topk(2)
+    outputs = torch.tanh(torch.einsum("ri,reio->reo", x, weight[chosen]))
+    return (logits.softmax(1)[..., None] * outputs).sum(1)
+
+
 FORWARDS = {
+    "Alibi": alibi,
+    "MixtureOfExperts": mixture_of_experts,
     "RMSNorm": rms_norm,
     "LayerNorm": layer_norm,
     "Rotary": rotary,

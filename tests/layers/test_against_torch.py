@@ -69,7 +69,17 @@ def twins(torch):
         change = f.gelu(h @ w_1 + b_1) @ w_2 + b_2
         return layer_norm(layer.output_norm, last_gain, last_bias, h + change)
 
+    def causal_attention(_, q, k, v):
+        seen = torch.ones(q.shape[2], k.shape[1], dtype=torch.bool).tril(k.shape[1] - q.shape[2])
+        return f.scaled_dot_product_attention(q, k[:, None], v[:, None], seen, enable_gqa=True)
+
     return {
+        "CausalAttention": causal_attention,
+        "RMSNorm": lambda layer, gain, x: f.rms_norm(x, gain.shape, gain, layer.epsilon),
+        "SiLU": lambda _, x: f.silu(x),
+        "Projection": lambda _, weight, x: f.linear(x, weight.T),
+        "TiedEmbedding": lambda _, table, x: f.linear(x, table),
+        "GatedFeedForward": lambda _, g, w, n, x: (f.silu(x @ g) * (x @ w)) @ n,
         "SelfAttention": self_attention,
         "LayerNorm": layer_norm,
         "TransformerBlock": transformer_block,

@@ -24,11 +24,15 @@ from tests.layers.mistakes import with_mistake
 
 LAYERS = library_layers()
 LOSSES = {"Hinge", "TripletLoss", "CrossEntropy", "BinaryCrossEntropy", "ListwiseCrossEntropy"}
-LOSSES |= {"SquaredError", "NegativeEntropy"}
+LOSSES |= {"SquaredError", "NegativeEntropy", "ContrastiveLoss", "SpanLoss"}
 # The first input of these serves a whole batch.
 SHARE_FIRST_INPUT = {"Gather", "SentenceEncoder", "FusedSentenceEncoder"}
 SHARE_FIRST_INPUT |= {"FusedPairEncoder", "FusedWordGrid"}
-WHOLE_BLOCKS = {"TransformerBlock"}  # slow to check, and made of checked parts
+WHOLE_BLOCKS = {
+    "TransformerBlock",
+    "DecoderBlock",
+    "GroupedQueryAttention",
+}  # slow to check, and made of checked parts
 
 every_layer = pytest.mark.parametrize("name", LAYERS)
 seeds = st.integers(0, 2**32)

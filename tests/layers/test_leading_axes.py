@@ -9,6 +9,7 @@ from tests.layers.test_every_layer import LAYERS, LOSSES, arrays, case, gradient
 
 TAKE_ARRAYS = [name for name in LAYERS if all(type(x) is np.ndarray for x in case(name, 0)[1])]
 OWN_AXES = {"Conv2D", "MaxPool2D", "MultiPerspective", "Join"}  # each axis has a stated meaning
+OWN_AXES |= {"CausalAttention", "ContrastiveLoss"}
 REFUSE = {"BatchNorm", "TripletLoss"}
 TAKE_SEQUENCES = [name for name in LAYERS if isinstance(case(name, 0)[1][0], Ragged)]
 

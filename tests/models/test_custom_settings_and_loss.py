@@ -7,7 +7,7 @@ import scratchqa
 from examples.three_classes import Entailment, SmoothedCrossEntropy
 from scratchqa import ContractError, InputError, Layer, Parameter
 from scratchqa.losses import BinaryCrossEntropy, ListwiseCrossEntropy
-from scratchqa.models import MODELS
+from scratchqa.models import SCORERS
 from tests.small import SMALL
 from tests.three_classes import coloured
 
@@ -70,7 +70,7 @@ def test_a_model_that_takes_no_classes_is_told_what_to_write():
         scratchqa.train(One, coloured(30))
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", SCORERS)
 @pytest.mark.parametrize("kind", [Scaled, ListwiseCrossEntropy])
 def test_any_model_trains_on_a_given_loss_and_loads_without_it(name, kind, tmp_path):
     loss = kind()

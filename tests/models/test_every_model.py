@@ -1,4 +1,4 @@
-"""What holds for every model, on every task."""
+"""What holds for every model that scores candidates, on every task."""
 
 import copy
 import inspect
@@ -13,21 +13,21 @@ import scratchqa
 from scratchqa import Dataset, Example, assert_gradients
 from scratchqa.gradcheck.strategies import examples
 from scratchqa.layers import Dropout
-from scratchqa.models import MODELS
+from scratchqa.models import MODELS, SCORERS
 from scratchqa.utils.nests import moved
 from tests.small import SAMPLES, SMALL, train_small
 
-every_model = pytest.mark.parametrize("name", MODELS)
+every_model = pytest.mark.parametrize("name", SCORERS)
 WORDS = [f"word{letter}" for letter in "abcdefghijklmnopqrst"]
 
 
-@every_model
+@pytest.mark.parametrize("name", MODELS)
 def test_backward_is_the_derivative_of_the_loss(name):
     assert scratchqa.gradcheck.check_class(MODELS[name], examples=1, seed=1).ok
 
 
 @pytest.mark.slow
-@every_model
+@pytest.mark.parametrize("name", MODELS)
 @settings(max_examples=4)
 @given(data=st.data())
 def test_it_is_so_for_any_sizes_and_task(name, data):
@@ -92,7 +92,7 @@ def test_the_plain_layers_train_to_the_same_model_as_the_fused_ones(name):
     assert plain.model.parameters().keys() == fused.model.parameters().keys()
 
 
-@every_model
+@pytest.mark.parametrize("name", MODELS)
 def test_a_network_is_one_short_file_on_plain_layers(name):
     source = inspect.getsource(
         inspect.getmodule(MODELS[name].example(np.random.default_rng(0))[0].network)
@@ -101,7 +101,7 @@ def test_a_network_is_one_short_file_on_plain_layers(name):
     assert not re.search(r"Fused|replacement|Corpus|targets|models\.features", source)
 
 
-@every_model
+@pytest.mark.parametrize("name", MODELS)
 def test_training_keeps_float32(name):
     parameters = train_small(name).model.parameters().values()
     assert {parameter.value.dtype for parameter in parameters} == {np.dtype(np.float32)}
@@ -109,8 +109,8 @@ def test_training_keeps_float32(name):
 
 @every_model
 def test_every_preset_is_valid_and_can_be_changed(name):
-    for preset, own in MODELS[name].presets.items():
-        assert (own == MODELS[name].settings_from({})) == (preset == "default")
+    for preset, own in SCORERS[name].presets.items():
+        assert (own == SCORERS[name].settings_from({})) == (preset == "default")
         wanted = own.changed(SMALL[name]).given_source(False)
         assert preset == "default" or train_small(name, preset=preset).model.settings == wanted
 
@@ -129,7 +129,7 @@ def test_a_layer_of_ones_own_is_never_skipped_by_a_fused_one():
         assert not any(scratchqa.layers.MaxPool in getattr(cls, "replaces", ()) for cls in inside)
 
 
-@every_model
+@pytest.mark.parametrize("name", MODELS)
 def test_the_loss_and_gradients_are_the_same_on_a_gpu(name, device, rng):
     model, (batch,) = MODELS[name].example(rng)
     for layer in model.sublayers().values():  # each device draws masks of its own
@@ -142,7 +142,7 @@ def test_the_loss_and_gradients_are_the_same_on_a_gpu(name, device, rng):
             np.testing.assert_allclose(moved(theirs.grad, "cpu"), ours.grad, atol=1e-4)
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if name != "xnet"])  # which reads places
+@pytest.mark.parametrize("name", [name for name in SCORERS if name != "xnet"])  # which reads places
 def test_identical_candidates_tie_wherever_they_stand(name, monkeypatch):
     trained = train_small(name)
     exact = trained.model.batch_scores

@@ -12,12 +12,12 @@ import scratchqa
 from benchmarks.workloads import in_one_part
 from scratchqa import ContractError, Layer, Parameter, assert_gradients
 from scratchqa.layers import BatchNorm, Chain, Dropout, Linear, MeanPool
-from scratchqa.models import MODELS
+from scratchqa.models import SCORERS
 from scratchqa.models.parallel import in_parts, predicted
 from scratchqa.utils.nests import mapped, promoted
 from tests.small import SMALL, train_small
 
-every_model = pytest.mark.parametrize("name", MODELS)
+every_model = pytest.mark.parametrize("name", SCORERS)
 
 
 class Mine(Layer):
@@ -49,7 +49,7 @@ def in_small_parts(name):
     )
 
 
-@pytest.mark.parametrize("name", [*MODELS, "mine"])
+@pytest.mark.parametrize("name", [*SCORERS, "mine"])
 @pytest.mark.slow
 def test_a_seed_gives_the_same_model_on_any_number_of_threads(name, cores, monkeypatch):
     def counted(network, parts):

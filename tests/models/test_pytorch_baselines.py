@@ -6,17 +6,19 @@ import numpy as np
 import pytest
 
 from benchmarks.workloads import Workload
-from scratchqa.models import MODELS
+from scratchqa.models import SCORERS
 from scratchqa.training.loop import train_step
 from scratchqa.utils.nests import mapped, promoted
 from tests.small import SMALL
 
-PUBLISHED = [name for name in MODELS if name != "transformer"]  # which `transformers` stands beside
+PUBLISHED = [
+    name for name in SCORERS if name != "transformer"
+]  # which `transformers` stands beside
 
 
 def case(name, preset):
     """A small model in float64 with no dropout, and a batch of the sample."""
-    workload, settings = Workload.load(name, sample=True), MODELS[name].settings_from({})
+    workload, settings = Workload.load(name, sample=True), SCORERS[name].settings_from({})
     still = {key: 0 for key in vars(settings) if "dropout" in key}
     model = workload.model(preset=preset, batch_size=5, **SMALL[name], **still)
     rng = np.random.default_rng(0)

@@ -11,7 +11,7 @@ from matplotlib.text import Text
 from scipy.special import logit
 
 from scratchqa import Example, plots
-from scratchqa.models import MODELS
+from scratchqa.models import MODELS, SCORERS
 from scratchqa.plots.sentences import saliency
 from scratchqa.plots.transformer import word_effects
 from tests.small import train_small
@@ -58,11 +58,11 @@ def test_without_a_font_for_chinese_the_picture_says_so(rng, monkeypatch):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_diagram_follows_the_settings(model):
-    size = "width" if model in ("xnet", "dual-entailment") else "hidden"
-    assert any("246" in text.get_text() for text in plots.diagram(model, {size: 246}).findobj(Text))
+    size = "hidden" if model in ("ap-mpcnn", "mt-hcnn", "transformer", "generator") else "width"
+    assert any("240" in text.get_text() for text in plots.diagram(model, {size: 240}).findobj(Text))
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*SCORERS, "retriever"])
 def test_explain_keeps_dollars_and_markup_as_text(model, cli, tmp_path):
     train_small(model, out=tmp_path / "model")
     text = r"From $5 to $\frac{ <b>& up"

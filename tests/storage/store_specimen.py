@@ -24,6 +24,8 @@ from tests.small import SMALL
 def store(model, name, suffix=""):
     folder = Path(__file__).parent / "stored" / f"format-{FORMAT}{suffix}" / model
     data = scratchqa.load_data(name)
+    if isinstance(data, scratchqa.ReadingSet):
+        return store_reading(model, data.sample(8), folder)
     examples = [replace(e, vectors={"size": [n, 1]}) for n, e in enumerate(data.examples[:8])]
     data = replace(data, examples=examples)
     rng = np.random.default_rng(0)
@@ -35,6 +37,7 @@ def store(model, name, suffix=""):
         if model == "transformer":  # a checkpoint's tokenizer is stored too
             scratchqa.export(scratchqa.train(model, data, dev=data, settings=settings), "bert")
             settings, vectors = settings | {"pretrained": "bert"}, None
+        vectors = None if model == "retriever" else vectors
         source = data if model == "mt-hcnn" else None
         trained = scratchqa.train(
             model, data, dev=data, source=source, out=folder, vectors=vectors, settings=settings
@@ -43,6 +46,14 @@ def store(model, name, suffix=""):
     asked = {"context": first.context, "candidates": [*first.candidates, *last.candidates]}
     asked["vectors"] = last.vectors
     record = asked | {"scores": trained.score(**asked)}
+    (folder / "scores.json").write_text(json.dumps(record, indent=2) + "\n", "utf-8")
+
+
+def store_reading(model, data, folder):
+    settings = SMALL[model] | {"epochs": 3} | ({"rank": 2} if model == "generator" else {})
+    trained = scratchqa.train(model, data, dev=data, out=folder, settings=settings)
+    asked = {"question": data.examples[0].question, "passage": data.examples[0].passage}
+    record = asked | {"span": trained.read(**asked)}
     (folder / "scores.json").write_text(json.dumps(record, indent=2) + "\n", "utf-8")
 
 

@@ -11,7 +11,7 @@ import scratchqa
 from scratchqa import InputError
 from scratchqa.models import MODELS
 from scratchqa.storage.model_folder import ModelFolder
-from tests.small import SMALL
+from tests.small import DATA, SMALL
 from tests.storage.store_interrupted import STORED, resume
 
 
@@ -20,7 +20,8 @@ def train(name, out, data="sample-hire", seed=0, resume=False, **changes):
         SMALL[name] | {"epochs": 4, "patience": 4, "batch_size": 4, "part_words": 150} | changes
     )
     source = "sample-hire" if name == "mt-hcnn" else None
-    options = {"dev": "sample-hire", "source": source, "seed": seed, "resume": resume}
+    data, dev = DATA.get(name, data), DATA.get(name, "sample-hire")
+    options = {"dev": dev, "source": source, "seed": seed, "resume": resume}
     return scratchqa.train(name, data, out=out, settings=settings, **options)
 
 

@@ -35,6 +35,9 @@ def contents(folder):
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_model_stored_by_an_earlier_release_scores_as_it_did(path):
     then = json.loads((path / "scores.json").read_text())
+    if span := then.pop("span", None):  # loading has checked its probe's logits
+        assert list(scratchqa.load(path).read(**then)) == pytest.approx(span, abs=1e-5)
+        return
     scores = then.pop("scores")
     np.testing.assert_allclose(scratchqa.load(path).score(**then), scores, rtol=0, atol=1e-5)
 

@@ -7,7 +7,7 @@ import pytest
 
 import scratchqa
 from scratchqa import Dataset, Example, InputError, metrics, plots
-from scratchqa.models import MODELS
+from scratchqa.models import SCORERS
 from tests.small import SMALL, train_small
 from tests.three_classes import COLOURS, coloured, write_table
 
@@ -27,7 +27,7 @@ def saved(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", SCORERS)
 def test_every_model_learns_three_classes_and_is_the_same_once_saved(name, tmp_path):
     settings = SETTINGS | MORE.get(name, {})
     trained = train_small(name, coloured(210), dev=coloured(45, 1), out=tmp_path, **settings)

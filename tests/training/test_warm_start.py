@@ -5,7 +5,7 @@ import pytest
 
 import scratchqa
 from scratchqa import InputError
-from scratchqa.models import MODELS
+from scratchqa.models import SCORERS
 from tests.small import train_small
 from tests.three_classes import coloured
 
@@ -16,7 +16,7 @@ def trainable(trained):
     return {name: p.value for name, p in trained.model.weights().items() if p.trainable}
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", SCORERS)
 def test_it_starts_with_the_saved_weights_settings_and_vocabulary(name, tmp_path):
     first = train_small(name, out=tmp_path, seed=1)
     second = scratchqa.train(name, "sample-hire", start_from=tmp_path, settings=STILL)

@@ -9,12 +9,12 @@ from pathlib import Path
 from scratchqa import layers, losses
 from scratchqa.course.exercises.capstone import Design
 from scratchqa.course.exercises.challenges.additive_attention import AdditiveAttention
+from scratchqa.course.exercises.challenges.alibi import Alibi
 from scratchqa.course.exercises.challenges.gru import GRU
 from scratchqa.course.exercises.challenges.highway import Highway
 from scratchqa.course.exercises.challenges.k_max_pool import KMaxPool
+from scratchqa.course.exercises.challenges.mixture_of_experts import MixtureOfExperts
 from scratchqa.course.exercises.challenges.per_dimension_conv import PerDimensionConv
-from scratchqa.course.exercises.challenges.rms_norm import RMSNorm
-from scratchqa.course.exercises.challenges.rotary import Rotary
 from scratchqa.course.exercises.challenges.sparsemax_pool import SparsemaxPool
 from scratchqa.course.exercises.kinds import Derive, Exercise, Hunt, Rewrite
 from scratchqa.course.marking.test_cases import Edge
@@ -70,8 +70,10 @@ ASSIGNMENTS: dict[str, list[Exercise]] = {
         # In training, dropout's draws follow the layout of the weights, which is the learner's own.
         Rewrite("self_attention", layers.SelfAttention, (Edge.LARGE,), training=False),
         Rewrite("transformer_block", layers.TransformerBlock),
-        Derive("rms_norm", RMSNorm),
-        Derive("rotary", Rotary),
+        Rewrite("rms_norm", layers.RMSNorm),
+        Rewrite("rotary", layers.Rotary),
+        Derive("alibi", Alibi),
+        Derive("mixture_of_experts", MixtureOfExperts),
     ],
     "capstone": [Design("my_model")],
 }

@@ -57,11 +57,10 @@ class Plan:
             raise InputError("It was written by a newer scratchqa. Upgrade scratchqa to use it.")
         file = PlanFile.checked(table)
         edition = file.edition or migration.edition_of(file.format)
-        usual = migration.assignments_of(edition)
         listed = file.assignments or []
         if file.assignments is None and file.exercises is None:
-            listed = list(usual)
-        points = _points(file, listed, ASSIGNMENTS | usual, folder)
+            listed = migration.usual_assignments(edition)
+        points = _points(file, listed, migration.assignments_of(edition), folder)
         seed = str(file.seed)
         variant = number_from(seed, "variant") if file.variant is None else file.variant
         written = tuple(listed) if file.written else ()

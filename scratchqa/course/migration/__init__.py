@@ -29,7 +29,7 @@ from scratchqa.course.migration.source import upgraded_source
 from scratchqa.utils.files import replacing, write_text
 
 FORMAT = 3  # of a plan, and so of the folder that holds it
-EDITION = 2  # of the assignments. A plan keeps the edition that it was written for.
+EDITION = 3  # of the assignments. A plan keeps the edition that it was written for.
 BACKUP = ".backup"
 
 
@@ -37,33 +37,47 @@ BACKUP = ".backup"
 
 
 def edition_of(plan_format: int) -> int:
-    return 1 if plan_format <= 1 else 2
+    return min(max(plan_format, 1), EDITION)
 
 
 def assignments_of(edition: int) -> dict[str, list[Exercise]]:
-    """The first edition had five assignments, and in xnet one derived layer norm."""
-    if edition > 1:
-        return ASSIGNMENTS
-    names = "external_attention", "compare", "additive_attention", "layer_norm", "hunt_mean_pool"
-    known = EXERCISES | {"layer_norm": _DERIVED_LAYER_NORM}
-    five = "foundations", "ap-mpcnn", "dual-entailment", "xnet", "mt-hcnn"
-    return {name: ASSIGNMENTS[name] for name in five} | {"xnet": [known[name] for name in names]}
+    """Earlier editions had layers to derive that the package has since gained.
+
+    Those stay as they were, since their students were given the forward pass.
+    """
+    known = EXERCISES | {exercise.name: exercise for exercise in _ONCE_DERIVED}
+    changed = [earlier for last, earlier in _EARLIER_ASSIGNMENTS.items() if edition <= last]
+    return ASSIGNMENTS | {name: [known[e] for e in names.split()] for name, names in changed}
+
+
+def usual_assignments(edition: int) -> list[str]:
+    """Those of a plan that lists none. The first edition had five."""
+    return list(ASSIGNMENTS)[: 5 if edition == 1 else None]
 
 
 def handout_of(edition: int, name: str) -> Path:
-    own = HANDOUTS / f"edition-{edition}" / name
-    return own if own.exists() else HANDOUTS / name
+    """A handout is kept under the last edition that had it so."""
+    kept = (HANDOUTS / f"edition-{later}" / name for later in range(edition, EDITION))
+    return next(filter(Path.exists, kept), HANDOUTS / name)
 
 
 def plan_warnings(exercises: list[Exercise]) -> Iterator[str]:
-    if _DERIVED_LAYER_NORM in exercises:
+    if names := [exercise.name for exercise in _ONCE_DERIVED if exercise in exercises]:
         yield (
-            "This plan has layer_norm as a layer to derive, though its answer is in the package. "
+            f"This plan has {' and '.join(names)} to derive, though the package has the answers. "
             f"For a new course, begin the plan with the line format = {FORMAT}."
         )
 
 
-_DERIVED_LAYER_NORM = Derive("layer_norm", layers.LayerNorm, (Edge.EQUAL,))
+_EARLIER_ASSIGNMENTS = {  # by the last edition that had each so
+    1: ("xnet", "external_attention compare additive_attention layer_norm hunt_mean_pool"),
+    2: ("transformer", "gelu position_embedding self_attention transformer_block rms_norm rotary"),
+}
+_ONCE_DERIVED = (
+    Derive("layer_norm", layers.LayerNorm, (Edge.EQUAL,)),
+    Derive("rms_norm", layers.RMSNorm),
+    Derive("rotary", layers.Rotary),
+)
 
 
 # An instructor's own exercises, in a plan before format 3

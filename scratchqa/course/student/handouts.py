@@ -2,7 +2,7 @@
 
 import re
 
-from scratchqa.course.exercises.catalogue import ASSIGNMENTS, MODEL_FILES, assignment_of
+from scratchqa.course.exercises.catalogue import MODEL_FILES, assignment_of
 from scratchqa.course.exercises.kinds import number_from
 from scratchqa.course.instructor.plan import Plan
 from scratchqa.course.marking.imports import imports_of
@@ -21,7 +21,7 @@ def starters(plan: Plan, student: str) -> dict[str, str]:
 
 def handouts(plan: Plan) -> dict[str, str]:
     files = {"README.md": plan.handout("README.md"), TEST_FILE: plan.handout(f"{TEST_FILE}.txt")}
-    assignments = ASSIGNMENTS | assignments_of(plan.edition)
+    assignments = assignments_of(plan.edition)
     for name in sorted(assignments.keys() & set(map(assignment_of, plan.points))):
         dropped = [exercise.name for exercise in assignments[name] if exercise not in plan.points]
         files[f"{name}/README.md"] = text = _without(plan.handout(f"{name}.md"), dropped)

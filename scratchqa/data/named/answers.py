@@ -7,7 +7,7 @@ from random import Random
 from scratchqa.data.dataset import Dataset
 from scratchqa.data.example import Example
 from scratchqa.data.named.sources import source
-from scratchqa.data.readers import read_file
+from scratchqa.data.readers import read_candidates
 from scratchqa.data.readers.lines import read_lines
 
 _BLOCK = re.compile(r"^<[QA] (\d+) >\n(.*?)^</[QA]>", re.DOTALL | re.MULTILINE)
@@ -15,12 +15,12 @@ _BLOCK = re.compile(r"^<[QA] (\d+) >\n(.*?)^</[QA]>", re.DOTALL | re.MULTILINE)
 
 def wikiqa(split: str) -> Dataset:
     """Sentences stay in the order of their Wikipedia article, which is part of the task."""
-    return read_file(source(f"wikiqa/WikiQA-{split}.tsv.gz"))
+    return read_candidates(source(f"wikiqa/WikiQA-{split}.tsv.gz"))
 
 
 def trecqa(split: str) -> Dataset:
     """The pairs that people judged."""
-    return shuffled(read_file(source(f"trecqa/{split}-less-than-40.manual-edit.xml")))
+    return shuffled(read_candidates(source(f"trecqa/{split}-less-than-40.manual-edit.xml")))
 
 
 def trecqa_all(split: str) -> Dataset:

@@ -8,7 +8,7 @@ from scratchqa.data.dataset import Dataset
 from scratchqa.data.example import Example, as_label
 from scratchqa.data.holdout import hold_out
 from scratchqa.data.named.sources import source
-from scratchqa.data.readers import read_file
+from scratchqa.data.readers import read_candidates
 from scratchqa.data.readers.lines import read_lines
 
 _RULE = "Each pair is one example."
@@ -46,7 +46,7 @@ def mrpc(split: str) -> Dataset:
 def afqmc(split: str) -> Dataset:
     """Its test labels are not public: its dev file serves as test, and dev is held out of train."""
     file = source("afqmc/dev.txt" if split == "test" else "afqmc/train.txt")
-    dataset = read_file(file, columns="sentence1,sentence2,label")
+    dataset = read_candidates(file, columns="sentence1,sentence2,label")
     if split == "test":
         return dataset
     train, dev = hold_out(dataset)

@@ -9,7 +9,7 @@ from scratchqa.utils.downloads import fetch
 def source(name: str) -> Path:
     """A file listed in sources.tsv, fetched if need be."""
     row = listed_sources()[name]
-    return fetch(name, row["url"], f"sha256:{row['sha256']}")
+    return fetch(name, row["url"], f"sha256:{row['sha256']}", int(row["bytes"]))
 
 
 def listed_sources() -> dict[str, dict[str, str]]:

@@ -1,13 +1,12 @@
 """A FAQ: a table or JSON Lines, with a question and its answer in each row."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from reprlib import repr as brief
 
 from scratchqa.data.readers.columns import Columns
-from scratchqa.data.readers.jsonl import JSON_EXTENSIONS, parse_record
-from scratchqa.data.readers.lines import at, extension, read_lines
+from scratchqa.data.readers.jsonl import JSON_EXTENSIONS, read_records
+from scratchqa.data.readers.lines import extension
 from scratchqa.data.readers.pairs import read_pairs
 from scratchqa.utils.errors import InputError
 
@@ -21,7 +20,8 @@ def read_faq(
     """The (question, answer) pairs in a file, and warnings. Other columns or keys are not used."""
     warnings: list[str] = []
     if extension(path) in JSON_EXTENSIONS:
-        rows = list(_json_rows(path, encoding))
+        records = read_records(path, encoding, _KEYS, _REMEDY)
+        rows = [(line, record["question"], record["answer"]) for line, record in records]
     else:
         roles = replace(Columns.parse(columns), wanted=("context", "candidate"))
         *_, pairs, warnings = read_pairs(path, roles, encoding)
@@ -36,11 +36,3 @@ def read_faq(
                     "the entry."
                 )
     return [(question, answer) for _, question, answer in rows], [f"{path}: {w}" for w in warnings]
-
-
-def _json_rows(path: Path, encoding: str) -> Iterator[tuple[int, str, str]]:
-    for number, line in enumerate(read_lines(path, encoding), start=1):
-        if line.strip():
-            with at(path, number):
-                record = parse_record(line, _KEYS, _REMEDY)
-            yield number, record["question"], record["answer"]

@@ -1,7 +1,7 @@
 """JSON Lines: one example a line, with the fields of `Example` as its keys."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from reprlib import repr as brief
@@ -14,6 +14,7 @@ from scratchqa.data.readers.lines import at, read_lines
 from scratchqa.utils.errors import InputError
 
 JSON_EXTENSIONS = (".jsonl", ".ndjson", ".json")
+MAX_JSON = 100_000_000  # characters on the one line that SQuAD's files have
 
 _KEYS = {field.name for field in fields(Example)}
 _REMEDY = (
@@ -25,12 +26,9 @@ def read_jsonl(path: Path, encoding: str) -> Dataset:
     """Blank lines are passed over, and keys that mean nothing here are reported."""
     records: dict[int, dict[str, Any]] = {}
     unused: set[str] = set()
-    for number, line in enumerate(read_lines(path, encoding), start=1):
-        if line.strip():
-            with at(path, number):
-                record = parse_record(line, ("context", "candidates"), _REMEDY)
-            records[number] = {key: record[key] for key in _KEYS if record.get(key) is not None}
-            unused |= record.keys() - _KEYS
+    for number, record in read_records(path, encoding, ("context", "candidates"), _REMEDY):
+        records[number] = {key: record[key] for key in _KEYS if record.get(key) is not None}
+        unused |= record.keys() - _KEYS
     labels = read_labels(path, _lone_labels(records))
     examples: list[Example] = []
     for number in list(records):
@@ -71,8 +69,18 @@ def as_json(example: Example, classes: Sequence[str] = ()) -> str:
     return json.dumps(given, ensure_ascii=False)
 
 
-def parse_record(line: str, required: Sequence[str], remedy: str) -> dict[str, Any]:
-    """One line's JSON object. Any error ends with the remedy."""
+def read_records(
+    path: Path, encoding: str, required: Sequence[str], remedy: str
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each line's number and JSON object. Any error ends with the remedy."""
+    for number, line in enumerate(read_lines(path, encoding), start=1):
+        if line.strip():
+            with at(path, number):
+                record = _parse_record(line, required, remedy)
+            yield number, record
+
+
+def _parse_record(line: str, required: Sequence[str], remedy: str) -> dict[str, Any]:
     if not line.lstrip().startswith("{"):
         raise InputError(f"{brief(line.strip())} does not start a JSON object. {remedy}")
     try:

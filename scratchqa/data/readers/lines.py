@@ -33,19 +33,19 @@ def extension(path: Path) -> str:
 
 
 def read_lines(
-    path: Path, encoding: str = "utf-8", remedy: str = _NAME_THE_ENCODING
+    path: Path, encoding: str = "utf-8", remedy: str = _NAME_THE_ENCODING, longest: int = MAX_LINE
 ) -> Iterator[str]:
     """The lines of a plain or gzipped file, each ending in "\\n" whatever system wrote it."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding=encoding, errors="surrogateescape") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), start=1):
+            for number, line in enumerate(iter(lambda: file.readline(longest + 1), ""), start=1):
                 with at(path, number):
                     if bad := NOT_TEXT.search(line):
                         byte = ord(bad[0]) % 256
                         raise InputError(f"The byte {byte:#04x} is not {encoding} text. {remedy}")
-                    if len(line) > MAX_LINE:
-                        raise InputError(f"The line is over {MAX_LINE:,} characters. Split it.")
+                    if len(line) > longest:
+                        raise InputError(f"The line is over {longest:,} characters. Split it.")
                 yield line.removeprefix("\ufeff")  # a byte-order mark
     except LookupError:
         raise InputError(f"--encoding {encoding} is unknown. Try utf-8 or cp1252.") from None
@@ -57,10 +57,10 @@ def read_lines(
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def read_start(path: Path, encoding: str, characters: int) -> str:
+def read_start(path: Path, encoding: str, characters: int, longest: int = MAX_LINE) -> str:
     """A file's text, as far as the line that takes it beyond so many characters."""
     lines, length = [], 0
-    for line in read_lines(path, encoding):
+    for line in read_lines(path, encoding, longest=longest):
         lines.append(line)
         if (length := length + len(line)) > characters:
             break

@@ -32,8 +32,7 @@ class Table(NamedTuple):
 
 def read_pairs(path: Path, columns: Columns, encoding: str) -> Table:
     """Every row below the header, and a warning for each kind of oddity among them."""
-    is_workbook = path.suffix.lower() in WORKBOOKS
-    lines, remarks = read_workbook(path) if is_workbook else ([*read_lines(path, encoding)], [])
+    lines, remarks = table_lines(path, encoding)
     delimiter, header = find_header(path, lines, columns)
     with at(path, header.line):
         places = columns.places(header.cells)
@@ -44,12 +43,12 @@ def read_pairs(path: Path, columns: Columns, encoding: str) -> Table:
         places["candidate"] = places["text"]
 
     rows = read_rows(path, lines, delimiter, header)
-    repeats = {row.line for row in rows if _repeats(header, row, places)}
+    repeats = {row.line for row in rows if repeats_header(header, row, places)}
     rows = [row for row in rows if row.line not in repeats]
     for role in places.keys() & {"label", "id", "split"}:  # a column left blank is as good as none
         if not any(row.cell(places[role]) for row in rows):
             del places[role]
-    records = {row.line: _record(path, row, places, len(header.cells)) for row in rows}
+    records = {row.line: cells_by_role(path, row, places, len(header.cells)) for row in rows}
     pairs = [
         Pair(n, c.get("id"), c.get("context", ""), c["candidate"], c.get("label"), c.get("split"))
         for n, c in records.items()
@@ -67,13 +66,18 @@ def read_pairs(path: Path, columns: Columns, encoding: str) -> Table:
     return Table(header, places, paired, pairs, remarks + warnings)
 
 
-def _repeats(header: Row, row: Row, places: Mapping[str, int]) -> bool:
+def table_lines(path: Path, encoding: str) -> tuple[list[str], list[str]]:
+    """The lines of a text file or of a workbook, and any warnings."""
+    is_workbook = path.suffix.lower() in WORKBOOKS
+    return read_workbook(path) if is_workbook else ([*read_lines(path, encoding)], [])
+
+
+def repeats_header(header: Row, row: Row, places: Mapping[str, int]) -> bool:
     """Files joined end to end bring their headers along."""
     return all(plain(row.cell(place)) == plain(header.cell(place)) for place in places.values())
 
 
-def _record(path: Path, row: Row, places: Mapping[str, int], width: int) -> dict[str, str]:
-    """The row's cells, by role."""
+def cells_by_role(path: Path, row: Row, places: Mapping[str, int], width: int) -> dict[str, str]:
     with at(path, row.line):
         if len(row.cells) <= max(places.values()) or any(row.cells[width:]):
             raise InputError(

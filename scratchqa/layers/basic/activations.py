@@ -96,3 +96,25 @@ class GELU(Layer):
     @classmethod
     def example(cls, rng: Generator) -> Case:
         return cls(), (rng.normal(size=rng.integers(1, 6, size=2)),)
+
+
+class SiLU(Layer):
+    """y = x sigmoid(x), which is GELU with a cheaper curve in the place of Phi.
+
+    With s = sigmoid(x), the product rule gives dy/dx = s + x s (1 - s) = s + y (1 - s).
+    """
+
+    row_wise = True
+
+    def forward(self, x: Array) -> tuple[Array, tuple[Array, Array]]:
+        s = sigmoid(x)
+        y = x * s
+        return y, (s, y)
+
+    def backward(self, saved: tuple[Array, Array], d_y: Array) -> Array:
+        s, y = saved
+        return d_y * (s + y * (1 - s))
+
+    @classmethod
+    def example(cls, rng: Generator) -> Case:
+        return cls(), (rng.normal(size=rng.integers(1, 6, size=2)),)

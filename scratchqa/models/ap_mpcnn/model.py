@@ -36,7 +36,7 @@ class APMPCNN(PairwiseModel):
             features += CUE_WIDTH - 1 if ngrams else CUE_WIDTH
         if s.overlap and s.likeness:
             features += SOFT_OVERLAP_WIDTH
-        return Network(s, self.spec.vectors.table, features, self.spec.task.outputs, rng)
+        return Network(s, self.spec.vectors.table, features, self.task.outputs, rng)
 
     def features(self, corpus: Corpus) -> Array:
         """N-gram overlap holds the four shares of overlap and the last cue, which is a length."""

@@ -20,8 +20,8 @@ from scratchqa.models.features.soft_overlap import (
     reverse_soft_overlap,
     soft_overlap,
 )
-from scratchqa.models.model import Model
 from scratchqa.models.pair_batches import PairBatch, pair_batch
+from scratchqa.models.scorer import Scorer
 from scratchqa.models.spec import Prepared
 from scratchqa.ragged import Ragged
 from scratchqa.utils.nests import moved
@@ -30,7 +30,7 @@ _USUAL_NGRAMS, _USUAL_SOFT = 0.5, 0.75  # taken off, to give inputs around zero
 _LONG = 40_000  # words of one context, counted once for each of its candidates
 
 
-class DualEntailment(Model):
+class DualEntailment(Scorer):
     name = "dual-entailment"
     presets = PRESETS
     fewest_pairs = 40  # batch norm sees one part at a time, and an LSTM's step needs many rows
@@ -43,7 +43,7 @@ class DualEntailment(Model):
         if s.overlap:
             features = NGRAM_OVERLAP_WIDTH + (SOFT_OVERLAP_WIDTH if s.likeness else 0)
         self.entries = 1 + (self.spec.vocabulary.common(s.min_count) if s.hybrid else 0)
-        table, classes = self.spec.vectors.table, self.spec.task.outputs
+        table, classes = self.spec.vectors.table, self.task.outputs
         return Network(s, table, self.entries, features, classes, rng)
 
     def prepare(self, examples: Sequence[Example] | Corpus) -> Prepared:

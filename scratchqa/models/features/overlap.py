@@ -7,18 +7,11 @@ from scratchqa.backend import Array
 from scratchqa.data.corpus import Corpus
 from scratchqa.functions import scatter_sum
 from scratchqa.text.bag_of_words import Bags
+from scratchqa.text.terms import STOP_WORDS
 from scratchqa.text.vocabulary import Vocabulary
 
 OVERLAP_WIDTH = 4
 CENTRALITY_WIDTH = 6
-
-_STOP_WORDS = """
-    a about after all also am an and any are as at be been before but by can could did do does for
-    from had has have he her him his how i if in into is it its many me much my no not of on or our
-    she should so than that the their them then there these they this those to us was we were what
-    when where which who whom whose why will with would you your 's
-"""
-STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 
 def content_words(words: list[str]) -> Array:

@@ -12,7 +12,6 @@ from scratchqa.layer import Backward, Case, Layer
 from scratchqa.losses import ListwiseCrossEntropy, SquaredError
 from scratchqa.models import batching, parallel
 from scratchqa.models.features.overlap import OVERLAP_WIDTH
-from scratchqa.models.model import Model
 from scratchqa.models.mt_hcnn.batches import (
     SOURCE,
     TARGET,
@@ -24,6 +23,7 @@ from scratchqa.models.mt_hcnn.batches import (
 from scratchqa.models.mt_hcnn.loss import DomainTargets, SquaredAndListwise, TransferLoss
 from scratchqa.models.mt_hcnn.network import Network
 from scratchqa.models.mt_hcnn.settings import PRESETS, MTHCNNSettings
+from scratchqa.models.scorer import Scorer
 from scratchqa.models.spec import DataSpec, Prepared, Step
 from scratchqa.tasks import Classification, Ranking
 
@@ -31,7 +31,7 @@ _DOMAINS = {"target-only": [TARGET], "source-only": [SOURCE]}  # other modes tra
 _LOSSES = {"squared": SquaredError, "softmax": ListwiseCrossEntropy, "both": SquaredAndListwise}
 
 
-class MTHCNN(Model):
+class MTHCNN(Scorer):
     name = "mt-hcnn"
     presets = PRESETS
     scoring_words = 4_000
@@ -51,9 +51,9 @@ class MTHCNN(Model):
         return Network(s, spec.vectors.table, features, spec.task.outputs, rng)
 
     def new_loss(self) -> Layer:
-        if isinstance(self.spec.task, Ranking):
+        if isinstance(self.task, Ranking):
             return _LOSSES[self.settings.loss]()
-        if isinstance(self.spec.task, Classification):  # a softmax over one score has no gradient
+        if isinstance(self.task, Classification):  # a softmax over one score has no gradient
             return SquaredError()
         return super().new_loss()
 

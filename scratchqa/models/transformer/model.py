@@ -1,73 +1,65 @@
-"""The transformer's network, with its tokenizer, its batches and its optimiser."""
+"""The transformer's network, with its batches."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from pathlib import Path
-from typing import Self
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Indices, to_device
+from scratchqa.backend import Indices
 from scratchqa.data import Example
 from scratchqa.data.corpus import Corpus
 from scratchqa.layer import Case
 from scratchqa.models.batching import within
+from scratchqa.models.bert.batches import TokenBatch
+from scratchqa.models.bert.model import BertModel
 from scratchqa.models.initialization import Request
-from scratchqa.models.model import Model
-from scratchqa.models.probe import probe_of
-from scratchqa.models.spec import Prepared
-from scratchqa.models.transformer.batches import TokenBatch, token_batch
-from scratchqa.models.transformer.initialization import pretrained
+from scratchqa.models.scorer import Scorer
+from scratchqa.models.spec import DataSpec, Prepared
 from scratchqa.models.transformer.network import Network
 from scratchqa.models.transformer.settings import PRESETS, TransformerSettings
-from scratchqa.optim import AdamW, Optimizer, warm_up_and_decay
-from scratchqa.pretrained.export import write_checkpoint
+from scratchqa.pretrained.checkpoint import Checkpoint
+from scratchqa.pretrained.export import Export
+from scratchqa.pretrained.families import DISTILBERT
 from scratchqa.ragged import Ragged
-from scratchqa.tasks import ranking
-from scratchqa.text.pair_tokenizer import Encoding, PairTokenizer
-from scratchqa.utils.errors import InputError
-from scratchqa.utils.progress import Progress
+from scratchqa.tasks import Classification, Multiclass, Task, ranking
+from scratchqa.text.pair_tokenizer import Encoding
 
 
-class Transformer(Model):
+class Transformer(BertModel, Scorer):
     name = "transformer"
     presets = PRESETS
-    scoring_words = 700
+    reads_passages = True
     settings: TransformerSettings
 
     @classmethod
-    def untrained(cls, request: Request, report: Progress) -> Self:
-        return pretrained(cls, request, report)
+    def checkpoint_settings(cls, checkpoint: Checkpoint) -> dict[str, Any]:
+        pooler = "relu" if checkpoint.family is DISTILBERT else "tanh"
+        return super().checkpoint_settings(checkpoint) | {"pooler": pooler}
+
+    @classmethod
+    def checkpoint_task(cls, checkpoint: Checkpoint) -> Task:
+        classes = checkpoint.classes()
+        return Multiclass(classes) if len(classes) > 2 else Classification(classes)
+
+    @classmethod
+    def new_spec(cls, request: Request, tokenizer: str) -> DataSpec:
+        """Its vocabulary is kept, from which one with no checkpoint makes its tokenizer."""
+        spec = DataSpec.of_tokens(request.task, tokenizer)
+        return replace(spec, vocabulary=request.corpus.vocabulary())
 
     def new_network(self, rng: Generator) -> Network:
-        s, spec = self.settings, self.spec
-        if spec.tokenizer:
-            self.tokenizer = PairTokenizer(spec.tokenizer, s.positions)
-        else:
-            self.tokenizer = PairTokenizer.of_words(spec.vocabulary.counts, s.positions)
-        return Network(s, len(self.tokenizer), spec.task.outputs, rng)
+        return Network(self.settings, len(self.tokenizer), self.task.outputs, rng)
 
-    def export(self, folder: Path, overwrite: bool) -> None:
-        self._refuse_other_mathematics()
-        classes = self.spec.task.classes if self.spec.task.outputs > 1 else ["score"]
-        weights, settings = self.network.parameters(), asdict(self.settings)
-        write_checkpoint(folder, weights, settings, classes, self.tokenizer, overwrite)
-
-    def _refuse_other_mathematics(self) -> None:
-        """A checkpoint holds weights alone, so a user's layers must compute what BERT's do."""
-        plain, weights = self.build(self.settings, self.spec, seed=0), self.weights()
-        for name, parameter in plain.weights().items():
-            parameter.value = to_device(weights[name].value, "cpu")
-        if not ((probe := probe_of(self)) and probe.holds_for(plain)):
-            raise InputError(
-                "Your layers give other scores than BERT's, which are all that `transformers` "
-                "would run. Export a model that was trained without them."
-            )
-
-    @property
-    def known_words(self) -> PairTokenizer:
-        return self.tokenizer
+    def exported(self) -> Export:
+        export = self.encoder_export("ForSequenceClassification")
+        classes = self.task.classes if self.task.outputs > 1 else ["score"]
+        export.files["config.json"] |= {
+            "id2label": dict(enumerate(classes)),
+            "label2id": {name: number for number, name in enumerate(classes)},
+        }
+        return export
 
     def encodings(self, examples: Sequence[Example]) -> Iterator[Encoding]:
         return (self.tokenizer.encode(*texts) for texts in _pairs(examples))
@@ -91,22 +83,15 @@ class Transformer(Model):
         return np.array(lost, np.int64)
 
     def batch(self, data: Prepared, pairs: Indices) -> TokenBatch:
-        return token_batch(data, pairs)
+        return TokenBatch(*data.tokens).take(pairs)
 
     def draw(self, data: Prepared, rng: Generator, epoch: int) -> list[Indices]:
         """`batch_size` pairs at a time, or fewer if they are long. To rank, only some are drawn."""
         s, pairs = self.settings, np.arange(len(data.labels))
-        if isinstance(self.spec.task, ranking.Ranking):
+        if isinstance(self.task, ranking.Ranking):
             pairs = ranking.sampled(data.corpus.labels, s.positives, s.negatives, rng).values
         batches = (self.compared(data, batch) for batch in self.in_batches(data, pairs, rng))
         return [some for batch in batches for some in within(s.batch_tokens, batch, data.words)]
-
-    def optimizer(self) -> Optimizer:
-        s = self.settings
-        return AdamW(self.weights(), s.learning_rate, weight_decay=s.weight_decay, clip=s.clip)
-
-    def learning_rate(self, progress: float) -> float:
-        return self.settings.learning_rate * warm_up_and_decay(progress, self.settings.warm_up)
 
     @classmethod
     def example(cls, rng: Generator) -> Case:

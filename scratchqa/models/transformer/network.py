@@ -26,11 +26,12 @@ from scratchqa.layers import (
     LayerNorm,
     Linear,
     PositionEmbedding,
+    ReLU,
     SegmentEmbedding,
     Tanh,
     TransformerBlock,
 )
-from scratchqa.models.transformer.batches import TokenBatch
+from scratchqa.models.bert.batches import TokenBatch
 from scratchqa.models.transformer.settings import TransformerSettings
 from scratchqa.ragged import Ragged
 
@@ -57,7 +58,8 @@ class Network(Layer):
         self.norm = LayerNorm(s.width, s.epsilon)
         self.drop = Dropout(s.dropout, rng)
         self.encoder = Encoder([block() for _ in range(s.blocks)])
-        self.pooler = Chain(Linear(s.width, s.width, rng), Tanh(), Dropout(s.dropout, rng))
+        activation = Tanh() if s.pooler == "tanh" else ReLU()
+        self.pooler = Chain(Linear(s.width, s.width, rng), activation, Dropout(s.dropout, rng))
         self.head = Linear(s.width, classes, rng)
 
     def forward(self, batch: TokenBatch) -> tuple[Array, SimpleNamespace]:

@@ -19,7 +19,7 @@ from scratchqa.models.features.overlap import (
 )
 from scratchqa.models.features.side_vectors import standardized
 from scratchqa.models.features.soft_overlap import SOFT_OVERLAP_WIDTH, behind_the_best, soft_overlap
-from scratchqa.models.model import Model
+from scratchqa.models.scorer import Scorer
 from scratchqa.models.spec import Prepared
 from scratchqa.models.xnet.batches import DocumentBatch, document_batch
 from scratchqa.models.xnet.network import Network
@@ -27,7 +27,7 @@ from scratchqa.models.xnet.settings import PRESETS, XNetSettings
 from scratchqa.ragged import Ragged
 
 
-class XNet(Model):
+class XNet(Scorer):
     name = "xnet"
     presets = PRESETS
     fewest_pairs = 16  # batch norm takes its statistics from one part
@@ -42,12 +42,12 @@ class XNet(Model):
         if s.cues and s.side:
             features += CUE_WIDTH
         vectors = [len(kind.mean) for kind in self.spec.vector_kinds.values() if s.side]
-        return Network(s, self.spec.vectors.table, features, vectors, self.spec.task.outputs, rng)
+        return Network(s, self.spec.vectors.table, features, vectors, self.task.outputs, rng)
 
     def prepare(self, examples: Sequence[Example] | Corpus) -> Prepared:
         s, data = self.settings, super().prepare(examples)
         return data._replace(
-            labels=self.spec.task.labels(data.corpus, s.graded),
+            labels=self.task.labels(data.corpus, s.graded),
             words=data.corpus.candidates.lengths + 1,  # the context is read only once
             vectors=standardized(data.corpus.examples, self.spec.vector_kinds) if s.side else [],
         )

@@ -4,7 +4,7 @@ Each function takes the layer, for its parameters, and the layer's inputs. A Rag
 as a list with one entry for each sequence.
 """
 
-from tests.layers.equations import convolution, losses, pictures, recurrence, transformer  # noqa: F401
+from tests.layers.equations import convolution, decoder, losses, pictures, recurrence, transformer  # noqa: F401
 from tests.layers.equations.basic import EQUATIONS
 
 __all__ = ["EQUATIONS"]

@@ -41,3 +41,18 @@ def squared_error(_, logits, labels):
 @equation("NegativeEntropy")
 def negative_entropy(_, logits):
     return np.mean([sum(p * math.log(p) for p in softmax(row)) for row in logits])
+
+
+@equation("ContrastiveLoss")
+def contrastive_loss(layer, questions, passages, right):
+    losses = []
+    for i, j in zip(*np.nonzero(right)):
+        rivals = [passages[j], *passages[right[i] == 0]]
+        losses.append(-np.log(softmax([layer.scale * sum(questions[i] * p) for p in rivals])[0]))
+    return np.mean(losses)
+
+
+@equation("SpanLoss")
+def span_loss(_, logits, labels):
+    both = zip(labels.like(logits), labels)
+    return np.mean([-np.log(softmax(z[:, n])[y[:, n].argmax()]) for z, y in both for n in (0, 1)])

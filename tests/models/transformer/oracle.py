@@ -6,7 +6,7 @@ from scipy.special import logit
 
 import scratchqa
 from scratchqa import Dataset, Example
-from scratchqa.pretrained.bert import other_layout, their_name
+from scratchqa.pretrained.families import BERT, other_layout
 
 EXAMPLES = [
     Example("Who wrote Emma?", ["Jane Austen wrote it.", "It's a café, naïvely.", ""], [1, 0, 0]),
@@ -59,5 +59,5 @@ def assert_same_gradients(source, torch, examples=EXAMPLES):
     wanted = {name.removeprefix("bert."): p.grad.numpy() for name, p in twin.named_parameters()}
     for path, parameter in model.weights().items():
         found = other_layout(path, parameter.grad)
-        np.testing.assert_allclose(found, wanted.pop(their_name(path)), 0, 1e-8, err_msg=path)
+        np.testing.assert_allclose(found, wanted.pop(BERT.their_name(path)), 0, 1e-8, err_msg=path)
     assert not wanted

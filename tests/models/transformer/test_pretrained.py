@@ -57,8 +57,3 @@ def test_an_english_checkpoint_is_refused_for_chinese():
 def test_an_embedding_model_gives_no_scores_until_it_is_trained():
     with pytest.raises(InputError, match="no head that scores a pair"):
         untrained("hf:sentence-transformers/all-MiniLM-L6-v2")
-
-
-def test_another_architecture_is_refused_by_name():
-    with pytest.raises(InputError, match="model_type is 'distilbert'"):
-        untrained("hf:distilbert/distilbert-base-uncased")

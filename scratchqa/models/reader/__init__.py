@@ -1,0 +1,1 @@
+"""A reader, which finds the answer in a passage. `network` has its forward and backward pass."""
