@@ -19,7 +19,7 @@ from scratchqa.text import answer_f1
 from tables import publish
 
 SHARES = 0.0, 0.3, 0.4, 0.5, 0.6, 0.7, 1.0
-DEPTHS = (6, 2), (10, 1), (10, 2), (10, 4), (16, 2)  # passages that are reranked, and read
+DEPTHS = (6, 2), (10, 1), (10, 2), (10, 4)  # passages that are reranked, and read
 THRESHOLDS = 0.0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5
 
 

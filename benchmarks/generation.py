@@ -21,7 +21,7 @@ from tables import publish
 CHECKPOINT = LanguageModel.presets["default"].pretrained
 SHAKESPEARE = Run("generator", "tinyshakespeare", ("preset=small",), all_cores=True)
 TUNED = Run("generator", "squad", all_cores=True)
-FEW = 100  # questions for the untuned model, whose long answers are slow
+FEW = 60  # questions for the untuned model, whose long answers are slow
 
 
 def cost_of(run: Run) -> str:
@@ -85,7 +85,7 @@ def squad() -> None:
             partial(with_passage, TUNED.folder),
             every,
         ),
-        "the default span reader": ("span", partial(with_passage, READER), every),
+        "the default span reader": ("span", partial(with_passage, READER), every[:300]),
     }
     rows = [
         row(label, remembered(f"answers-{name}", partial(timed, answer, examples)), examples)

@@ -57,11 +57,11 @@ def peer_figures(data) -> list[float]:
 
 
 def main() -> None:
-    cost, squad2 = TRAINED.cost(), scratchqa.load_data("squad2").sample(500)
+    cost, squad2 = TRAINED.cost(), scratchqa.load_data("squad2").sample(400)
     ours = (
         f"`train reader --data squad`: {cost['seconds'] / 60:.0f} min, {cost['bytes'] / 1e9:.1f} GB"
     )
-    squad = scratchqa.load_data("squad", "test").sample(4_000)
+    squad = scratchqa.load_data("squad", "test").sample(3_000)
     rows = [
         (ours, "squad", remembered("reader-squad", lambda: figures(TRAINED.folder, squad))),
         (

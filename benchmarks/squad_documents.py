@@ -32,18 +32,18 @@ def index(**stages) -> scratchqa.Index:
 
 def answerable(split: str) -> list[ReadingExample]:
     every = _shuffled("squad", "test")
-    return every[:1_000] if split == "test" else every[1_000:1_250]
+    return every[:1_000] if split == "test" else every[1_000:1_200]
 
 
 def off_topic(split: str) -> list[ReadingExample]:
     """Questions about other articles."""
     every = _shuffled("squad", "train")
-    return every[:200] if split == "test" else every[200:300]
+    return every[:150] if split == "test" else every[150:210]
 
 
 def unanswerable() -> list[ReadingExample]:
     """Questions that were written to look as if one of these paragraphs answered them."""
-    return [example for example in _shuffled("squad2", "test") if not example.answers][:100]
+    return [example for example in _shuffled("squad2", "test") if not example.answers][:80]
 
 
 @cache

@@ -21,9 +21,10 @@ _COURSES: list[tuple[str, str, str | None, dict[str, object]]] = [
     ("mt-hcnn", "sample-hire", "sample-repairs", {"epochs": 6}),
     ("transformer", "sample-repairs", None, {"preset": "tiny"}),
 ]
+_SMALL: dict[str, object] = {"epochs": 2, "width": 8, "hidden": 16, "batch_size": 32}
 STAGES: dict[str, tuple[str, str, dict[str, object]]] = {
     "retriever": ("retriever", "sample-collection", {"preset": "tiny", "epochs": 2}),
-    "reranker": ("ap-mpcnn", "sample-collection", {"epochs": 2, "filters": 8, "hidden": 16}),
+    "reranker": ("dual-entailment", "sample-collection", _SMALL | {"learning_rate": 0.01}),
     "reader": ("reader", "sample-reading", {"preset": "tiny"}),
 }
 _QUESTIONS = (

@@ -20,7 +20,7 @@ from scratchqa.utils.errors import InputError, warn
 
 # These were chosen on dev data, by benchmarks/ask.py.
 RERANKED = 10  # passages
-READ = 3
+READ = 2
 THRESHOLD = 0.3
 
 _LISTED = 5  # passages in an answer
@@ -110,9 +110,7 @@ def _fitting(model: LanguageModel, question: str, hits: Sequence[Hit]) -> Sequen
         if model.room_after(model.tokenizer.encode_chat(prompt)) >= model.settings.longest_answer:
             if count < len(hits):
                 left_out = "; ".join(hit.place for hit in hits[count:])
-                warn(
-                    f"The generator has no room for these passages, and drops them: {left_out}."
-                )
+                warn(f"The generator has no room for these passages, and drops them: {left_out}.")
             return hits[:count]
     raise InputError(
         f"The generator reads {model.settings.positions:,} tokens, which is too few for "

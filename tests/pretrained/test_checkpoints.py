@@ -75,11 +75,11 @@ def test_older_names_and_bfloat16_are_read(make, torch):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda f: edit_config(f, model_type="roberta"), "model_type is 'roberta'"),
+        (lambda f: edit_config(f, model_type="electra"), "model_type is 'electra'"),
         (lambda f: edit_config(f, hidden_act="relu"), "hidden_act is 'relu'"),
         (lambda f: edit_config(f, position_embedding_type="relative_key"), "is 'relative_key'"),
         (lambda f: edit_config(f, is_decoder=True), "is_decoder is True"),
-        (lambda f: edit_config(f, is_causal=True), "sets is_causal"),
+        (lambda f: edit_config(f, is_causal=True), "is_causal is True"),
         (lambda f: edit_config(f, pruned_heads={"0": [1]}), "sets pruned_heads"),
         (lambda f: edit_config(f, quantization_config={"bits": 8}), "quantized weights"),
         (lambda f: edit_config(f, auto_map={"AutoModel": "mine.Bert"}), "code of its own"),

@@ -52,5 +52,5 @@ def test_files_that_an_earlier_checkpoint_leaves_in_the_folder_change_no_score(m
 
 
 def test_only_a_transformer_is_exported(tmp_path):
-    with pytest.raises(InputError, match="this is xnet"):
+    with pytest.raises(InputError, match="No other library has xnet"):
         scratchqa.export(train_small("xnet"), tmp_path)

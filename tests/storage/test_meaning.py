@@ -114,5 +114,5 @@ def test_only_layers_that_compute_what_berts_do_are_exported(tmp_path, monkeypat
     trained = train_small("transformer", layers=[Tanh])
     scratchqa.export(trained, tmp_path / "same")
     monkeypatch.setattr(Tanh, "gain", 2)
-    with pytest.raises(InputError, match="other scores than BERT's"):
+    with pytest.raises(InputError, match="other scores than the library's"):
         scratchqa.export(trained, tmp_path / "other")

@@ -8,13 +8,15 @@ import pytest
 import scratchqa
 from scratchqa import Dataset, Example, InputWarning, load_data
 from scratchqa.data.named import NAMED_SETS
+from scratchqa.models import XNet
+from scratchqa.models.settings import Settings
 from scratchqa.training.training_data import read_splits
 from scratchqa.utils.progress import Progress
 from tests.small import train_small
 
 
 def splits(data, dev=None):
-    train, dev, _ = read_splits(data, dev, None, False, Progress(False))
+    train, dev, _ = read_splits(XNet, data, dev, None, Settings(), Progress(False))
     return list(train.corpus.examples), list(dev.corpus.examples)
 
 

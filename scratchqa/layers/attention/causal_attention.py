@@ -30,8 +30,6 @@ class CausalAttention(Layer):
     must not overflow, even in float32.
     """
 
-    float_inputs = (0, 1, 2)
-
     def forward(self, q: Array, k: Array, v: Array) -> tuple[Array, Saved]:
         xp, (groups, heads, n, d), m = array_module(q), q.shape, k.shape[1]
         # Stacked, a group's queries meet its keys in one product.
@@ -39,7 +37,7 @@ class CausalAttention(Layer):
         scores = queries @ transposed(k)  # (groups, heads * n, m)
         if n > 1:  # the last token alone sees everything
             later = xp.arange(m) > xp.tile(xp.arange(m - n, m), heads)[:, None]
-            scores += xp.where(later, -xp.inf, 0).astype(scores.dtype)
+            scores = xp.where(later, -xp.inf, scores)
         scores -= scores.max(axis=2, keepdims=True)  # so that exp cannot overflow
         weights = xp.exp(scores, out=scores)
         weights /= row_sums(weights)

@@ -25,8 +25,6 @@ class DecoderBlock(Layer):
     gradient goes from the last block to the first through nothing but sums.
     """
 
-    float_inputs = (0,)
-
     def __init__(
         self,
         width: int,

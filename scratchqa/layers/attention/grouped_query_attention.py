@@ -30,8 +30,6 @@ class GroupedQueryAttention(Layer):
     rotary positions fall from 1 towards 1 / theta.
     """
 
-    float_inputs = (0,)
-
     def __init__(
         self, width: int, heads: int, groups: int, rng: Generator, theta: float = 10_000.0
     ) -> None:

@@ -18,7 +18,6 @@ class RMSNorm(Layer):
     """
 
     row_wise = True
-    float_inputs = (0,)
 
     def __init__(self, width: int, epsilon: float = 1e-6) -> None:
         self.epsilon = epsilon

@@ -23,14 +23,12 @@ class Rotary(Layer):
     trained, though Llama freezes them.
     """
 
-    float_inputs = (0,)
-
     def __init__(self, width: int) -> None:
         self.frequency = Parameter(100 ** -np.linspace(0, 1, width // 2, dtype=np.float32))
 
     def forward(self, x: Ragged) -> tuple[Ragged, tuple[Array, ...]]:
         xp = array_module(x.values)
-        positions = xp.asarray(x.positions[:, None], x.values.dtype)
+        positions = xp.asarray(x.positions[:, None], self.frequency.value.dtype)
         angles = positions * self.frequency.value
         cos, sin = xp.cos(angles), xp.sin(angles)
         y = _turned(x.values, cos, sin)
