@@ -20,7 +20,7 @@ from tables import publish
 
 SHARES = 0.0, 0.3, 0.4, 0.5, 0.6, 0.7, 1.0
 DEPTHS = (6, 2), (10, 1), (10, 2), (10, 4)  # passages that are reranked, and read
-THRESHOLDS = 0.0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5
+THRESHOLDS = 0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5
 
 
 def fusion(index) -> None:
@@ -60,10 +60,12 @@ def chosen(found: list[dict], reranked: int, read: int) -> list[dict]:
     return [own for own in found if own["place"] < reranked][:read]
 
 
-def decided(found: list[dict], depths: tuple[int, int], threshold: float) -> str:
+def decided(
+    found: list[dict], depths: tuple[int, int], temperature: float, threshold: float
+) -> str:
     read = chosen(found, *depths)
     log_odds, scores = (np.array([own[key] for own in read]) for key in ("log-odds", "score"))
-    confidence = answering.confidences(log_odds, scores)
+    confidence = answering.Evidence(read, log_odds).confidences(scores, temperature)
     return read[confidence.argmax()]["answer"] if confidence.max() >= threshold else ""
 
 
@@ -78,11 +80,15 @@ def depths_and_threshold(index) -> None:
     def declined(*settings) -> str:
         return f"{np.mean([not decided(x, *settings) for x in every[len(on) :]]):.2f}"
 
-    header = ["reranked, and read", *(f"{a} and {b}" for a, b in DEPTHS)]
-    publish("ask-depths", header, [["F1, never declining", *(f1(d, 0) for d in DEPTHS)]])
-    depths = answering.RERANKED, answering.READ
+    header = ["F1, never declining", *(f"{a} reranked, {b} read" for a, b in DEPTHS)]
+    table = [
+        [f"the reader at a temperature of {t}", *(f1(d, t, 0) for d in DEPTHS)]
+        for t in (1, 2, 4, 8)
+    ]
+    publish("ask-depths", header, table)
+    settings = (answering.RERANKED, answering.READ), answering.READER_TEMPERATURE
     rows = {"F1": f1, "declined, of other articles": declined}
-    table = [[label, *(f(depths, t) for t in THRESHOLDS)] for label, f in rows.items()]
+    table = [[label, *(f(*settings, t) for t in THRESHOLDS)] for label, f in rows.items()]
     publish("ask-threshold", ["threshold", *map(str, THRESHOLDS)], table)
 
 

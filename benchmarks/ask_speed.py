@@ -17,7 +17,7 @@ import squad_documents
 from meters import Work, interleaved
 from races import same_threads
 from reading import Peer
-from scratchqa.pipelines.answering import READ, RERANKED
+from scratchqa.pipelines.answering import READ, RERANKED, THRESHOLD, Evidence
 from scratchqa.pipelines.search import fused
 from scratchqa.pipelines.stages import RERANKER, RETRIEVER
 from scratchqa.text.search import best_first
@@ -41,12 +41,18 @@ def asking(index, embedder) -> dict[str, float]:
     search, reranker, reader = index.first_stage, CrossEncoder(RERANKER.removeprefix("hf:")), Peer()
     vectors = torch.tensor(search.vectors)
 
-    def ask(question: str, size: int) -> list[str]:
+    def ask(question: str, size: int) -> str:
         by_vectors = vectors @ embedder.encode(question, convert_to_tensor=True)
         best = best_first(fused(search.by_words(question), by_vectors.numpy()), RERANKED)
         texts = [search.passages[n].text for n in best]
         scores = reranker.predict([(question, text) for text in texts], batch_size=size)
-        return [reader.answer(question, texts[n]) for n in best_first(scores, READ)]
+        order, spans = best_first(scores, READ), []
+        evidence = Evidence(order, scores[order])
+        for n in order:  # one at a time, so that it stops as soon as it can
+            spans.append(reader.span(question, texts[n]))
+            confidence = evidence.confidences([span.score for span in spans])
+            if not evidence.could_beat(max(THRESHOLD, *confidence), after=len(spans)):
+                return spans[confidence.argmax()].answer
 
     questions = [e.question for e in squad_documents.answerable("dev")[:QUESTIONS]]
     sides = {f"{size} at a time": Work(partial(ask, size=size), questions) for size in (2, 5)}

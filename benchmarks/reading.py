@@ -10,6 +10,7 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 import scratchqa
 from runs import Run, remembered
 from scratchqa.pipelines.stages import READER
+from scratchqa.tasks.reading import Span
 from scratchqa.text import answer_f1, exact_match
 from tables import publish
 
@@ -25,14 +26,14 @@ class Peer:
         self.model = AutoModelForQuestionAnswering.from_pretrained(name).eval()
 
     @torch.inference_mode()
-    def answer(self, question: str, passage: str) -> str:
+    def span(self, question: str, passage: str) -> Span:
         windows = {"max_length": 384, "stride": 128, "truncation": "only_second"}
         more = {"return_overflowing_tokens": True, "return_offsets_mapping": True}
         batch = self.tokenizer(
             question, passage, padding=True, return_tensors="pt", **windows, **more
         )
         logits = self.model(batch["input_ids"], batch["attention_mask"])
-        best, text = (logits.start_logits + logits.end_logits)[:, 0].min(), ""
+        no_answer, best, text = (logits.start_logits + logits.end_logits)[:, 0].min(), -np.inf, ""
         for n, offsets in enumerate(batch["offset_mapping"]):
             own = torch.tensor([side == 1 for side in batch.sequence_ids(n)])
             allowed = (own[:, None] & own).triu().tril(29)
@@ -42,7 +43,7 @@ class Peer:
             if scores.max() > best:
                 first, last = divmod(int(scores.argmax()), len(own))
                 best, text = scores.max(), passage[offsets[first, 0] : offsets[last, 1]]
-        return text
+        return Span(text, score=float((best - no_answer).double().sigmoid()))
 
 
 def figures(trained, data) -> list[float]:
@@ -52,7 +53,9 @@ def figures(trained, data) -> list[float]:
 
 def peer_figures(data) -> list[float]:
     peer = Peer()
-    pairs = [(peer.answer(e.question, e.passage), e.answers) for e in data.examples]
+    pairs = [
+        (peer.span(e.question, e.passage).decided(0.5).answer, e.answers) for e in data.examples
+    ]
     return [len(pairs), *(np.mean([f(*pair) for pair in pairs]) for f in (exact_match, answer_f1))]
 
 

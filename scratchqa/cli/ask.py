@@ -18,7 +18,7 @@ from scratchqa.data.readers.lines import NOT_TEXT
 from scratchqa.pipelines.faq import Reply
 from scratchqa.pipelines.index import check_question, checked_threshold
 from scratchqa.pipelines.stages import READER, RERANKER
-from scratchqa.storage.saved_model import MANIFEST
+from scratchqa.storage.saved_model import is_saved_model
 from scratchqa.utils.errors import InputError
 
 _NEAREST_SHOWN = 3
@@ -77,7 +77,7 @@ def ask(
                 show(line)
         return
 
-    if turns or columns or (Path(documents) / MANIFEST).is_file():
+    if turns or columns or is_saved_model(Path(documents)):
         raise InputError("A saved model, --turn and --columns are for a FAQ. Add --faq FILE.")
     threshold, reranker = checked_threshold(threshold), reranker or RERANKER
     if question is not None:
@@ -92,6 +92,8 @@ def ask(
         device=device,
     )
     for number, asked in enumerate(questions):
+        if number:
+            index.update()
         answer = index.ask(asked, threshold=threshold)
         if as_json:
             show(json.dumps(asdict(answer)))

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
 from scratchqa.backend import Array
 from scratchqa.data import ReadingExample, ReadingSet
-from scratchqa.functions import sigmoid
 from scratchqa.models import LanguageModel, Reader
 from scratchqa.models.generator.sequences import NO_ANSWER, question_prompt
 from scratchqa.pipelines.answer import Answer
@@ -18,11 +18,13 @@ from scratchqa.text.answer_metrics import answer_words
 from scratchqa.text.terms import search_terms
 from scratchqa.utils.errors import InputError, warn
 
-# These were chosen on dev data, by benchmarks/ask.py.
+# These were chosen on dev data, by benchmarks/ask_settings.py.
 RERANKED = 10  # passages
-READ = 2
-THRESHOLD = 0.3
+READ = 4  # at most
+READER_TEMPERATURE = 4.0  # its log-odds are divided by this, since it is surer than it is right
+THRESHOLD = 0.05
 
+_AT_ONCE = 2  # passages that the reader takes together, and that a generator is given
 _LISTED = 5  # passages in an answer
 
 
@@ -32,11 +34,34 @@ class Evidence(NamedTuple):
     hits: Sequence[Hit]
     log_odds: Array | None
 
+    @property
+    def relevance(self) -> Array:
+        """With no log-odds, only a passage's rank is known, and 1 over that stands in."""
+        ranks = np.arange(1, len(self.hits) + 1)
+        return 1 / ranks if self.log_odds is None else expit(self.log_odds)
+
+    def confidences(
+        self, span_scores: Sequence[float], temperature: float = READER_TEMPERATURE
+    ) -> Array:
+        """For the first passages: that each is relevant, times that its span is the answer."""
+        p = np.array(span_scores)
+        if self.log_odds is not None:  # or the reader alone must tell when to decline
+            p = expit(logit(p) / temperature)
+        return self.relevance[: len(p)] * p
+
+    def could_beat(self, confidence: float, after: int) -> bool:
+        """No confidence is above its passage's relevance, so there is seldom need to read on."""
+        return bool((self.relevance[after:] >= confidence).any())
+
 
 def read_answer(model: Reader, question: str, evidence: Evidence, threshold: float) -> Answer:
     hits = evidence.hits
-    spans = spans_in(model, question, hits[:READ])
-    confidence = confidences(evidence.log_odds, [span.score for span in spans])
+    spans: list[Span] = []
+    for start in range(0, len(hits[:READ]), _AT_ONCE):
+        spans += spans_in(model, question, hits[start : start + _AT_ONCE])
+        confidence = evidence.confidences([span.score for span in spans])
+        if not evidence.could_beat(max(threshold, *confidence), after=len(spans)):
+            break
     best = max(range(len(spans)), key=lambda n: (bool(spans[n].answer), confidence[n]))
     if confidence[best] < threshold or not spans[best].answer:
         return Answer(question, None, float(confidence[best]), tuple(hits[:_LISTED]))
@@ -59,21 +84,12 @@ def spans_in(model: Reader, question: str, hits: Sequence[Hit]) -> list[Span]:
     ]
 
 
-def confidences(log_odds: Array | None, span_scores: Sequence[float]) -> Array:
-    """That a passage is relevant, and that its span answers the question, multiplied.
-
-    With no log-odds, all that is known of a passage is its rank, and 1 over that stands in.
-    """
-    ranks = np.arange(1, len(span_scores) + 1)
-    return np.array(span_scores) * (1 / ranks if log_odds is None else sigmoid(log_odds[ranks - 1]))
-
-
 def written_answer(
     model: LanguageModel, question: str, evidence: Evidence, threshold: float
 ) -> Answer:
     """A generator will answer anything, so it is given only what the reranker finds relevant."""
     hits = evidence.hits
-    relevance = confidences(evidence.log_odds, [1.0] * len(hits[:READ]))
+    relevance = evidence.relevance[:_AT_ONCE]
     declined = Answer(question, None, float(relevance[0]), tuple(hits[:_LISTED]))
     if relevance[0] < threshold:
         return declined

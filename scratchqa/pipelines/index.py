@@ -53,13 +53,17 @@ class Index:
         before, entries = file.read() if (file := saved or target) else (None, {})
         roots = _existing(before.roots if saved and before else roots, saved)
 
+        if before and (dropped := set(before.roots) - {root.resolve() for root in roots}):
+            warn(f"The index was also made from {min(dropped)}, which it will no longer hold.")
+
         name, model = self._chosen(retriever, before)
         encoding = encoding or (before.encoding if before else "utf-8")
         header = Header(roots, encoding, name, indexing.probe_of(model))
         if before:
             header, entries = _reused(before, header, entries, may_embed=bool(target))
+        is_copy = bool(saved and target and saved.path.resolve() != target.path.resolve())
         self._documents = IndexedDocuments(
-            header, model, None if saved else target, Progress(progress)
+            header, model, None if is_copy else target, Progress(progress)
         )
         if isinstance(documents, Mapping):
             self._documents.take_in(indexing.text_entries(documents))
@@ -73,7 +77,7 @@ class Index:
                     f"{changes:,}. They count as they are now. To save that work, run "
                     f"'scratchqa index {saved.path}'."
                 )
-        if saved and target:
+        if is_copy and target:
             self.save(target.path)
 
     @property
@@ -99,8 +103,7 @@ class Index:
 
     def update(self) -> None:
         """Take in the files that are new or have changed, and forget those that have gone."""
-        if self._documents.header.roots:
-            self._documents.refresh()
+        if self._documents.header.roots and self._documents.refresh():
             vars(self).pop("first_stage", None)
 
     def save(self, path: str | Path) -> None:
@@ -170,12 +173,14 @@ def _paths(documents: str | Path | Iterable[str | Path]) -> list[Path]:
 
 def _existing(roots: list[Path], saved: IndexFile | None) -> list[Path]:
     """A wrong path should fail now, and not after the downloads."""
-    for root in roots:
-        if saved and not root.exists():
-            raise InputError(
-                f"{saved.path} was made from {root}, which has gone. Put it back, or run "
-                "'scratchqa index' on the documents where they are now."
-            )
-        if not root.exists():
-            raise InputError(f"There is no {root}. Name a folder of documents, a file or an index.")
+    missing = [root for root in roots if not root.exists()]
+    if missing and not saved:
+        raise InputError(
+            f"There is no {missing[0]}. Name a folder of documents, a file or an index."
+        )
+    if saved and missing and missing == roots:
+        raise InputError(
+            f"{saved.path} was made from {missing[0]}, which has gone. Put it back, or run "
+            "'scratchqa index' on the documents where they are now."
+        )
     return [root.absolute() for root in roots]

@@ -27,8 +27,9 @@ class IndexedDocuments:
         self._found, self._out, self._progress = Found({}, {}), out, progress
 
     def has_changed(self, source: str) -> bool:
-        path = self._found.files.get(source)
-        return path is not None and indexing.stamp_of(path) != self.entries[source].stamp
+        if (path := self._found.files.get(source)) is None:
+            return bool(self.header.roots)  # a file has gone, but a text has none
+        return indexing.stamp_of(path) != self.entries[source].stamp
 
     def refresh(self) -> int:
         """Read what is new or has changed, and forget what has gone. Returns how many those are."""

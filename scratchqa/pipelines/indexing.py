@@ -23,8 +23,13 @@ _NO_VECTORS = np.zeros((0, 0), np.float32)
 
 
 def titled(passage: Passage, part: str | None = None) -> str:
-    """What the models read: the words of its file's name, its headings, and its text or a part."""
-    name = " ".join(re.findall(r"[^\W\d_]{3,}", PurePosixPath(passage.source).stem))
+    """What the models read: the words of its file's path, its headings, and its text or a part.
+
+    A file's name that is only a number is taken to say nothing of its subject.
+    """
+    path = PurePosixPath(passage.source)
+    parts = [*path.parent.parts, "" if path.stem.isdecimal() else path.stem]
+    name = " ".join(re.findall(r"[^\W\d_]+|\d+", " ".join(parts)))
     title = ": ".join(dict.fromkeys(filter(None, [name, *passage.headings])))
     text = passage.text if part is None else part
     return f"{title}\n{text}" if title else text
@@ -72,7 +77,8 @@ def text_entries(texts: Mapping[str, str]) -> Iterator[Entry]:
         if not isinstance(text, str):
             raise InputError(f"The document {source!r} is a {type(text).__name__}, and not a text.")
         check_characters(len(text))
-        yield Entry(str(source), "", "", [], passages_of(text, str(source)), [], _NO_VECTORS)
+        name, text = (x.encode("utf-8", "backslashreplace").decode() for x in (str(source), text))
+        yield Entry(name, "", "", [], passages_of(text, name), [], _NO_VECTORS)
 
 
 def within_limit(entries: Iterable[Entry], others: int) -> list[Entry]:

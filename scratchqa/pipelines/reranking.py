@@ -11,7 +11,7 @@ from scratchqa.pipelines.indexing import titled
 from scratchqa.pipelines.search import Hit
 from scratchqa.text.sentences import split_sentences
 
-_SHORTEST = 40  # characters in a piece. If that is still too long for a model, the question is
+_SHORTEST = 40  # characters in a piece that may still be cut
 
 
 def reranked(model: Scorer, question: str, hits: Sequence[Hit]) -> list[Hit]:
@@ -28,22 +28,29 @@ def passage_scores(model: Scorer, question: str, passages: Sequence[Passage]) ->
     model reads is cut in two, so that no text is lost.
     """
     each = [[p.text] if model.reads_passages else [*split_sentences(p.text)] for p in passages]
+    # Where the question and the title are the longer part, cutting the piece would not help.
+    shortest = [max(len(question) + len(titled(p, "")), _SHORTEST) for p in passages]
     while True:
         texts = [[titled(p, piece) for piece in pieces] for p, pieces in zip(passages, each)]
         data = model.prepare([Example(question, own) for own in texts])
         unread = data.corpus.labels.like(model.unread(data))
         finer = [
-            [part for piece, lost in zip(*own) for part in (_halves(piece) if lost else [piece])]
-            for own in zip(each, unread)
+            [
+                part
+                for piece, lost in zip(*own)
+                for part in (_halves(piece, least) if lost else [piece])
+            ]
+            for least, *own in zip(shortest, each, unread)
         ]
         if finer == each:
+            model.warn_of_cuts(data)
             return unread.like(model.network_scores(data)[:, 0]).maxima()
         each = finer
 
 
-def _halves(text: str) -> list[str]:
+def _halves(text: str, shortest: int) -> list[str]:
     """They share a fifth of the text, so that no phrase is only ever seen cut in two."""
-    if len(text) <= _SHORTEST:
+    if len(text) <= shortest:
         return [text]
     first_end, second_start = (round(len(text) * share) for share in (0.6, 0.4))
     return [text[:first_end], text[second_start:]]

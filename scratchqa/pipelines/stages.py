@@ -18,6 +18,7 @@ from scratchqa.pipelines.answer import Answer
 from scratchqa.pipelines.reranking import reranked
 from scratchqa.pipelines.search import Hit
 from scratchqa.storage.saved_model import load, own_class_name
+from scratchqa.utils.errors import warn
 
 Choice: TypeAlias = Trained | str | Path
 """A model, or the name of a saved one or of a checkpoint."""
@@ -33,6 +34,12 @@ class Stages:
     reader_choice: Choice
     layers: Sequence[type[Layer]]
     device: str
+
+    def __post_init__(self) -> None:
+        """A wrong folder should fail now, and not after the indexing."""
+        for choice in self.reranker_choice, self.reader_choice:
+            if isinstance(choice, str | Path) and choice != "none":
+                own_class_name(choice)
 
     def loaded(self, choice: Choice) -> Trained:
         """The user's layers run in every model. A model of their own is among them too."""
@@ -53,11 +60,11 @@ class Stages:
     @cached_property
     def reader(self) -> Reader | LanguageModel:
         trained = self.loaded(self.reader_choice)
-        return (
-            trained.model
-            if isinstance(trained.model, LanguageModel)
-            else trained.as_a(Reader, "read")
-        )
+        if not isinstance(trained.model, LanguageModel):
+            return trained.as_a(Reader, "read")
+        if not (self.reranker and self.reranker.gives_probabilities):
+            warn("With no reranker that gives probabilities, the generator will answer anything.")
+        return trained.model
 
     def answer(self, question: str, hits: Sequence[Hit], threshold: float) -> Answer:
         evidence = answering.Evidence(hits, None)

@@ -58,7 +58,7 @@ def is_index(path: Path) -> bool:
 
 class IndexFile:
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
+        self.path = Path(path).expanduser()
         if self.path.exists() and not is_index(self.path) and not _is_empty(self.path):
             raise InputError(
                 f"{path} is not an index, so it is left as it is. Choose another name."
@@ -73,7 +73,9 @@ class IndexFile:
                 return None, {}
             rows = db.execute("SELECT * FROM documents")
             entries = {row[0]: _entry(*row) for row in rows}
-            roots = [self._found(*both) for both in stored["roots"]]
+            roots = [
+                self._found(relative, absolute, entries) for relative, absolute in stored["roots"]
+            ]
             return Header(roots, stored["encoding"], stored["retriever"], stored["probe"]), entries
 
     def write(
@@ -121,11 +123,19 @@ class IndexFile:
         root, folder = root.resolve(), self.path.resolve().parent
         return os.path.relpath(root, folder) if root.drive == folder.drive else str(root), str(root)
 
-    def _found(self, relative: str, absolute: str) -> Path:
-        """Beside the index, unless what is there now has another name, and the original exists."""
+    def _found(self, relative: str, absolute: str, sources: Iterable[str]) -> Path:
+        """Of the two places, the one that has more of the documents, or else the first."""
+        names = {name for source in sources for name in source.split("/")}
+
+        def share(root: Path) -> int:
+            return (
+                sum(child.name in names for child in root.iterdir())
+                if root.is_dir()
+                else root.is_file()
+            )
+
         beside, original = (self.path.resolve().parent / relative).resolve(), Path(absolute)
-        has_moved = beside.name == original.name or not original.exists()
-        return beside if has_moved and beside.exists() else original
+        return beside if share(beside) >= max(share(original), 1) else original
 
 
 def _is_empty(path: Path) -> bool:

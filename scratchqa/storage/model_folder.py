@@ -26,6 +26,7 @@ from scratchqa.storage.recipe import Recipe, refuse_changes
 from scratchqa.storage.saved_model import (
     FORMAT,
     MANIFEST,
+    is_saved_model,
     manifest_of,
     read_arrays,
     read_manifest,
@@ -192,9 +193,8 @@ class ModelFolder:
         if not (self.path / MANIFEST).exists():
             return []
         with suppress(ValueError, KeyError, AttributeError):
-            manifest = json.loads((self.path / MANIFEST).read_bytes())
-            if {"format", "model", "settings", "history"} <= manifest.keys():
-                return list(manifest["files"].values())
+            if is_saved_model(self.path):
+                return list(json.loads((self.path / MANIFEST).read_bytes())["files"].values())
         raise InputError(
             f"{self.path / MANIFEST} is not a model that scratchqa saved, or is damaged, so it is "
             "left as it is. Choose another folder, or move that file."

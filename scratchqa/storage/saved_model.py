@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -147,6 +147,14 @@ def _check_probe(trained: Trained, folder: Path, manifest: Any, layers: list[typ
             f"{folder} gives other scores than when it was saved. {changed} has probably changed "
             "since. Undo that change, or train again."
         )
+
+
+def is_saved_model(folder: Path) -> bool:
+    """Another program's model.json does not count."""
+    with suppress(OSError, ValueError, AttributeError):
+        keys = json.loads((folder / MANIFEST).read_bytes()).keys()
+        return bool(keys >= {"format", "model", "settings", "history"})
+    return False
 
 
 def saved_model_name(folder: Path) -> str:

@@ -45,6 +45,11 @@ class WarmStart:
             raise InputError(f"The word vectors are those of {self.folder}. Leave out --vectors.")
         model, saved = self._built(request, request.task), self.saved.network.parameters()
         saved |= self.saved.weights()
+        if isinstance(model, LanguageModel) and saved.keys() - model.weights().keys():
+            raise InputError(
+                f"These settings would drop weights that {self.folder} has learned. To keep "
+                "LoRA's, add them to the base with 'scratchqa export', and start from that."
+            )
         other_classes = _outputs(request.task) != _outputs(self.saved.spec.task)
         head = self._head(request) if other_classes else set()
         if other_classes:

@@ -113,6 +113,11 @@ def test_a_reranker_reads_the_end_of_a_passage_that_is_past_its_length(name, mon
     assert "bicycle" in seen[0].corpus.words
 
 
+def test_a_question_past_the_rerankers_length_is_reported_and_cuts_no_passage_to_bits():
+    with pytest.warns(InputWarning, match=r"(\d) of \1 pairs are cut"):
+        passage_scores(train_small("transformer").model, "why " * 100, [Hit("a", "open " * 200)])
+
+
 def test_fusion_is_not_moved_by_either_scores_scale():
     words, vectors = np.array([0.0, 9, 3]), np.array([0.5, 0.1, 0.9])
     np.testing.assert_allclose(fused(words, vectors, 0.4), [0.3, 0.4, 0.4 / 3 + 0.6])
@@ -126,6 +131,7 @@ def test_a_wrong_model_or_option_is_refused_with_the_remedy(cli, answering_model
         ([NOTES, "--reranker", reader], "cannot score candidates"),
         ([NOTES, "--reader", answering_models["retriever"]], "cannot read.*train reader"),
         ([reader], "Add --faq FILE"),
+        ([NOTES, "--reader", NOTES], "holds no saved model"),
     ]:
         status, _, errors = cli("ask", *options, *arguments, PRICE)
         assert status == 2

@@ -96,8 +96,9 @@ def test_it_never_answers_from_a_file_that_has_changed_or_gone(notes, tmp_path):
     shutil.rmtree(notes)
     with pytest.raises(InputError, match="which has gone"):
         Index(tmp_path / "old")
-    with pytest.raises(InputError, match="no text to search"):
-        live.search("exam")
+    for _ in range(2):
+        with pytest.raises(InputError, match="no text to search"):
+            live.search("exam")
 
 
 def test_an_index_can_move_with_its_documents_or_alone(notes, tmp_path):
@@ -212,3 +213,53 @@ def test_an_index_that_an_earlier_release_stored_finds_what_it_did(folder, tmp_p
     assert not opened
     assert [[hit.place, hit.text] for hit in hits] == then["passages"]
     assert [hit.score for hit in hits] == pytest.approx(then["scores"], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("question", "source"),
+    [("physics exam", "physics/exam.md"), ("exam in 2024", "exam-2024.md"), ("week 3", "week3.md")],
+)
+def test_folders_and_numbers_in_a_files_path_tell_like_passages_apart(question, source):
+    names = (
+        "chemistry/exam.md",
+        "physics/exam.md",
+        "exam-2023.md",
+        "exam-2024.md",
+        "week2.md",
+        "week3.md",
+    )
+    assert (
+        first(Index(dict.fromkeys(names, "In June."), retriever="bm25"), question).source == source
+    )
+
+
+def test_an_index_inside_its_folder_follows_a_copy_and_never_adopts_a_strangers_files(
+    notes, tmp_path
+):
+    Index(notes, retriever="bm25").save(notes / ".index")
+    write(copy := shutil.copytree(notes, tmp_path / "copy"), {"biology.txt": "Cells."})
+    with pytest.warns(InputWarning, match="changed"):
+        assert first(Index(copy / ".index"), "biology").text == "Cells."
+    shutil.copy(notes / ".index", write(tmp_path / "downloads", {"private.txt": "Mine."}))
+    shutil.rmtree(notes)
+    with pytest.raises(InputError, match="which has gone"):
+        Index(tmp_path / "downloads/.index")
+
+
+def test_an_update_that_is_interrupted_keeps_what_it_has_done(notes, tmp_path, opened, monkeypatch):
+    Index(
+        [notes, write(tmp_path / "more", {"a.txt": "A."})],
+        retriever="bm25",
+        out=(out := tmp_path / "i"),
+    )
+    write(notes, {"x.txt": "Early.", "y.txt": "Late."})
+    with monkeypatch.context() as patch:
+        patch.setattr(indexing, "_PASSAGES_AT_ONCE", 1)
+        patch.setattr(indexing, "search_terms", lambda text: ["a"] if "Early" in text else 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            Index(out, out=out)
+    opened.clear()
+    Index(out, out=out)
+    assert opened == ["notes/y.txt"]
+    shutil.rmtree(tmp_path / "more")
+    assert str(Index(out, out=out)) == "5 passages of 5 documents"

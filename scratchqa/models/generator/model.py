@@ -4,14 +4,23 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from scratchqa.backend import Array
-from scratchqa.data import Conversations, ExampleSet, PlainText, ReadingSet, is_named
+from scratchqa.data import (
+    Conversation,
+    Conversations,
+    ExampleSet,
+    PlainText,
+    ReadingExample,
+    ReadingSet,
+    is_named,
+)
 from scratchqa.data.readers.generation import TEXT_EXTENSIONS, read_plain_text
 from scratchqa.data.readers.lines import extension
 from scratchqa.data.splits import only_split
@@ -24,12 +33,13 @@ from scratchqa.models.generator.network import Network
 from scratchqa.models.generator.sequences import (
     NO_ANSWER,
     Completion,
-    as_conversation,
+    Completions,
     batch_of,
+    completions_of,
+    fitting,
+    lengths_of,
     question_prompt,
-    replies,
     targets_of,
-    text_windows,
 )
 from scratchqa.models.generator.settings import PRESETS, GeneratorSettings
 from scratchqa.models.initialization import Request
@@ -44,16 +54,11 @@ from scratchqa.tasks import Generation, LanguageModeling, Task
 from scratchqa.tasks.generation import Surprise
 from scratchqa.tasks.reading import Span
 from scratchqa.text.chat import ChatTokenizer, Message
-from scratchqa.utils.errors import InputError, warn
+from scratchqa.utils.errors import InputError
 from scratchqa.utils.nests import moved
 
 _GREEDY = Sampling()
 _REPLY_TOKENS = 256  # at most, when `predict` goes on with a conversation
-
-
-class Completions(NamedTuple):
-    corpus: ReadingSet | Conversations | PlainText
-    each: list[list[Completion]]  # for each example
 
 
 class LanguageModel(PretrainedModel):
@@ -136,54 +141,20 @@ class LanguageModel(PretrainedModel):
         return min(self.settings.window, self.settings.positions)
 
     def prepare(self, corpus: ReadingSet | Conversations | PlainText) -> Completions:
-        if isinstance(corpus, PlainText):
-            each = [
-                text_windows(self.tokenizer.encode(part), self.window) for part in corpus.examples
-            ]
-        else:
-            chats = (
-                map(as_conversation, corpus.examples)
-                if isinstance(corpus, ReadingSet)
-                else corpus.examples
-            )
-            each = [list(replies(self.tokenizer, chat)) for chat in chats]
-        return Completions(corpus, each)
+        return completions_of(corpus, self.tokenizer, self.window)
 
     # Training
 
     def steps(self, data: Completions, rng: Generator, epoch: int) -> list[Step]:
         s, device = self.settings, self.device
-        sequences = self._training_sequences(data, rng, epoch)
+        every = data.for_an_epoch(self.tokenizer, self.window, rng)
+        sequences = fitting(every, self.window, data.corpus.name, warns=epoch == 1)
         sequences = [sequences[n] for n in rng.permutation(len(sequences))[: s.examples or None]]
-        lengths = np.array([len(sequence.ids) - 1 for sequence in sequences])
-        return [
-            Step(
-                [
-                    batch_of([sequences[n] for n in part])
-                    for part in self.parts(batch, lengths, device)
-                ],
-                targets_of([sequences[n] for n in batch.values]),
-            )
-            for batch in batching.bounded(
-                len(sequences), s.batch_size, s.batch_tokens, lengths, rng
-            )
-        ]
-
-    def _training_sequences(
-        self, data: Completions, rng: Generator, epoch: int
-    ) -> list[Completion]:
-        every = [sequence for own in data.each for sequence in own]
-        if isinstance(data.corpus, PlainText):  # which is cut at other places in each epoch
-            ids = self.tokenizer.encode(data.corpus.text)
-            start = int(rng.integers(self.window)) if len(ids) > 2 * self.window else 0
-            every = text_windows(ids, self.window, start)
-        fitting = [sequence for sequence in every if len(sequence.ids) - 1 <= self.window]
-        advice = f"of over {self.window:,} tokens. Raise the setting window, which takes memory."
-        if not fitting:
-            raise InputError(f"{data.corpus.name} has nothing to train on but sequences {advice}")
-        if epoch == 1 and (long := len(every) - len(fitting)):
-            warn(f"Training leaves out {long:,} of {len(every):,} sequences, {advice}")
-        return fitting
+        lengths, steps = lengths_of(sequences), []
+        for batch in batching.bounded(len(sequences), s.batch_size, s.batch_tokens, lengths, rng):
+            parts = [[sequences[n] for n in part] for part in self.parts(batch, lengths, device)]
+            steps.append(Step(list(map(batch_of, parts)), targets_of([*chain(*parts)])))
+        return steps
 
     # Prediction
 
@@ -213,40 +184,29 @@ class LanguageModel(PretrainedModel):
         )
 
     def reply(self, messages: Sequence[Message], most: int) -> str:
-        return self.tokenizer.decode(
-            [*self.tokens_after(self.tokenizer.encode_chat(messages), most)]
-        ).strip()
+        ids = self.tokens_after(self.tokenizer.encode_chat(messages), most)
+        return self.tokenizer.decode(list(ids)).strip()
 
-    def answer(self, question: str, passages: Sequence[str]) -> str:
-        """It is "" if the model says that the passages have none."""
-        text = self.reply(question_prompt(question, passages), self.settings.longest_answer)
+    def answer(self, example: ReadingExample | Conversation) -> str:
+        """To a question, it is "" if the model says that the passage has none."""
+        if isinstance(example, Conversation):
+            return self.reply(example.prompt, _REPLY_TOKENS)
+        prompt = question_prompt(example.question, [example.passage])
+        text = self.reply(prompt, self.settings.longest_answer)
         return "" if text == NO_ANSWER else text
 
     def predictions(self, data: Completions) -> list[Span] | list[Surprise]:
-        corpus = data.corpus
         with self.predicting():
-            if isinstance(corpus, ReadingSet):
-                answers = parallel.predicted(
-                    lambda e: self.answer(e.question, [e.passage]), corpus.examples
-                )
-                return list(map(Span, answers))
+            if isinstance(data.corpus, ReadingSet):
+                return list(map(Span, parallel.predicted(self.answer, data.corpus.examples)))
             figures = parallel.predicted(partial(self._nats, self.device), data.each)
-        return [
-            Surprise(nats, tokens, len(text))
-            for (nats, tokens), text in zip(figures, corpus.written())
-        ]
+        both = zip(figures, data.corpus.written())
+        return [Surprise(nats, tokens, len(text)) for (nats, tokens), text in both]
 
     def printed(self, data: Any, threshold: float) -> Iterator[str]:
         if isinstance(data, PlainText):
             raise InputError(f"{data.name} asks nothing. Use 'evaluate' on it, or 'generate'.")
-        for e in data.examples:
-            is_question = isinstance(data, ReadingSet)
-            text = (
-                self.answer(e.question, [e.passage])
-                if is_question
-                else self.reply(e.prompt, _REPLY_TOKENS)
-            )
-            yield json.dumps({"id": e.id, "answer": text})
+        return (json.dumps({"id": e.id, "answer": self.answer(e)}) for e in data.examples)
 
     def probe_scores(self, example: dict[str, Any]) -> Array:
         ids = self.tokenizer.encode(example["text"])[:8]
@@ -255,12 +215,11 @@ class LanguageModel(PretrainedModel):
 
     def _nats(self, device: str, sequences: list[Completion]) -> tuple[float, int]:
         """The sum of -log p over the targets, and their number."""
-        lengths, nats, count = np.array([len(s.ids) - 1 for s in sequences], np.int64), 0.0, 0
+        lengths, nats, count = lengths_of(sequences), 0.0, 0
         if (longest := lengths.max(initial=0)) > (limit := self.settings.positions):
             raise InputError(f"A conversation has {longest:,} tokens, and the limit is {limit:,}.")
-        for batch in batching.within(
-            self.scoring_words, batching.singly(np.arange(len(lengths))), lengths
-        ):
+        numbers = batching.singly(np.arange(len(sequences)))
+        for batch in batching.within(self.scoring_words, numbers, lengths):
             some = [sequences[n] for n in batch]
             inputs, targets = moved((batch_of(some), targets_of(some)), device)
             loss, _ = self.loss(self.network(inputs)[0], targets)

@@ -177,3 +177,5 @@ def test_the_base_is_frozen_and_written_once(tmp_path):
     assert {name.rpartition(".")[2] for name in changed} == {"down", "up"}
     assert "embed.table" in frozen
     assert scratchqa.load(out).generate("Who?", 9) == trained.generate("Who?", 9)
+    with pytest.raises(InputError, match="would drop weights"):
+        tuned(out, rank=0)
