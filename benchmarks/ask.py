@@ -16,6 +16,7 @@ from scratchqa.pipelines.reranking import reranked
 from scratchqa.text import answer_f1, exact_match
 from tables import publish
 
+STAGED = 500  # questions in the table of stages
 PUBLISHED = [
     more_data.AP_MPCNN,
     Run("dual-entailment", "squad-sentences", ("epochs=1",)),
@@ -78,7 +79,7 @@ def main() -> None:
         for label, some in kinds.items()
     ]
     publish("ask", ["questions", "asked", "declined", "EM", "F1"], rows)
-    stages(index, examples, found)
+    stages(index, examples[:STAGED], found[:STAGED])
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -83,11 +84,14 @@ def _from_rows(
     path: Path, header: Row, rows: Sequence[Row], places: Mapping[str, int]
 ) -> Iterator[ReadingExample]:
     rows = [row for row in rows if not repeats_header(header, row, places)]
-    places = {role: n for role, n in places.items() if any(row.cell(n) for row in rows)}
+    unused = {
+        r
+        for r in places.keys() & {"answer", "id", "split"}
+        if not any(row.cell(places[r]) for row in rows)
+    }
+    places = {role: n for role, n in places.items() if role not in unused}  # as good as no column
     for number, row in enumerate(rows, start=1):
-        record: dict[str, Any] = cells_by_role(path, row, places, len(header.cells))
-        start = record.pop("answer_start", "")
-        record["answer_start"] = int(start) if start.isdecimal() else None
+        record = cells_by_role(path, row, places, len(header.cells))
         with at(path, row.line):
             yield _example(record, number)
 
@@ -102,14 +106,21 @@ def _flattened(squad: Any) -> Iterator[dict[str, Any]]:
 def _example(record: Mapping[str, Any], number: int) -> ReadingExample:
     answers, starts = _answers(record)
     return ReadingExample(
-        record.get("question", ""),
-        record.get("context", ""),
+        record["question"],
+        record["context"],
         answers,
-        next(iter(starts), None),
+        _offset(next(iter(starts), None)),
         id=record.get("id", number),
         article=str(record.get("title") or ""),
         split=None if record.get("split") is None else str(record["split"]),
     )
+
+
+def _offset(given: Any) -> int | None:
+    """18, 18.0 or "18". Without one that is a number, the answer's text must say where it is."""
+    with suppress(TypeError, ValueError, OverflowError):
+        return int(float(given))
+    return None
 
 
 def _answers(record: Mapping[str, Any]) -> tuple[Any, Sequence[Any]]:

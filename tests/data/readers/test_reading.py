@@ -24,6 +24,8 @@ def read(tmp_path, name, text, **options):
         ("a.json", json.dumps(SQUAD, indent=2), None),
         ("a.jsonl", json.dumps(FLAT | {"answers": {"text": ["ten"], "answer_start": [46]}}), None),
         ("a.json", json.dumps(FLAT | {"answer": "ten"}), None),
+        ("a.json", json.dumps(FLAT | {"answer": "ten", "answer_start": "46.0"}), None),
+        ("a.json", json.dumps(FLAT | {"answer": "ten", "answer_start": float("nan")}), None),
         ("a.csv", f'ID;Question;Context;Answer\nq;When?;"{PASSAGE}";ten\n', None),
         (
             "a.tsv",
@@ -88,7 +90,6 @@ def test_each_kind_of_wrong_offset_is_reported(tmp_path):
         ("a.json", '{"data": [{"paragraphs": [{"context": "a"}]}]}', "not laid out as SQuAD"),
         ("a.jsonl", json.dumps(FLAT | {"question": " "}), "line 1: The question is blank"),
         ("a.jsonl", json.dumps(FLAT | {"answers": [7]}), "line 1: 'answers' holds 7"),
-        ("a.jsonl", json.dumps(FLAT | {"answer": "a", "answer_start": "x"}), "whole number"),
         ("a.jsonl", '{"messages": [{"role": "bot", "content": "a"}]}', "line 1: .* not a message"),
     ],
 )
