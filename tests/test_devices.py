@@ -57,6 +57,12 @@ def test_a_training_step_makes_few_uploads_and_stays_in_float32(name, stand_in):
         assert not imitation.transfers["float64"]
 
 
+def some_scores(trained, data):
+    if trained.model.name in DATA:
+        return probe_of(trained.model).scores
+    return np.concatenate(list(trained.predict(scratchqa.load_data(data, "test").examples[:5])))
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_without_dropout_both_devices_give_one_model_which_loads_on_each(name, device, tmp_path):
     pytest.importorskip("safetensors", reason="needs safetensors to save a model")
@@ -68,7 +74,7 @@ def test_without_dropout_both_devices_give_one_model_which_loads_on_each(name, d
         trained = scratchqa.train(name, data, device=here, **options)
         loaded = scratchqa.load(tmp_path / here, device=there)
         assert (trained.model.device, loaded.model.device) == (here, there)
-        scores += [probe_of(model.model).scores for model in (trained, loaded)]
+        scores += [some_scores(model, data) for model in (trained, loaded)]
     np.testing.assert_allclose(scores[1:], [scores[0]] * 3, atol=5e-3)
 
 

@@ -41,7 +41,7 @@ def test_a_file_gives_the_split_that_is_asked_for_and_otherwise_all(read, name, 
         (["wikiqq"], "Did you mean 'wikiqa'"),
         (["sample", "tset"], "Did you mean 'test'"),
         (["missing.csv"], "Cannot read missing.csv"),
-        (["."], "Cannot read"),
+        (["."], "is a folder with no corpus.jsonl"),
     ],
 )
 def test_a_wrong_name_gets_a_remedy(arguments, message):

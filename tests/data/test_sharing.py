@@ -3,7 +3,7 @@ import pytest
 from safetensors.numpy import save_file
 
 import scratchqa
-from scratchqa.data.named.sources import listed_sources
+from scratchqa.data.named.sources import listed_sources, source
 from scratchqa.text.vector_sources import load_vectors
 
 
@@ -19,7 +19,7 @@ def test_a_downloaded_folder_serves_the_sets_and_the_vectors(cli, real_data, tmp
 
     monkeypatch.setattr(hub, lambda *_, **__: pytest.fail("the hub was asked"))
     monkeypatch.setenv("SCRATCHQA_DATA", str(folder))
-    assert all((folder / name).is_file() for name in listed_sources())
+    assert all(source(name).is_relative_to(folder) for name in listed_sources())
     assert len(scratchqa.load_data("wikiqa", "test").scorable()) == 243
     assert "b" in load_vectors("minilm")
 

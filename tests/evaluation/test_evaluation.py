@@ -5,8 +5,9 @@ import pytest
 
 from scratchqa import Dataset, Example, evaluate, load_data
 from scratchqa.evaluation.evaluation_set import EvaluationSet
+from scratchqa.models import SCORERS
 from scratchqa.tasks.ranking import position
-from tests.small import SMALL, train_small
+from tests.small import train_small
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,7 @@ def test_texts_with_no_context_have_no_overlap_baseline(trained):
 
 
 @pytest.mark.filterwarnings("error:(?!.*is read as 0):UserWarning")
-@pytest.mark.parametrize("model", SMALL)
+@pytest.mark.parametrize("model", SCORERS)
 def test_every_model_trains_evaluates_and_predicts_on_a_table_of_texts(model, tmp_path):
     rows = [f"win prize {n} now,spam\nsee you at {n},ham\n" for n in range(20)]
     (tmp_path / "a.csv").write_text("text,label\n" + "".join(rows))

@@ -47,5 +47,5 @@ def store(model):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or SMALL:
+    for name in sys.argv[1:] or scratchqa.models.SCORERS:
         store(name)

@@ -22,6 +22,7 @@ class TiedEmbedding(Layer):
 
     def __init__(self, table: Parameter) -> None:
         self.table = table
+        table.sparse = False  # the optimiser can no longer pass over most rows
 
     def forward(self, x: Array) -> tuple[Array, Array]:
         return x @ self.table.value.T, x

@@ -134,7 +134,10 @@ def test_what_may_have_been_misread_is_reported(read, text, warning):
         ("\n,,\n", r"a\.csv is empty"),
         (HEADER, r"a\.csv holds no examples"),
         ("".join(ROWS), r"a\.csv, line 1: .* is not a header.*--columns context,candidate,label"),
-        ("context,question,answer\nc,q,a\n", "line 1: Both 'context' and 'question'.*context=NAME"),
+        (
+            "context,question,answer,label\nc,q,a,1\n",
+            "line 1: Both 'context' and 'question'.*context=NAME",
+        ),
         (CLEAN + "When?,Soo", "line 5: Expected 3 cells, but found 2"),
         (CLEAN + "When?,Well, soon,0\n", "line 5: Expected 3 cells, but found 4"),
         (CLEAN + 'When?,"Soon,0\nq,a,1\n', "line 5: A quoted cell does not end"),
