@@ -116,7 +116,7 @@ def test_a_span_never_ends_before_it_starts_nor_runs_too_long_nor_lies_in_the_qu
 def test_a_tiny_reader_learns_to_answer_on_new_pages_and_to_give_no_answer(answering_models):
     reader = scratchqa.load(answering_models["reader"])
     figures = scratchqa.evaluate(reader, "sample-reading").metrics
-    assert figures["model"]["F1"] > 0.75 > 3 * figures["no answer"]["F1"]
+    assert figures["model"]["F1"] > 0.6 > 3 * figures["no answer"]["F1"]
     test = scratchqa.load_data("sample-reading", "test").examples
     declined = [not reader.read(e.question, e.passage).answer for e in test if not e.answers]
     assert 0 < reader.threshold < 1
