@@ -73,7 +73,8 @@ class Run:
         if not path.exists():
             trained = self.trained()
             np.savez(path, scores=test.scores(trained), threshold=trained.threshold)
-        return test.measure(**np.load(path))
+        stored = np.load(path)
+        return test.measure(stored["scores"], stored["threshold"])
 
 
 @cache
