@@ -58,8 +58,9 @@ def test_a_training_step_makes_few_uploads_and_stays_in_float32(name, stand_in):
 
 
 def some_scores(trained, data):
-    if trained.model.name in DATA:
-        return probe_of(trained.model).scores
+    if trained.model.name in DATA:  # softmax ignores a shift, so rounding alone trains that
+        logits = np.array(probe_of(trained.model).scores)
+        return logits - logits.mean(axis=0 if trained.model.name == "reader" else 1)
     return np.concatenate(list(trained.predict(scratchqa.load_data(data, "test").examples[:5])))
 
 

@@ -57,6 +57,7 @@ def points(folder, names=()):
 
 
 @pytest.mark.parametrize("specimen", ["format-1", "format-2"])
+@pytest.mark.slow
 def test_a_partly_worked_folder_keeps_its_marks_and_its_starters_run(specimen, unpack, monkeypatch):
     folder = unpack(specimen)
     assert not [note for note in upgraded(folder) if "stale" in note]
@@ -202,6 +203,7 @@ def test_a_folder_of_format_1_gets_each_lesson_once_and_keeps_the_one_that_was_w
     assert "`layer_norm.py` | derive" in (folder / "xnet" / "README.md").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_an_instructors_older_files_are_upgraded_in_memory_and_a_changed_one_is_stale(
     unpack, course, tmp_path
 ):

@@ -90,6 +90,7 @@ def test_it_trains_on_a_gpu(device, monkeypatch):
     np.testing.assert_allclose(there, here, atol=5e-3)
 
 
+@pytest.mark.slow
 def test_every_command_takes_the_example(cli, tmp_path):
     model, faq = tmp_path / "model", Path(scratchqa.__file__).parent / "data/sample/faq.csv"
     assert cli("check", EXAMPLE)[0] == 0

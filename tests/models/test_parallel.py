@@ -68,6 +68,7 @@ def test_a_seed_gives_the_same_model_on_any_number_of_threads(name, cores, monke
 
 
 @every_model
+@pytest.mark.slow
 def test_parts_give_the_loss_and_the_gradients_of_the_whole_batch(name, rng):
     model = in_small_parts(name).model  # in prediction mode, so that batch norm has no part in it
     for parameter in model.parameters().values():

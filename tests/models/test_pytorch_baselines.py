@@ -40,6 +40,7 @@ def baselines_of(model):
 
 @pytest.mark.parametrize("preset", ["default", "large"])
 @pytest.mark.parametrize("name", PUBLISHED)
+@pytest.mark.slow
 def test_the_loss_and_every_gradient_agree_with_every_baseline(torch, name, preset):
     model, batch = case(name, preset)
     baselines = baselines_of(model)
@@ -60,6 +61,7 @@ def test_the_loss_and_every_gradient_agree_with_every_baseline(torch, name, pres
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
+@pytest.mark.slow
 def test_the_timed_steps_and_predictions_do_the_same_work(torch, name):
     model, batch = case(name, "default")
     baselines, optimizer, before = baselines_of(model), model.optimizer(), deepcopy(model)

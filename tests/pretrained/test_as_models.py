@@ -37,6 +37,7 @@ def test_a_head_brings_its_own_classes(tmp_path):
     assert next(trained.predict(EXAMPLES))[0] == pytest.approx(wanted / wanted.sum(), abs=1e-5)
 
 
+@pytest.mark.slow
 def test_every_command_takes_a_checkpoint(cli, tmp_path):
     folder = checkpoint(tmp_path / "reader", "Roberta", "ForQuestionAnswering")
     data = "--data", "sample-reading"

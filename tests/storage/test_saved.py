@@ -173,6 +173,7 @@ class WithFrozenWeights(Entailment):
         self.head = Chain(BatchNorm(8), self.head)  # not trainable either, but it changes
 
 
+@pytest.mark.slow
 def test_what_is_frozen_is_written_once_and_running_statistics_are_kept(tmp_path, monkeypatch):
     def counted(folder, role, arrays):
         written.append(sum(x.nbytes for x in arrays.values()) if role != "table" else 0)

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -73,6 +74,7 @@ def files_of(system, number, first, last, habits):
     ),
     own_roster=st.booleans(),
 )
+@pytest.mark.slow
 def test_each_student_has_one_row_and_each_file_is_in_the_ledger(
     system, students, own_roster, grade
 ):

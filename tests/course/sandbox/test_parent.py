@@ -86,6 +86,7 @@ def test_autograd_in_a_helper_is_flagged_with_its_line():
     assert "helper.py, line 3, imports torch" in result.marks[-1].flag
 
 
+@pytest.mark.slow
 def test_a_trap_that_is_written_with_hypothesis_ends_in_time():
     trap = """
 import numpy as np

@@ -105,6 +105,7 @@ def test_only_the_assistants_tokens_are_targets_and_have_logits():
     assert model.tokenizer.decode(batch.tokens.values[batch.wanted].tolist()) == " cd f"
 
 
+@pytest.mark.slow
 def test_it_learns_the_replies_in_json_lines_of_messages_and_stops_after_each(cli, tmp_path):
     replies = {"a": "yes", "b": "no"}
     lines = [
@@ -125,6 +126,7 @@ def test_it_learns_the_replies_in_json_lines_of_messages_and_stops_after_each(cl
     assert cli("data", file, "--jsonl")[1].count('"role": "assistant"') == 16
 
 
+@pytest.mark.slow
 def test_sequences_past_the_window_are_left_out_with_a_warning_or_refused():
     with pytest.warns(InputWarning, match=r"leaves out \d+ of 264 sequences, of over 310 tokens"):
         train_small("generator", window=310)

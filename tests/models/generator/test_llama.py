@@ -74,6 +74,7 @@ def tuned(source, **settings):
 
 
 @pytest.mark.parametrize("tied", [True, False])
+@pytest.mark.slow
 def test_logits_greedy_tokens_and_the_export_are_those_of_transformers(tied, tmp_path):
     folder = checkpoint(tmp_path / "in", "Llama", "ForCausalLM", tie_word_embeddings=tied)
     assert_logits_as_in_transformers(scratchqa.load(folder).model, folder, 1e-4)
