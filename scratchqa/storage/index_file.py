@@ -59,7 +59,7 @@ def is_index(path: Path) -> bool:
 class IndexFile:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser()
-        if self.path.exists() and not is_index(self.path) and not _is_empty(self.path):
+        if self.path.exists() and not is_index(self.path) and not _is_unfinished(self.path):
             raise InputError(
                 f"{path} is not an index, so it is left as it is. Choose another name."
             )
@@ -138,9 +138,13 @@ class IndexFile:
         return beside if share(beside) >= max(share(original), 1) else original
 
 
-def _is_empty(path: Path) -> bool:
-    """As a run leaves it that is killed before or in its first write."""
-    return path.is_file() and not path.stat().st_size
+def _is_unfinished(path: Path) -> bool:
+    """A run that is killed in its first write leaves no bytes, or a journal that will undo them."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(16)
+    return not start or (not any(start) and path.with_name(f"{path.name}-journal").exists())
 
 
 def _stored_header(db: sqlite3.Connection) -> Any:

@@ -71,7 +71,8 @@ def _forbid_changes(subject: Subject, method: str, snapshots: list[Snapshot]) ->
 
 def overwritten(subject: Subject, gradients: dict[str, Floats]) -> Iterator[Finding]:
     """Put something into each `.grad` before backward runs: it must still be there afterwards."""
-    earlier = {name: abs(gradients[name]).max(initial=0) or 1.0 for name in subject.parameters}
+    least = 1e6 * _rounding(gradients) or 1.0
+    earlier = {name: max(abs(gradients[name]).max(initial=0), least) for name in subject.parameters}
 
     def fill() -> None:
         for name, parameter in subject.parameters.items():
@@ -95,10 +96,13 @@ def remembered(subject: Subject, gradients: dict[str, Floats]) -> Iterator[Findi
         with suppress(Exception):  # the layer may refuse inputs that we made up
             subject.layer(*nests.mapped(_other_values, tuple(subject.inputs.values())))
 
+    def is_same(a: Floats, b: Floats) -> bool:
+        return nests.close(a, b, 1e-6) or abs(a - b).max(initial=0) <= _rounding(gradients)
+
     for disturb in (call_again, subject.rewind):
         with suppress(Exception):  # backward ran before, so an error now is the fault itself
             after = subject.gradients(between=disturb)
-            if all(nests.close(after[name], gradients[name], 1e-6) for name in gradients):
+            if all(is_same(after[name], gradients[name]) for name in gradients):
                 continue
         subject.output()
         statistics = tuple(f"self.{path}." for path in subject.layer.parameters())
@@ -113,6 +117,12 @@ def remembered(subject: Subject, gradients: dict[str, Floats]) -> Iterator[Findi
             "'return y, saved' from forward, and backward receives it as its first argument.",
         )
         return
+
+
+def _rounding(gradients: dict[str, Floats]) -> float:
+    """A gradient that should be 0 is made of rounding errors, which on a GPU differ each time."""
+    sizes = (abs(x[np.isfinite(x)]).max(initial=0) for x in gradients.values())
+    return 1e-13 * float(max(sizes, default=0))
 
 
 def _other_values(x: Array) -> Array:
