@@ -1,6 +1,6 @@
 """What the training loop asks of a model."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -220,7 +220,7 @@ class Model(Layer):
     def words_at_once(self) -> int:
         return self.scoring_words * (1 if self.device == "cpu" else _GPU_BATCHES)
 
-    def outputs(self, compute: Callable[[Any], Array], batches: Iterable[Any]) -> list[Array]:
+    def outputs(self, compute: Callable[[Any], Array], batches: Sequence[Any]) -> list[Array]:
         """What is computed of each batch, on the host. The threads take whole batches."""
         with self.predicting():
             return [finite(to_device(y, "cpu")) for y in parallel.predicted(compute, batches)]

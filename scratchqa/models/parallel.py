@@ -11,8 +11,8 @@ put together in a fixed order, so a seed gives the same model on any number of t
 The loss sees the whole batch. Batch norm sees one part at a time.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from itertools import accumulate
 from typing import Any
@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from scratchqa.backend import Array, array_module
+from scratchqa.backend import array_module
 from scratchqa.layer import Backward, Layer, forward_only
 from scratchqa.parameter import COPIES, Parameter
 from scratchqa.utils.nests import mapped
@@ -29,9 +29,12 @@ from scratchqa.utils.threads import all_cores, in_threads
 _PART: ContextVar[int] = ContextVar("part")
 
 
-def predicted(score: Callable[[Any], Array], batches: Iterable[Any]) -> list[Array]:
-    """The scores of each batch. Nothing is kept for a backward pass."""
-    with all_cores(), forward_only():
+def predicted(score: Callable[[Any], Any], batches: Sequence[Any]) -> list[Any]:
+    """What is computed of each batch. Nothing is kept for a backward pass.
+
+    A lone batch would leave the other cores idle, so BLAS is left to share out its products.
+    """
+    with all_cores() if len(batches) > 1 else nullcontext(), forward_only():
         return in_threads(score, batches)
 
 

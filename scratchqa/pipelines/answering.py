@@ -24,7 +24,7 @@ READ = 4  # at most
 READER_TEMPERATURE = 4.0  # its log-odds are divided by this, since it is surer than it is right
 THRESHOLD = 0.05
 
-_AT_ONCE = 2  # passages that the reader takes together, and that a generator is given
+_GIVEN = 2  # passages that a generator is given, at most
 _LISTED = 5  # passages in an answer
 
 
@@ -57,8 +57,8 @@ class Evidence(NamedTuple):
 def read_answer(model: Reader, question: str, evidence: Evidence, threshold: float) -> Answer:
     hits = evidence.hits
     spans: list[Span] = []
-    for start in range(0, len(hits[:READ]), _AT_ONCE):
-        spans += spans_in(model, question, hits[start : start + _AT_ONCE])
+    for hit in hits[:READ]:
+        spans += spans_in(model, question, [hit])
         confidence = evidence.confidences([span.score for span in spans])
         if not evidence.could_beat(max(threshold, *confidence), after=len(spans)):
             break
@@ -89,7 +89,7 @@ def written_answer(
 ) -> Answer:
     """A generator will answer anything, so it is given only what the reranker finds relevant."""
     hits = evidence.hits
-    relevance = evidence.relevance[:_AT_ONCE]
+    relevance = evidence.relevance[:_GIVEN]
     declined = Answer(question, None, float(relevance[0]), tuple(hits[:_LISTED]))
     if relevance[0] < threshold:
         return declined
