@@ -62,7 +62,9 @@ def test_the_readmes_commands_run(cli, tmp_path, monkeypatch):
     assert (tmp_path / "why.png").exists()
 
 
-@pytest.mark.parametrize("page", ["ask.md", "python.md", "layers.md", "models.md", "checker.md", "data.md"])
+@pytest.mark.parametrize(
+    "page", ["ask.md", "python.md", "layers.md", "models.md", "checker.md", "data.md"]
+)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = blocks(f"docs/{page}", "python")

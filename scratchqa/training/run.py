@@ -70,7 +70,7 @@ def train(
     `data`, `dev` and `source` are names of data sets, files, or Datasets. Without `dev`, a named
     set uses its own, and of anything else a tenth is held out. `source` is a second domain, to
     transfer from. `layers` are classes of your own, which replace the library's of the same name.
-    `loss` replaces the task's loss, and `start_from` is a saved model or a checkpoint to start from.
+    `loss` replaces the task's loss, and `start_from` is a saved model or a checkpoint.
     With `resume`, a run that was interrupted goes on from its last whole epoch in `out`.
     """
     if misplaced:
@@ -79,9 +79,7 @@ def train(
         raise InputError("Only a saved run can be resumed. Name its folder with 'out'.")
     kind, loss, report = model_kind(model), as_loss(loss), Progress(progress)
     if loss and not issubclass(kind, Scorer):
-        raise InputError(
-            f"Your loss would need candidates' scores, and a {kind.name} has none."
-        )
+        raise InputError(f"Your loss would need candidates' scores, and a {kind.name} has none.")
     own = list(replacements(as_classes(layers)).values())
     folder = None if out is None else ModelFolder(out, overwrite=overwrite, resume=resume)
     changes = (folder.implied_settings(kind.name) if folder else {}) | dict(settings or {})
