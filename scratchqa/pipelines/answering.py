@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from scratchqa.backend import Array
 from scratchqa.data import ReadingExample, ReadingSet
@@ -37,6 +36,8 @@ class Evidence(NamedTuple):
     @property
     def relevance(self) -> Array:
         """With no log-odds, only a passage's rank is known, and 1 over that stands in."""
+        from scipy.special import expit
+
         ranks = np.arange(1, len(self.hits) + 1)
         return 1 / ranks if self.log_odds is None else expit(self.log_odds)
 
@@ -44,6 +45,8 @@ class Evidence(NamedTuple):
         self, span_scores: Sequence[float], temperature: float = READER_TEMPERATURE
     ) -> Array:
         """For the first passages: that each is relevant, times that its span is the answer."""
+        from scipy.special import expit, logit
+
         p = np.array(span_scores)
         if self.log_odds is not None:  # or the reader alone must tell when to decline
             p = expit(logit(p) / temperature)

@@ -12,6 +12,7 @@ from scratchqa.data.corpus import Corpus
 from scratchqa.tasks.classification import word_overlap
 from scratchqa.tasks.ranking import Ranking, position
 from scratchqa.tasks.task import Cutoff, Measure, means
+from scratchqa.text.answer_metrics import overlap_f1
 from scratchqa.text.rouge import KINDS, greedy_choice, rouge_scores
 from scratchqa.text.tokens import tokenize
 
@@ -59,17 +60,13 @@ def grades(corpus: Corpus) -> Array:
     for example, own in zip(corpus.examples, corpus.labels.like(targets)):
         if len(own) and (references := list(map(_stems, example.references))):
             sentences = map(_stems, example.candidates)
-            scores = np.array([max(_f1(s, r) for r in references) for s in sentences])
+            scores = np.array([max(overlap_f1(s, r) for r in references) for s in sentences])
             np.maximum(own, (scores / (scores.max() or 1)) ** 3, out=own)
     return targets
 
 
 def _stems(text: str) -> Counter[str]:
     return Counter(word[:6] for word in tokenize(text) if word[0].isalnum())
-
-
-def _f1(a: Counter[str], b: Counter[str]) -> float:
-    return 2 * (a & b).total() / max(a.total() + b.total(), 1)
 
 
 def _rouge(corpus: Corpus, choices: Iterable[Iterable[int]]) -> Measure:

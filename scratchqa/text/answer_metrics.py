@@ -38,5 +38,9 @@ def answer_words(text: str, by_characters: bool = True) -> list[str]:
 def _f1(answer: str, right: str) -> float:
     """Against an English answer, a Chinese name is one word, as in SQuAD's own script."""
     is_english = re.search("[A-Za-z]", right) and not _CHINESE.search(right)
-    a, b = (Counter(answer_words(text, not is_english)) for text in (answer, right))
+    return overlap_f1(*(Counter(answer_words(text, not is_english)) for text in (answer, right)))
+
+
+def overlap_f1(a: Counter[str], b: Counter[str]) -> float:
+    """Twice the words that two texts share, over the words of both."""
     return 2 * (a & b).total() / max(a.total() + b.total(), 1)
