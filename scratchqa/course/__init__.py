@@ -3,7 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["UNKNOWN_RUNS", "folder_tests", "my_layers", "show_source", "timetable", "your_turn"]
+__all__ = [
+    "NOTES",
+    "UNKNOWN_RUNS",
+    "folder_tests",
+    "my_layers",
+    "show_source",
+    "timetable",
+    "your_turn",
+]
 
 # These load on first use: the process that runs a submission must do without their answers.
 if TYPE_CHECKING:
@@ -13,8 +21,10 @@ if TYPE_CHECKING:
     from scratchqa.course.notebook.source_view import show_source
     from scratchqa.course.notebook.your_turn import your_turn
     from scratchqa.course.student.self_check import folder_tests
+    from scratchqa.data.bundled import NOTES
 
 _MODULES = {
+    "NOTES": "scratchqa.data.bundled",
     "UNKNOWN_RUNS": ".exercises.drills.training",
     "folder_tests": ".student.self_check",
     "my_layers": ".notebook.saved_layers",
