@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from scratchqa.course.notebook.source_view import show_source
     from scratchqa.course.notebook.your_turn import your_turn
     from scratchqa.course.student.self_check import folder_tests
-    from scratchqa.data.bundled import NOTES
+    from scratchqa.data.named.bundled import NOTES
 
 _MODULES = {
-    "NOTES": "scratchqa.data.bundled",
+    "NOTES": "scratchqa.data.named.bundled",
     "UNKNOWN_RUNS": ".exercises.drills.training",
     "folder_tests": ".student.self_check",
     "my_layers": ".notebook.saved_layers",
