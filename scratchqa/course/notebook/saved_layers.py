@@ -1,7 +1,11 @@
 """A learner's layers, kept from one lesson for the later ones and for the assignments."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from scratchqa.course.exercises.catalogue import EXERCISES, assignment_of
 from scratchqa.course.exercises.kinds import Rewrite
@@ -9,6 +13,7 @@ from scratchqa.course.notebook.cells import standalone
 from scratchqa.course.student.folder import require_upgraded, root_of
 from scratchqa.layer import Layer
 from scratchqa.layers.user_files import load_layers
+from scratchqa.models import Scorer
 from scratchqa.models.registry import model_kind
 from scratchqa.tasks import Ranking
 from scratchqa.training.layer_usage import Run, usage
@@ -36,18 +41,25 @@ def keep(cls: type[Layer]) -> str:
     return f"It is saved in {FOLDER}."
 
 
-def my_layers(model: str | type[Layer], source: bool = False) -> list[type[Layer]]:
-    """Those of the layers that you have saved in any lesson which this model runs, for `train`.
+def my_layers(
+    model: str | type[Layer] | None = None,
+    source: bool = False,
+    settings: Mapping[str, Any] | None = None,
+) -> list[type[Layer]]:
+    """The layers that you have saved in any lesson, for `train`, `load` and `Index`.
 
+    With a `model`, they are those that it runs with these `settings`, or else with its defaults.
     With `source`, the model is to be trained on a second domain too.
     """
     require_upgraded(Path.cwd().parent)  # the notebook is in a course folder's lessons, if in any
     files = sorted(FOLDER.glob("*.py"))
-    saved = [cls for file in files for cls in load_layers(file) if cls.__name__ == file.stem]
-    kind = model_kind(model)
-    settings = kind.settings_from(
-        {"preset": "tiny"} if "tiny" in kind.presets else {}
-    )  # no download
-    runs = usage(Run(kind, settings.given_source(source), Ranking(), source), saved)
-    print(f"Using your {', '.join(runs)}." if runs else "Using the library's layers alone.")
-    return [cls for cls in saved if cls.__name__ in runs]
+    layers = [cls for file in files for cls in load_layers(file) if cls.__name__ == file.stem]
+    if model is not None:
+        kind = model_kind(model)
+        chosen = kind.settings_from(settings or {}).given_source(source)
+        task = Ranking() if issubclass(kind, Scorer) else kind.toy_task(np.random.default_rng(0))
+        running = usage(Run(kind, chosen, task, source), layers)
+        layers = [cls for cls in layers if cls.__name__ in running]
+    names = ", ".join(cls.__name__ for cls in layers)
+    print(f"Using your {names}." if layers else "Using the library's layers alone.")
+    return layers
