@@ -22,7 +22,9 @@ def graph(
 ) -> Picture:
     """Boxes at (column, row). An edge is (from, to, its value, the gradient that comes back)."""
     (right, bottom) = np.max(list(nodes.values()), axis=0)
-    picture = Picture(*(np.array([right + 0.6, bottom + 1]) * _INCHES))
+    width, height = np.array([right + 0.6, bottom + 1]) * _INCHES
+    steps = [f"From {a} to {b} goes {value}, and back comes {back}." for a, b, value, back in edges]
+    picture = Picture(width, height, " ".join(["A graph of a computation.", *steps]))
     axes = picture.subplots()
     axes.set(xlim=(-0.3, right + 0.3), ylim=(bottom + 0.5, -0.5))
     axes.axis("off")
@@ -44,7 +46,12 @@ def lstm_cell() -> Picture:
     gates = {"forget\ngate f": 1, "input\ngate i": 1.8, "candidate\ng": 2.6, "output\ngate o": 3.4}
     nodes |= {name: (column, 2) for name, column in gates.items()}
     sums = "z = x W + h U + b, from the word x and the h before"
-    picture = Picture(8, 3.8)
+    summary = (
+        f"One step of an LSTM. The sums {sums}, give three gates and a candidate. The cell state c "
+        "is multiplied by the forget gate, and the input gate times the candidate is added to it. "
+        "The new h is the output gate times tanh of the new c."
+    )
+    picture = Picture(8, 3.8, summary)
     axes = picture.subplots()
     axes.set(xlim=(-0.5, 5.5), ylim=(3.5, -0.4))
     axes.axis("off")
@@ -73,6 +80,8 @@ def sliding(x: Array, weights: Array) -> Picture:
         corner, (height, width) = (left - 0.5, top - 0.5), weights.shape
         axes.add_patch(Rectangle(corner, width, height, fill=False, color=BLUE, lw=2.5))
         axes.set(xticks=[], yticks=[], xlabel=f"gives {x[window] @ weights.ravel():g}")
+    sums = ", then ".join(axes.get_xlabel() for axes in panels)
+    picture.summary = f"The filter {_written(weights)} slides over {_written(x)}. It {sums}."
     return picture.finished()
 
 
@@ -89,7 +98,7 @@ def matrices(named: Mapping[str, Array], words: Sequence[str] = ()) -> Picture:
 def by_layer(runs: Mapping[str, Mapping[str, Array]]) -> Picture:
     """For each thing that was measured in each layer of some runs, a panel with a line a run."""
     measures = list(next(iter(runs.values())))
-    picture = Picture(3.2 * len(measures), 3.3)
+    picture = Picture(3.2 * len(measures), 3.3, "What was measured in each layer of each run.")
     for axes, measure in zip(picture.subplots(1, len(measures)), measures):
         lines = {k: (1 + np.arange(len(run[measure])), run[measure]) for k, run in runs.items()}
         draw_lines(axes, lines, "layer", "", legend=measure == measures[0])
@@ -98,6 +107,10 @@ def by_layer(runs: Mapping[str, Mapping[str, Array]]) -> Picture:
         axes.yaxis.set_major_formatter("{x:.0e}")
         axes.minorticks_off()
     return picture.finished()
+
+
+def _written(grid: Array) -> str:
+    return " above ".join("(" + ", ".join(f"{value:g}" for value in row) + ")" for row in grid)
 
 
 def _boxes(axes: Axes, nodes: Mapping[str, tuple[float, float]]) -> dict[str, Any]:

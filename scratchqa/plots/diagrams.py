@@ -21,7 +21,9 @@ def diagram(model: Any, settings: Mapping[str, Any] | None = None) -> Picture:
     boxes = boxes_of(model, settings or {})
     rows = 1 + max(box.row for box in boxes.values())
     columns = 1 + max(box.column for box in boxes.values())
-    picture = Picture(2.7 * columns, 0.78 * rows)
+    steps = "; ".join(f"{box.title}: {box.shape}" for box in boxes.values())
+    summary = f"A model's layers from its inputs to its scores, each with what it gives. {steps}."
+    picture = Picture(2.7 * columns, 0.78 * rows, summary)
     axes = picture.subplots()
     axes.set(xlim=(-0.5, columns - 0.45), ylim=(rows - 0.5, -0.5))
     axes.axis("off")

@@ -60,7 +60,8 @@ def _ap_mpcnn(trained: Trained, pair: Example) -> Picture:
     model: Any = trained.model
     both = [_sentence(trained, text) for text in (" ".join(pair.context), *pair.candidates)]
     width, height = word_matrices.size_for(*both)
-    picture = Picture(max(width, 8), height + 3)
+    summary = "The cosines of the question's words with the answer's, and the n-grams that won."
+    picture = Picture(max(width, 8), height + 3, summary)
     above, below = picture.subfigures(2, height_ratios=[height, 3], squeeze=False)[:, 0]
     word_matrices.draw_cosine_attention(above, *both)
     inputs = q, a = [Ragged.of([vectors]) for _, vectors in both]

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from scratchqa.backend import Array
 from scratchqa.gradcheck import Report
 from scratchqa.plots.learning import draw_lines
-from scratchqa.plots.picture import SIGNED, Picture
+from scratchqa.plots.picture import NARROW, SIGNED, Picture
 from scratchqa.utils.errors import InputError
 
 
@@ -32,7 +32,9 @@ def gradient_map(report: Report) -> Picture:
     wrong = [f for f in report.findings if f.numeric_gradient is not None]
     if not wrong:
         raise InputError(f"This check found no wrong gradient to draw.\n{report}")
-    picture = Picture(8, 0.4 + 2.3 * len(wrong))
+    tensors = " and of ".join(str(finding.tensor) for finding in wrong)
+    summary = f"The gradient of {tensors}, as backward gave it and as it was measured."
+    picture = Picture(8, 0.4 + 2.3 * len(wrong), summary)
     for panels, finding in zip(picture.subplots(len(wrong), 3, squeeze=False), wrong):
         claimed, true = _matrix(finding.analytic_gradient), _matrix(finding.numeric_gradient)
         limit = np.abs(np.ma.masked_invalid([claimed, true])).max()
@@ -48,7 +50,7 @@ def gradient_map(report: Report) -> Picture:
 
 
 def _logarithmic(lines: Mapping[str, Array], xlabel: str, ylabel: str, xscale: str) -> Picture:
-    picture = Picture(6.5, 3.6)
+    picture = Picture(NARROW, 3.6, "On a logarithmic scale.")
     axes = picture.subplots()
     axes.set_xscale(xscale)
     axes.set_yscale("log", nonpositive="mask")

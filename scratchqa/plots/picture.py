@@ -14,12 +14,14 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.text import Text
 
 from scratchqa.backend import Array
+from scratchqa.plots.descriptions import described
 from scratchqa.utils.errors import warn
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK, GREY = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#999999"
 SIGNED, UNSIGNED = "RdBu_r", "Blues"
 CELL = 0.22  # inches for one word along an axis, however many there are
+NARROW = 5.2  # inches: the widest picture whose usual labels are legible when it fits a phone
 NO_FONT = "No installed font has some of these characters. For Chinese, install Noto Sans CJK."
 
 Canvas = Figure | SubFigure
@@ -27,10 +29,15 @@ _FONT = "DejaVu Sans"  # it comes with matplotlib
 
 
 class Picture(Figure):
-    """A figure that needs no pyplot, and so no window and no global state."""
+    """A figure that needs no pyplot, and so no window and no global state.
 
-    def __init__(self, width: float, height: float) -> None:
+    The sizes are in inches. The summary opens its alt text, and says what the lines, heat maps and
+    bars cannot say for themselves.
+    """
+
+    def __init__(self, width: float, height: float, summary: str = "") -> None:
         super().__init__(figsize=(width, height), dpi=100, layout="constrained")
+        self.summary = summary
 
     def finished(self) -> "Picture":
         """Find fonts for every label, and keep a $ from starting a formula."""
@@ -48,9 +55,13 @@ class Picture(Figure):
             warnings.filterwarnings("ignore", "Glyph .* missing")  # `finished` has said it once
             super().draw(renderer)
 
-    def _repr_png_(self) -> bytes:
-        self.savefig(png := io.BytesIO(), format="png")
-        return png.getvalue()
+    def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
+        """With alt text, and the smallest font in pixels, which limits how far it may shrink."""
+        self.savefig(png := io.BytesIO(), format="png", dpi="figure")
+        labels = [text for text in self.findobj(Text) if text.get_visible() and text.get_text()]
+        points = min((float(text.get_fontsize()) for text in labels), default=10)
+        alt = described(self, self.summary)
+        return png.getvalue(), {"alt": alt, "smallest_font": round(points * self.dpi / 72, 1)}
 
 
 def brief(text: str, most: int = 16) -> str:

@@ -25,7 +25,8 @@ def pool_winners(
 ) -> Picture:
     """The n-grams that won the max pool most often. A dot stands for a row of zeros."""
     convolutions = convolutions.convs if isinstance(convolutions, ConvBlock) else convolutions
-    picture = Picture(6, 1 + CELL * 1.3 * MOST_WINNERS)
+    summary = "The n-grams that won the max pool most often."
+    picture = Picture(6, 1 + CELL * 1.3 * MOST_WINNERS, summary)
     draw_winners(picture.subplots(), sentence, convolutions, padding)
     return picture.finished()
 
@@ -63,7 +64,11 @@ def gates(sentence: Sentence, lstm: LSTM | Scan | BiLSTM) -> Picture:
             "gates draws an LSTM or a BiLSTM that reads these vectors, such as "
             f"LSTM({vectors.shape[1]}, 8, rng). Of a model, give that part alone."
         )
-    picture = Picture(1.5 + len(lstms) * (1 + 1.3 * CELL * len(words)), 4.5)
+    summary = (
+        "How open each unit's input, forget and output gates are, in that order, at each word of "
+        f"“{brief(' '.join(words), 80)}”."
+    )
+    picture = Picture(1.5 + len(lstms) * (1 + 1.3 * CELL * len(words)), 4.5, summary)
     panels = picture.subplots(3, len(lstms), sharex="col", squeeze=False)
     for column, one in zip(panels.T, lstms):
         zero = np.zeros((1, one.recurrent.value.shape[1]), vectors.dtype)
@@ -89,7 +94,7 @@ def saliency(
         name: ([*map(span_label, spans(words))], np.array([*map(sum, spans(effects))]))
         for name, (words, effects) in texts.items()
     }
-    picture = Picture(8, 1.5 + CELL * _longest(sums))
+    picture = Picture(8, 1.5 + CELL * _longest(sums), "What each word does to the score.")
     draw_effects(picture, sums, label)
     return picture
 
@@ -129,7 +134,9 @@ def sentence_scores(
     """
     shown = np.sort(np.argsort(np.negative(scores), kind="stable")[:MOST_SENTENCES])
     items = dict(attention or {})
-    picture = Picture(8 + 2 * CELL * len(items), 1 + 2 * bool(items) + 1.3 * CELL * len(shown))
+    summary = "Each sentence's score" + (", and its attention to each item." if items else ".")
+    height = 1 + 2 * bool(items) + 1.3 * CELL * len(shown)
+    picture = Picture(8 + 2 * CELL * len(items), height, summary)
     widths = [10, 1.5 * len(items)][: 1 + bool(items)]
     (panels,) = picture.subplots(1, len(widths), sharey=True, squeeze=False, width_ratios=widths)
     if items:

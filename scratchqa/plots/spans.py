@@ -27,7 +27,8 @@ def reader_explanation(model: Reader, example: ReadingExample, threshold: float)
     labels = ["no answer", *(brief(example.passage[a:b]) for a, b in offsets)]
     p = softmax(logits, axis=0)[[0, *(window.first + first + np.arange(len(offsets)))]]
 
-    picture = Picture(max(CELL * len(labels) + 1, 7), 3.8)
+    summary = "For each token, how likely the answer is to start there, and to end there."
+    picture = Picture(max(CELL * len(labels) + 1, 7), 3.8, summary)
     axes, places = picture.subplots(), np.arange(len(labels))
     axes.bar(places - 0.2, p[:, 0], 0.4, color=BLUE, label="starts here")
     axes.bar(places + 0.2, p[:, 1], 0.4, color=ORANGE, label="ends here", hatch="///")

@@ -29,7 +29,10 @@ def generator_explanation(model: LanguageModel, example: Any) -> Picture:
     def spelling(id: int) -> str:
         return brief(model.tokenizer.spelling(id).replace("\n", "\\n").replace(" ", "·"))
 
-    picture = Picture(7, 1.6 + 1.3 * CELL * len(chosen))
+    summary = (
+        "The probability that a language model gave to each token, and to its likeliest rival."
+    )
+    picture = Picture(7, 1.6 + 1.3 * CELL * len(chosen), summary)
     axes = picture.subplots()
     axes.barh(rows, own, color=BLUE, label="this token")
     others = axes.barh(rows, p.max(axis=1), left=own, color=GREY, label="the likeliest other")

@@ -30,7 +30,11 @@ def explanation(model: Any, pair: Example) -> Picture:
     blocks, heads, tokens, _ = weights.shape
     above = 1.5 + CELL * max(words, 0.8 * min(tokens, MOST_WORDS), 8)
     below = 1 + min(12 / heads, 1.5) * blocks
-    picture = Picture(14, above + below)
+    summary = (
+        "What each word does to a transformer's score, the attention of one head, and a small "
+        f"heat map for each of the {heads} heads in each of its {blocks} layers."
+    )
+    picture = Picture(14, above + below, summary)
     top, bottom = picture.subfigures(2, height_ratios=[above, below], squeeze=False)[:, 0]
     left, right = top.subfigures(1, 2, squeeze=False)[0]
     sentences.draw_effects(left, effects, "fall in log-odds when left out")

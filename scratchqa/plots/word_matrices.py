@@ -28,7 +28,8 @@ MOST_WORDS = 60  # along one axis
 
 def cosine_attention(question: Sentence, answer: Sentence) -> Picture:
     """The cosines of two sentences' words, with the attention weights that their sums give."""
-    picture = Picture(*size_for(question, answer))
+    summary = "The cosines of a question's words with an answer's, and each word's weight."
+    picture = Picture(*size_for(question, answer), summary)
     draw_cosine_attention(picture, question, answer)
     return picture.finished()
 
@@ -51,7 +52,8 @@ def draw_cosine_attention(canvas: Canvas, question: Sentence, answer: Sentence) 
 def alignment(a: Sentence, b: Sentence) -> Picture:
     """Where each word looks in the other sentence, in both directions. Each row adds up to 1."""
     widths = [len(_labels(sentence)) + 3 for sentence in (b, a)]
-    picture = Picture(4 + CELL * sum(widths), 2 + CELL * max(widths))
+    summary = "The weight that each word of one sentence gives to each word of the other."
+    picture = Picture(4 + CELL * sum(widths), 2 + CELL * max(widths), summary)
     panels = picture.subplots(1, 2, width_ratios=widths)
     for axes, own, other, title in zip(panels, (a, b), (b, a), ("a looks in b", "b looks in a")):
         weights = _cut(softmax(own[1] @ other[1].T, axis=1))
@@ -64,7 +66,8 @@ def alignment(a: Sentence, b: Sentence) -> Picture:
 def interactions(turns: Sequence[Sentence], reply: Sentence) -> Picture:
     """For each turn, the dot products of its words with those of a reply."""
     widths = [len(_labels(turn)) + 2 for turn in turns]
-    picture = Picture(3 + CELL * sum(widths), 2.2 + CELL * len(_labels(reply)))
+    summary = "The dot products of a reply's words, in rows, with each turn's words, in columns."
+    picture = Picture(3 + CELL * sum(widths), 2.2 + CELL * len(_labels(reply)), summary)
     (panels,) = picture.subplots(1, len(turns), sharey=True, squeeze=False, width_ratios=widths)
     matrices = [_cut(reply[1] @ vectors.T) for _, vectors in turns]
     limit = max(np.abs(matrix).max() for matrix in matrices) or 1
