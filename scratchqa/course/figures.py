@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from scratchqa.backend import Array
 from scratchqa.plots.learning import draw_lines
 from scratchqa.plots.picture import BLUE, ORANGE, UNSIGNED, Picture, heat_map
+from scratchqa.plots.system_map import system_map as system_map
 
 _BROWN = "#B25A00"  # an orange that is dark enough for text
 _INCHES = np.array([1.9, 1.15])  # of a graph's column and row
