@@ -28,17 +28,19 @@ def explanation(model: Any, pair: Example) -> Picture:
     effects, weights = word_effects(model, pair), attention_weights(model, pair)
     words = max(len(words) for words, _ in effects.values())
     blocks, heads, tokens, _ = weights.shape
-    above = 1.5 + CELL * max(words, 0.8 * min(tokens, MOST_WORDS), 8)
-    below = 1 + min(12 / heads, 1.5) * blocks
+    heights = [
+        1.3 + CELL * words,
+        2 + 0.7 * CELL * np.clip(tokens, 10, MOST_WORDS),
+        1 + min(8 / heads, 1.5) * blocks,
+    ]
     summary = (
         "What each word does to a transformer's score, the attention of one head, and a small "
         f"heat map for each of the {heads} heads in each of its {blocks} layers."
     )
-    picture = Picture(14, above + below, summary)
-    top, bottom = picture.subfigures(2, height_ratios=[above, below], squeeze=False)[:, 0]
-    left, right = top.subfigures(1, 2, squeeze=False)[0]
-    sentences.draw_effects(left, effects, "fall in log-odds when left out")
-    _draw_one_head(right, weights, model.tokenizer.tokens(encoding.ids), sides)
+    picture = Picture(max(8, heights[1] + 1), sum(heights), summary)
+    top, middle, bottom = picture.subfigures(3, height_ratios=heights, squeeze=False)[:, 0]
+    sentences.draw_effects(top, effects, "fall in log-odds when left out")
+    _draw_one_head(middle, weights, model.tokenizer.tokens(encoding.ids), sides)
     _draw_every_head(bottom.subplots(), weights, _second(sides) / tokens)
     return picture
 
@@ -124,7 +126,6 @@ def _draw_one_head(canvas: Canvas, weights: Array, tokens: list[str], sides: lis
     labels, axes = [tokens[n] for n in shown], canvas.subplots()
     matrix = weights[block, head][np.ix_(shown, shown)]
     image = heat_map(axes, matrix, labels, labels, cmap=UNSIGNED, vmin=0)
-    axes.tick_params(labelsize=min(9, 380 / len(shown)))
     axes.axhline(first - 0.5, color=ORANGE, linewidth=1)
     axes.axvline(first - 0.5, color=ORANGE, linewidth=1)
     title = f"layer {block + 1}, head {head + 1} looks most across the two texts"
