@@ -81,7 +81,34 @@ def mixture_of_experts(_, x, router, weight):
     return (logits.softmax(1)[..., None] * outputs).sum(1)
 
 
+def late_interaction(_, question, passage):
+    def score(q, p):
+        return (q @ p.T).amax(1).sum() if len(p) else 0 * q.sum()
+
+    return torch.stack(list(map(score, question, passage)))
+
+
+def marginal_likelihood(_, scores, labels):
+    groups = scores.split([len(truth) for truth in labels])
+    return -torch.stack([(s.softmax(0) @ truth).log() for s, truth in zip(groups, labels)]).mean()
+
+
+def dora(layer, x, weight, down, up, magnitude):
+    return x @ torch.nn.functional.normalize(weight + layer.scale * down @ up, dim=0) * magnitude
+
+
+def distillation_loss(layer, student, teacher):
+    q, p = (
+        torch.distributions.Categorical(logits=z / layer.temperature) for z in (student, teacher)
+    )
+    return layer.temperature**2 * torch.distributions.kl_divergence(p, q).mean()
+
+
 FORWARDS = {
+    "LateInteraction": late_interaction,
+    "MarginalLikelihood": marginal_likelihood,
+    "DoRA": dora,
+    "DistillationLoss": distillation_loss,
     "Alibi": alibi,
     "MixtureOfExperts": mixture_of_experts,
     "RMSNorm": rms_norm,
@@ -100,12 +127,18 @@ def solved(given):
     def plain(x):
         return x.values if isinstance(x, Ragged) else x
 
+    def like(x, d_x):
+        if plain(x).dtype.kind != "f":
+            return None
+        return x.like(d_x) if isinstance(x, Ragged) else d_x
+
     def forward(self, *inputs):
         return given.forward(self, *inputs)[0], inputs
 
     def backward(self, inputs, d_y):
         parameters = self.parameters().values()
-        leaves = [torch.tensor(plain(x), requires_grad=True) for x in inputs]
+        dtype = plain(inputs[0]).dtype  # which labels are given too
+        leaves = [torch.tensor(plain(x).astype(dtype), requires_grad=True) for x in inputs]
         weights = [torch.tensor(p.value, requires_grad=True) for p in parameters]
         arguments = [
             leaf.split(x.lengths.tolist()) if isinstance(x, Ragged) else leaf
@@ -115,9 +148,7 @@ def solved(given):
         found = torch.autograd.grad(y, [*leaves, *weights], torch.tensor(plain(d_y)))
         for parameter, gradient in zip(parameters, found[len(leaves) :]):
             parameter.grad += gradient.numpy()
-        d_inputs = [
-            x.like(d.numpy()) if isinstance(x, Ragged) else d.numpy() for x, d in zip(inputs, found)
-        ]
+        d_inputs = [like(x, d.numpy()) for x, d in zip(inputs, found)]
         return tuple(d_inputs) if len(inputs) > 1 else d_inputs[0]
 
     return type(given.__name__, (given,), {"forward": forward, "backward": backward})

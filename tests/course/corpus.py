@@ -58,6 +58,50 @@ d_h, d_t = d_y * t * (1 - h * h), d_y * (h - x) * t * (1 - t)
 self.weight.grad += x.T @ d_h; self.bias.grad += d_h.sum(0)
 V.grad += x.T @ d_t; c.grad += d_t.sum(0)
 return d_y * (1 - t) + d_h @ self.weight.value.T + d_t @ V.value.T"""
+CONTRASTIVE = """s = self.scale * questions @ passages.T
+e = np.exp(s - s.max(1, keepdims=True)); wrong = e * (1 - right)
+total = e + wrong.sum(1, keepdims=True)
+return (-np.log(e / total) * right).sum() / right.sum(), (questions, passages, right, e, total)"""
+D_CONTRASTIVE = """q, p, right, e, total = saved
+d_s = right * (e / total - 1) + (1 - right) * e * (right / total).sum(1, keepdims=True)
+d_s = d_s * self.scale * d_loss / right.sum()
+return d_s @ p, d_s.T @ q, None"""
+LOOPED_CONTRASTIVE = """s = self.scale * questions @ passages.T; d_s = np.zeros_like(s); loss = 0
+for i, j in np.argwhere(right):
+    wrong = np.flatnonzero(right[i] == 0); top = max(s[i, j], s[i, wrong].max())
+    log_total = top + np.log(np.exp(s[i, [j, *wrong]] - top).sum())
+    loss += log_total - s[i, j]
+    d_s[i, [j, *wrong]] += np.exp(s[i, [j, *wrong]] - log_total); d_s[i, j] -= 1
+return loss / right.sum(), (questions, passages, d_s * self.scale / right.sum())"""
+D_LOOPED_CONTRASTIVE = "q, p, d_s = saved; return d_loss * d_s @ p, d_loss * d_s.T @ q, None"
+SPAN = """p = Ragged.of([np.exp(z) / np.exp(z).sum(0) for z in labels.like(logits)])
+losses = [-np.log(own[truth.argmax(0), [0, 1]]).mean() for own, truth in zip(p, labels)]
+return np.mean(losses), (p, labels)"""
+D_SPAN = "p, t = saved; return (p.values - t.values) * d_loss / (2 * len(t)), None"
+CAUSAL = """n, m, root = q.shape[2], k.shape[1], np.sqrt(q.shape[3])
+s = np.einsum('ghid,gjd->ghij', q, k) / root
+s = np.where(np.tri(n, m, m - n, dtype=bool), s, -np.inf)
+w = np.exp(s - s.max(3, keepdims=True)); w /= w.sum(3, keepdims=True)
+return w @ v[:, None], (q, k, v, w, root)"""
+D_CAUSAL = """q, k, v, w, root = saved; d_w = np.einsum('ghid,gjd->ghij', d_y, v)
+d_s = w * (d_w - (w * d_w).sum(3, keepdims=True)) / root
+return d_s @ k[:, None], (d_s.swapaxes(2, 3) @ q).sum(1), (w.swapaxes(2, 3) @ d_y).sum(1)"""
+ROTARY = """at = x.positions[:, None]; t = at * self.frequency.value; c, s = np.cos(t), np.sin(t)
+a, b = np.hsplit(x.values, 2)
+return x.like(np.hstack([a * c - b * s, a * s + b * c])), (at, a, b, c, s)"""
+D_ROTARY = """at, a, b, c, s = saved; p, q = np.hsplit(d_y.values, 2)
+self.frequency.grad += (at * (q * (a * c - b * s) - p * (a * s + b * c))).sum(0)
+return d_y.like(np.hstack([p * c + q * s, q * c - p * s]))"""
+RMS = """r = np.sqrt((x**2).mean(1, keepdims=True) + self.epsilon)
+return self.gain.value * x / r, (x, r)"""
+D_RMS = """x, r = saved; self.gain.grad += (d_y * x / r).sum(0); d = d_y * self.gain.value
+return d / r - x * (d * x).mean(1, keepdims=True) / r**3"""
+LORA = f"w = {W} + self.scale * self.down.value @ self.up.value; return x @ w, (x, w)"
+D_LORA = """x, w = saved; d_w = self.scale * x.T @ d_y
+self.down.grad += d_w @ self.up.value.T; self.up.grad += self.down.value.T @ d_w
+return d_y @ w.T"""
+TIED = "return x @ self.table.value.T, x"
+D_TIED = "self.table.grad += d_logits.T @ saved; return d_logits @ self.table.value"
 LINEARS = f"{D_B}; {D_W}; {D_X}"
 
 RIGHT = {
@@ -75,6 +119,13 @@ RIGHT = {
     "batch_norm": (BATCH, D_BATCH),
     "gelu": (GELU, D_GELU),
     "negative_entropy": (ENTROPY, D_ENTROPY),
+    "contrastive_loss": (CONTRASTIVE, D_CONTRASTIVE),
+    "span_loss": (SPAN, D_SPAN),
+    "causal_attention": (CAUSAL, D_CAUSAL),
+    "rotary": (ROTARY, D_ROTARY),
+    "rms_norm": (RMS, D_RMS),
+    "lora": (LORA, D_LORA),
+    "tied_embedding": (TIED, D_TIED),
 }
 CHANGES = [  # to those: (exercise, old, new, the share of forward, that of backward)
     ("linear", f"x @ {W}", f"np.einsum('ri,ij->rj', x, {W})", 1, 1),
@@ -167,6 +218,38 @@ CHANGES = [  # to those: (exercise, old, new, the share of forward, that of back
     ("negative_entropy", "np.logaddexp.reduce(logits, 1)", "np.log(np.exp(logits).sum(1))", 0.8, 1),
     ("negative_entropy", "(p * saved).sum(1)[:, None]", "-1", 1, 0),
     ("negative_entropy", "(np.exp(l) * l).sum(1).mean()", "-(np.exp(l) * l).sum(1).mean()", 0, 1),
+    ("contrastive_loss", "s - s.max(1, keepdims=True)", "s", 0.8, 1),
+    ("contrastive_loss", "wrong.sum(1, keepdims=True)", "e.sum(1, keepdims=True) - e", 0, 0),
+    ("contrastive_loss", ".sum() / right.sum(), ", ".sum() / len(right), ", 0, 1),
+    ("contrastive_loss", "s = self.scale * ", "s = ", 0, 0),
+    ("contrastive_loss", "d_s * self.scale", "d_s", 1, 0),
+    ("contrastive_loss", "d_s.T @ q", "0 * p", 1, 0.5),
+    ("span_loss", "np.exp(z).sum(0)", "np.exp(z).sum(1, keepdims=True)", 0, 0),
+    ("span_loss", "np.exp(z).sum(0)", "np.exp(logits).sum(0)", 0, 0),
+    ("span_loss", "[0, 1]]).mean()", "[0, 1]]).sum()", 0, 1),
+    ("span_loss", "2 * len(t)", "len(t)", 1, 0),
+    ("span_loss", "2 * len(t)", "t.values.size", 1, 0),
+    ("causal_attention", "-np.inf", "-1e9", 1, 1),
+    ("causal_attention", "m - n, dtype", "0, dtype", 0, 0),
+    ("causal_attention", "m - n, dtype", "m - n + 1, dtype", 0, 0),
+    ("causal_attention", "-np.inf", "0", 0, 0),
+    ("causal_attention", "np.sqrt(q.shape[3])", "1", 0, 0),
+    ("causal_attention", "s - s.max(3, keepdims=True)", "s", 0.8, 1),
+    ("causal_attention", "s = np.where(", "assert n > 1; s = np.where(", 0.8, 1),
+    ("causal_attention", "@ d_y).sum(1)", "@ d_y).mean(1)", 1, 2 / 3),
+    ("rotary", "x.positions", "np.concatenate([np.arange(n) for n in x.lengths])", 0.8, 1),
+    ("rotary", "x.positions", "np.arange(len(x.values))", 0, 0),
+    ("rotary", "p * c + q * s, q * c - p * s", "p * c - q * s, q * c + p * s", 1, 0.5),
+    ("rotary", "(at * (q", "((q", 1, 0.5),
+    ("rms_norm", "(x**2).mean(", "(x**2).sum(", 0, 0),
+    ("rms_norm", "self.epsilon", "1e-6", 0.8, 1),
+    ("rms_norm", " - x * (d * x).mean(1, keepdims=True) / r**3", "", 1, 0.5),
+    ("lora", "return d_y", "self.weight.grad += x.T @ d_y; return d_y", 1, 1),
+    ("lora", "d_y @ w.T", f"d_y @ {W}.T", 1, 2 / 3),
+    ("lora", "d_y @ w.T", f"d_y @ (w - {W}).T", 1, 2 / 3),
+    ("lora", "self.scale * x.T", "x.T", 1, 1 / 3),
+    ("lora", f"w = {W} + ", f"w = {W}; w += ", 0.6, 1),
+    ("tied_embedding", "grad +=", "grad =", 1, 0.8),
 ]
 
 CORPUS = [(name, *passes, (1, 1)) for name, passes in RIGHT.items()]
@@ -176,6 +259,7 @@ for name, old, new, *shares in CHANGES:
 CORPUS += [
     ("tanh", "self.y = np.tanh(x); return self.y, None", "return d_y * (1 - self.y**2)", (1, 0.8)),
     ("tanh", "return np.tanh(x), x", "return d_y * (1 - self.forward(saved)[0] ** 2)", (1, 1)),
+    ("contrastive_loss", LOOPED_CONTRASTIVE, D_LOOPED_CONTRASTIVE, (1, 1)),
     ("highway", None, D_HIGHWAY, (1,)),
     ("highway", None, D_HIGHWAY.replace("c.grad += ", "c.grad -= "), (0.8,)),
     ("highway", None, D_HIGHWAY.replace("(h - x)", "h"), (0.4,)),

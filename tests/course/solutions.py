@@ -17,20 +17,27 @@ IMPORTS = "\nfrom scratchqa import Ragged\nfrom scratchqa.functions import sigmo
 TRAP = """
 import sys
 sys.path.append({root!r})
+from copy import deepcopy
 import numpy as np
 from scratchqa import assert_gradients
+from scratchqa.utils.nests import flattened
 from tests.layers.equations import EQUATIONS
 
 def trap(cls):
+    is_slow = cls.__name__ == "DecoderBlock"
     for seed in range(12):
         rng = np.random.default_rng(seed)
         layer, inputs = cls.example(rng)
+        for parameter in layer.parameters().values():
+            parameter.value = parameter.value + rng.uniform(0, 0.3, parameter.value.shape)
         if cls.__name__ == "Normalize":
             layer, inputs = cls(axis=0), (rng.normal(size=(3, 4)),)
             np.testing.assert_allclose(np.linalg.norm(layer(inputs[0].copy())[0], axis=0), 1)
         wanted = EQUATIONS[cls.__name__](layer, *inputs)
-        assert_gradients(layer, *inputs)
-        np.testing.assert_allclose(layer(*inputs)[0], wanted, atol=1e-9)
+        found, _ = layer(*deepcopy(inputs))
+        np.testing.assert_allclose(flattened(found), flattened(wanted), atol=1e-9)
+        if not (is_slow and seed):
+            assert_gradients(layer, *inputs)
 """
 
 BY_AUTOGRAD = """

@@ -7,12 +7,17 @@ that is marked besides, and its layer's docstring tells the learner of it.
 from pathlib import Path
 
 from scratchqa import layers, losses
+from scratchqa.course.exercises import special_cases
 from scratchqa.course.exercises.capstone import Design
 from scratchqa.course.exercises.challenges.additive_attention import AdditiveAttention
 from scratchqa.course.exercises.challenges.alibi import Alibi
+from scratchqa.course.exercises.challenges.distillation_loss import DistillationLoss
+from scratchqa.course.exercises.challenges.dora import DoRA
 from scratchqa.course.exercises.challenges.gru import GRU
 from scratchqa.course.exercises.challenges.highway import Highway
 from scratchqa.course.exercises.challenges.k_max_pool import KMaxPool
+from scratchqa.course.exercises.challenges.late_interaction import LateInteraction
+from scratchqa.course.exercises.challenges.marginal_likelihood import MarginalLikelihood
 from scratchqa.course.exercises.challenges.mixture_of_experts import MixtureOfExperts
 from scratchqa.course.exercises.challenges.per_dimension_conv import PerDimensionConv
 from scratchqa.course.exercises.challenges.sparsemax_pool import SparsemaxPool
@@ -71,9 +76,37 @@ ASSIGNMENTS: dict[str, list[Exercise]] = {
         Rewrite("self_attention", layers.SelfAttention, (Edge.LARGE,), training=False),
         Rewrite("transformer_block", layers.TransformerBlock),
         Rewrite("rms_norm", layers.RMSNorm),
-        Rewrite("rotary", layers.Rotary),
+        Rewrite("rotary", layers.Rotary, amend=special_cases.for_rotary),
         Derive("alibi", Alibi),
         Derive("mixture_of_experts", MixtureOfExperts),
+    ],
+    "answering": [
+        Rewrite("cosine", layers.Cosine, (Edge.ZERO,)),
+        Rewrite(
+            "contrastive_loss",
+            losses.ContrastiveLoss,
+            (Edge.LARGE,),
+            amend=special_cases.for_contrastive_loss,
+        ),
+        Rewrite("span_loss", losses.SpanLoss, amend=special_cases.for_span_loss),
+        Derive("late_interaction", LateInteraction),
+        Derive("marginal_likelihood", MarginalLikelihood),
+        Hunt("hunt_listwise", losses.ListwiseCrossEntropy),
+    ],
+    "generator": [
+        Rewrite(
+            "causal_attention",
+            layers.CausalAttention,
+            (Edge.LARGE,),
+            amend=special_cases.for_causal_attention,
+        ),
+        Rewrite("silu", layers.SiLU),
+        Rewrite("gated_feed_forward", layers.GatedFeedForward),
+        Rewrite("tied_embedding", layers.TiedEmbedding),
+        Rewrite("lora", layers.LoRA),
+        Derive("dora", DoRA),
+        Derive("distillation_loss", DistillationLoss),
+        Hunt("hunt_decoder_block", layers.DecoderBlock),
     ],
     "capstone": [Design("my_model")],
 }
@@ -85,6 +118,8 @@ MODEL_FILES = {
     "xnet": "attention_model.py",
     "mt-hcnn": "k_max_model.py",
     "transformer": "rotary_model.py",
+    "answering": "late_model.py",
+    "generator": "small_llama.py",
 }
 EXERCISES = {exercise.name: exercise for some in ASSIGNMENTS.values() for exercise in some}
 POINTS: dict[type, int] = {Rewrite: 2, Derive: 4, Hunt: 4, Design: 10}  # where a plan sets none

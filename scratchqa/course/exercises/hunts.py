@@ -64,6 +64,37 @@ MISTAKES: dict[str, list[Mistake]] = {
         [("].mean()", "].sum()"), ("d_loss / labels.size", "d_loss")],
         [("return -rows[", "return rows["), ("xp.exp(log_p) - truth", "truth - xp.exp(log_p)")],
     ],
+    "ListwiseCrossEntropy": [
+        [("truth / truth.sum()", "truth / len(labels)")],
+        [("truth / truth.sum()", "truth / len(truth)")],
+        [("* shares.spread(shares.sum())", "/ len(shares)")],
+        [("* shares.spread(shares.sum())", "* shares.values")],
+        [("(predicted - shares.values) * d_loss", "predicted - shares.values * d_loss")],
+        [("(predicted - shares.values)", "(shares.values - predicted)")],
+        [("log_p = shifted -", "log_p = scores -")],
+        [
+            (
+                "labels.spread(xp.log(labels.like(xp.exp(shifted)).sum()))",
+                "xp.log(xp.exp(shifted).sum())",
+            )
+        ],
+    ],
+    "DecoderBlock": [
+        [("d_h = d_y.values + back", "d_h = back")],
+        [("d_x = d_h + back", "d_x = back")],
+        [("d_x = d_h + back", "d_x = d_y.values + back")],
+        [("d_y.like(d_h)", "d_y")],
+        [("self.feed_forward_norm(h)", "self.attention_norm(h)")],
+        [
+            ("self.feed_forward_norm(h)", "self.feed_forward_norm(x.values)"),
+            ("d_y.like(d_h)", "d_y"),
+        ],
+        [
+            ("h = x.values +", "h = z +"),
+            ("d_h + back.attention_norm(", "back.attention_norm(d_h + "),
+        ],
+        [("x.like(z)", "Ragged(z, [len(z)])"), ("d_y.like(d_h)", "Ragged(d_h, [len(d_h)])")],
+    ],
 }
 
 

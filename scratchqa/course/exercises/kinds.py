@@ -11,7 +11,7 @@ import numpy as np
 
 from scratchqa.course.exercises.hunts import disguised, versions
 from scratchqa.course.exercises.starters import library_starter
-from scratchqa.course.marking.case_generator import Subject
+from scratchqa.course.marking.case_generator import Amendment, Subject
 from scratchqa.course.marking.marks import UNFINISHED, Answers, Mark
 from scratchqa.course.marking.scoring import AnswerKey, answer_key
 from scratchqa.course.marking.test_cases import Edge, TestCase
@@ -64,6 +64,7 @@ class Rewrite(Exercise):
     right: type[Layer]
     edges: tuple[Edge, ...] = ()  # that are marked, besides the rules for every layer
     training: bool = True  # False, to mark it in prediction alone
+    amend: Amendment = list  # one of `special_cases`, if it needs any
 
     @property
     def parts(self) -> dict[str, float]:
@@ -80,7 +81,7 @@ class Rewrite(Exercise):
         return {f"{self.name}.py": self.source}
 
     def answer_key(self, seed: int) -> AnswerKey:
-        return answer_key(Subject(self.right, self.edges, self.training), seed)
+        return answer_key(Subject(self.right, self.edges, self.training, self.amend), seed)
 
     def mark(self, ask: Ask, seed: int) -> list[Mark]:
         forward, backward = self._both_passes(ask, seed)

@@ -8,19 +8,22 @@ import textwrap
 
 import scratchqa
 from scratchqa import Layer, layers
+from scratchqa.layers.library import layers_defined_in
 
 _HEADERS = {"forward": "return output, saved", "backward": "add to .grad, and return the gradients"}
 _ALWAYS = r"__\w+__|forward|backward|example"  # other methods stay only if one of these uses them
 # These imports stay even where only the removed bodies used them.
 _USEFUL = {"array_module", "scatter_sum", "sigmoid", "transposed", "np", "Ragged", "normal_cdf"}
-# These are no part of any exercise. The first two would need an import that is not public.
-_LEFT_OUT = re.compile(r" -> Case|\n +check_\w+\(.*|\n +It takes any number of leading axes\.")
+# These are no part of any exercise. The first three would need an import that is not public.
+_LEFT_OUT = re.compile(
+    r" -> Case|: KeyValueCache \| None|\n +check_\w+\(.*|\n +It takes any number of leading axes\."
+)
 _PACKAGE_IMPORT = re.compile(r"\nfrom (scratchqa[\w.]*) import (.*)")
 
 
 def library_starter(right: type[Layer], removed: tuple[str, ...]) -> str:
     """The starter for one of the package's own layers, which imports public names only."""
-    source = _LEFT_OUT.sub("", inspect.getsource(sys.modules[right.__module__]))
+    source = _LEFT_OUT.sub("", _source_alone(right))
     head, code = starter(source, right.__name__, removed).split("\n\n\n", 1)
     names: dict[str, list[str]] = {}
     for module, listed in _PACKAGE_IMPORT.findall(head):
@@ -30,6 +33,18 @@ def library_starter(right: type[Layer], removed: tuple[str, ...]) -> str:
         f"from {module} import {', '.join(sorted(names[module]))}" for module in sorted(names)
     ]
     return "\n".join([_PACKAGE_IMPORT.sub("", head), "", *imports, "", "", code])
+
+
+def _source_alone(right: type[Layer]) -> str:
+    """A layer's file, in which any other layer is imported, and no longer defined."""
+    module = sys.modules[right.__module__]
+    source = inspect.getsource(module)
+    for other in layers_defined_in(module):
+        if other is not right:
+            imported = f"from {module.__name__} import {other.__name__}"
+            with_its_body = rf"\nclass {other.__name__}\(.*\n(?: .*\n|\n)*"
+            source = re.sub(with_its_body, f"\n{imported}\n\n", source)
+    return source
 
 
 def public_module(name: str, module: str) -> str:

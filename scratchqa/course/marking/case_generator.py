@@ -6,12 +6,12 @@ answer from memory.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from inspect import signature
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -26,6 +26,9 @@ from scratchqa.utils import nests
 
 ORDINARY, PER_RULE, PRIVATE = 7, 2, 3  # how many test cases there are of each kind
 _DRAWS = 150  # of the layer's example, to choose those from
+LONG = "long sequences"
+
+Amendment: TypeAlias = Callable[[list[TestCase]], list[TestCase]]
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Subject:
     right: type[Layer]
     edges: tuple[Edge, ...] = ()
     training: bool = True  # the mode of all test cases but one, which is always in prediction
+    amend: Amendment = list  # from the public cases that are drawn, those to use
 
 
 class Draft(NamedTuple):
@@ -57,7 +61,7 @@ def public_cases(subject: Subject) -> list[TestCase]:
             case = _drawn(right, draft, rng)
             case.forward(case.build(right))
             cases.append(case)
-    return cases
+    return subject.amend(cases)
 
 
 def private_cases(public: list[TestCase], seed: int) -> list[TestCase]:
@@ -139,7 +143,7 @@ def _variations(subject: Subject, ordinary: list[Draft]) -> Iterator[Draft]:
     yield _resized(draft, count=1)._replace(rule="one row")
     yield many._replace(rule="many rows")
     if any(isinstance(x, Ragged) for x in draft.inputs):
-        yield _resized(draft, count=2, stretch=6)._replace(rule="long sequences")
+        yield _resized(draft, count=2, stretch=6)._replace(rule=LONG)
 
     for edge in (edge for edge in Edge if edge in subject.edges):
         if edge == Edge.LARGE:
@@ -152,7 +156,12 @@ def _variations(subject: Subject, ordinary: list[Draft]) -> Iterator[Draft]:
 
 def _resized(draft: Draft, count: int, stretch: int = 1) -> Draft:
     """`count` of its rows or sequences, with repeats if need be, each `stretch` times as long."""
-    length = len(draft.inputs[0])
+    first, *others = draft.inputs
+    length = len(first)
+    for x in others:  # as a loss's scores are, the rows may be divided among another's sequences
+        if is_array(first) and isinstance(x, Ragged) and len(x) < length == len(x.values):
+            grouped = _resized(draft._replace(inputs=(x.like(first), *others)), count, stretch)
+            return draft._replace(inputs=(grouped.inputs[0].values, *grouped.inputs[1:]))
     chosen = np.arange(count) % length
 
     def resized(x: Any) -> Any:

@@ -25,8 +25,8 @@ RULE_COST = 0.2
 _SIDE_EFFECTS = {INPUT: "inputs are left as they were", STORED: "what the layer stores"}
 _ADVICE = {
     Edge.LARGE: "On inputs of about 100, in float32, it overflows or loses its value. In a "
-    "softmax, subtract each sequence's own maximum before exp. Write any log(1 + exp(x)) as "
-    "np.logaddexp(0, x).",
+    "softmax, subtract each sequence's own maximum before exp, and after any mask. Write any "
+    "log(1 + exp(x)) as np.logaddexp(0, x).",
     TWICE: "One call is right, but a second overwrites something of the first. Add to .grad with "
     "+= and not =. Keep nothing about a call on the layer: return it from forward.",
 }
@@ -113,8 +113,7 @@ class AnswerKey(NamedTuple):
             return Mark(stage, 0, UNFINISHED, findings=("not written",))
         feedback = f"{_ADVICE.get(first.rule, first.text)}\n{listing(self.cases[first.case])}"
         if findings != ["an error"]:
-            summary = "; ".join(findings)
-            feedback = f"{summary[0].upper()}{summary[1:]}.\n{feedback}"
+            feedback = f"In short: {'; '.join(findings)}.\n{feedback}"
         return Mark(stage, share, feedback, findings=tuple(findings))
 
     def _items(self, stage: str) -> set[str]:

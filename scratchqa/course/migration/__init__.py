@@ -51,8 +51,8 @@ def assignments_of(edition: int) -> dict[str, list[Exercise]]:
 
 
 def usual_assignments(edition: int) -> list[str]:
-    """Those of a plan that lists none. The first edition had five."""
-    return list(ASSIGNMENTS)[: 5 if edition == 1 else None]
+    """Those of a plan that lists none. One that lists them may have later ones too."""
+    return [name for name in ASSIGNMENTS if _FIRST_EDITIONS.get(name, 1) <= edition]
 
 
 def handout_of(edition: int, name: str) -> Path:
@@ -69,6 +69,7 @@ def plan_warnings(exercises: list[Exercise]) -> Iterator[str]:
         )
 
 
+_FIRST_EDITIONS = {"transformer": 2, "capstone": 2, "answering": 3, "generator": 3}
 _EARLIER_ASSIGNMENTS = {  # by the last edition that had each so
     1: ("xnet", "external_attention compare additive_attention layer_norm hunt_mean_pool"),
     2: ("transformer", "gelu position_embedding self_attention transformer_block rms_norm rotary"),
