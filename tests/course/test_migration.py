@@ -2,6 +2,8 @@
 
 `stored` has each release's own output. In format-1.zip and format-2.zip a few exercises are worked.
 The others have that release's right answers, and the points that it gave them.
+plans-2.json has what the release of format 2 made of several plans. The last is the one that it
+wrote into a folder that was started with none.
 """
 
 import json
@@ -20,13 +22,15 @@ from scratchqa.course.exercises.catalogue import assignment_of
 from scratchqa.course.exercises.drills import DRILLS
 from scratchqa.course.exercises.kinds import Derive, Hunt
 from scratchqa.course.instructor.plan import Plan
+from scratchqa.course.instructor.questions import questions
 from scratchqa.course.marking.submissions import Submission
 from scratchqa.course.migration.source import _MOVED, upgraded_source
 from scratchqa.course.student import self_check
 from scratchqa.course.student.folder import Folder
+from scratchqa.course.student.handouts import handouts, starters
 from scratchqa.layers.user_files import load_layers
 from tests.course.solutions import BY_AUTOGRAD, ROOT, STORED, TRAP, write
-from tests.lessons.notebooks import paste_solutions
+from tests.lessons.notebooks import LESSONS, paste_solutions
 
 SPECIMENS = sorted(path.stem for path in STORED.glob("*.zip"))
 SOLVED = [name for name in SPECIMENS if name not in ("format-1", "format-2")]
@@ -54,6 +58,54 @@ def contents(folder):
 
 def points(folder, names=()):
     return {result.exercise: result.points for result in self_check.check(folder, names)}
+
+
+@pytest.mark.parametrize("stored", json.loads((STORED / "plans-2.json").read_bytes()))
+def test_a_stored_plan_keeps_its_exercises_points_questions_and_files(stored, tmp_path):
+    plan = Plan.read(write(tmp_path, {"plan.toml": stored["plan"]}) / "plan.toml")
+    assert " ".join(f"{q.name}:{q.points}" for q in questions(plan)) == stored["questions"]
+    for each in plan, Plan.read(write(tmp_path, plan.files()) / "course.toml"):
+        exercises = (f"{e.name}:{type(e).__name__}:{worth:g}" for e, worth in each.points.items())
+        assert " ".join(exercises) == stored["exercises"]
+    assert " ".join(sorted(handouts(plan) | starters(plan, "ann"))) == stored["files"]
+
+
+def test_a_stored_folder_keeps_every_word_of_its_assignments_handouts(unpack):
+    before = contents(folder := unpack("solved-2"))
+    now = handouts(Plan.read(folder / "course.toml"))
+    assert "capstone/README.md" in now
+    for name in now.keys() - {"README.md", "test_course.py"}:
+        assert now[name] == upgraded_source(before[name].decode()), name
+
+
+def test_an_older_plan_may_list_a_later_assignment(tmp_path):
+    text = 'format = 2\nassignments = ["generator", "capstone"]'
+    plan = Plan.read(write(tmp_path, {"plan.toml": text}) / "plan.toml")
+    assert "lora" in {exercise.name for exercise in plan.points}
+    assert sum(question.points for question in questions(plan)) == 10 + 15
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("specimen", "is_upgraded"), [("solved-1", False), ("solved-2", True)])
+def test_a_learner_alone_gets_the_new_assignments_and_keeps_their_work(
+    specimen, is_upgraded, unpack, course
+):
+    folder, alone = unpack(specimen), unpack(specimen, "alone")
+    for each in folder, alone:
+        write(each, {"foundations/answers.md": "Mine.", "new.toml": "format = 3"})
+    course("start", ".", inside="alone")
+    if is_upgraded:
+        course("start", ".", inside="course")
+    course("start", ".", "--config", "new.toml", inside="course")
+
+    assert Plan.read(folder / "course.toml").points == Plan.read(None).points
+    kept, now = contents(alone), contents(folder)
+    assert {"answering/span_loss.py", "generator/lora.py", "capstone/my_system.py"} <= now.keys()
+    assert b"a better answering system" in now["capstone/README.md"]
+    worked = json.loads(kept["points.json"]).keys() - {"rms_norm", "rotary", "layer_norm"}
+    own = [name for name in kept if Path(name).stem in worked and name[0] != "."]
+    assert len(own) > 20
+    assert all(now[name] == kept[name] for name in [*own, "foundations/answers.md"])
 
 
 @pytest.mark.parametrize("specimen", ["format-1", "format-2"])
@@ -197,7 +249,7 @@ def test_a_folder_of_format_1_gets_each_lesson_once_and_keeps_the_one_that_was_w
     worked.write_text(mine, "utf-8")
     assert "It is now lesson 9" in "".join(upgraded(folder))
     names = sorted(path.name[3:] for path in folder.glob("lessons/*.ipynb"))
-    assert len(names) == len(set(names)) == 18
+    assert len(names) == len(set(names)) == len(LESSONS)
     assert worked.read_text("utf-8") == mine.replace("layers.lstm.", "layers.recurrent.lstm.")
     assert "(07_lstm.ipynb)" in (folder / "lessons" / "README.md").read_text("utf-8")
     assert "`layer_norm.py` | derive" in (folder / "xnet" / "README.md").read_text("utf-8")

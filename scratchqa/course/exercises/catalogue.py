@@ -111,6 +111,7 @@ ASSIGNMENTS: dict[str, list[Exercise]] = {
     "capstone": [Design("my_model")],
 }
 # For each assignment, the file of a small model that trains the layers that are derived in it.
+# The capstone's is the answering system that the learner changes.
 MODEL_FILES = {
     "foundations": "highway_model.py",
     "ap-mpcnn": "per_dimension_model.py",
@@ -120,6 +121,7 @@ MODEL_FILES = {
     "transformer": "rotary_model.py",
     "answering": "late_model.py",
     "generator": "small_llama.py",
+    "capstone": "my_system.py",
 }
 EXERCISES = {exercise.name: exercise for some in ASSIGNMENTS.values() for exercise in some}
 POINTS: dict[type, int] = {Rewrite: 2, Derive: 4, Hunt: 4, Design: 10}  # where a plan sets none

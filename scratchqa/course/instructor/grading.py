@@ -15,6 +15,7 @@ from scratchqa.course.instructor.export import Export
 from scratchqa.course.instructor.identity import Enrolment, Student, either
 from scratchqa.course.instructor.ledger import FLAGGED, Ledger
 from scratchqa.course.instructor.marks_folder import MarksFolder
+from scratchqa.course.instructor.migration import usual_plan
 from scratchqa.course.instructor.plan import NO_SEED, Plan
 from scratchqa.course.instructor.reconciliation import (
     changed,
@@ -189,7 +190,7 @@ def _plan(request: Request, records: Records) -> Plan:
         config = Path(os.path.normpath(out.resolve() / records.plan))
         if not config.is_file():
             raise InputError(f"{out} was marked by {config}, which is gone. Name it with --config.")
-    plan = Plan.read(config)
+    plan = Plan.read(config) if config else usual_plan(records)
     title, exercises = plan.terms.title, [exercise.name for exercise in plan.points]
     is_same = records.title in (None, title) and set(records.exercises) == set(exercises)
     if records.exercises and not (is_same or request.plan_changed):

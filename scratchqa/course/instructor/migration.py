@@ -12,14 +12,24 @@ from scratchqa.course.instructor.edits import exercises_in, read_marks
 from scratchqa.course.instructor.gradebooks import MARKS
 from scratchqa.course.instructor.identity import Student, labels
 from scratchqa.course.instructor.pages import page_names
+from scratchqa.course.instructor.plan import Plan
 from scratchqa.course.instructor.records import Contents, Record, Records, results_of
 from scratchqa.course.instructor.tables import Row, number
 from scratchqa.course.instructor.times import times_in
 from scratchqa.course.marking.marks import Result
+from scratchqa.course.migration import EDITION
 
 BEFORE = "marks-before.csv"  # a copy of the table of format 1
 _UNKNOWN = "unknown"  # the checksum of work that was marked with no records
 _POINTS = re.compile(r"<h2>(\w+) <span>([\d.]+) of ([\d.]+)</span>")
+
+
+def usual_plan(records: Records) -> Plan:
+    """A folder that was marked with no plan keeps the exercises that its release then gave."""
+    for plan in map(Plan.usual, range(1, EDITION)):
+        if {exercise.name for exercise in plan.points} == set(records.exercises):
+            return plan
+    return Plan.usual(EDITION)
 
 
 def from_format_1(folder: Path) -> Records:

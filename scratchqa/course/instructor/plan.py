@@ -43,13 +43,18 @@ class Plan:
     def read(cls, path: Path | None) -> "Plan":
         """With no file, every exercise."""
         if path is None:
-            return cls._of({"format": FORMAT}, Path())
+            return cls.usual(EDITION)
         try:
             return cls._of(tomllib.loads(path.read_text("utf-8-sig")), path.parent)
         except (tomllib.TOMLDecodeError, UnicodeError) as error:
             raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
+
+    @classmethod
+    def usual(cls, edition: int) -> "Plan":
+        """Every exercise of an edition, at the usual points, and with no seed."""
+        return cls._of({"format": FORMAT, "edition": edition}, Path())
 
     @classmethod
     def _of(cls, table: dict[str, Any], folder: Path) -> "Plan":

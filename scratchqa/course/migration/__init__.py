@@ -19,7 +19,7 @@ from itertools import count
 from pathlib import Path
 
 from scratchqa import layers
-from scratchqa.course.exercises.catalogue import ASSIGNMENTS, EXERCISES, HANDOUTS
+from scratchqa.course.exercises.catalogue import ASSIGNMENTS, EXERCISES, HANDOUTS, MODEL_FILES
 from scratchqa.course.exercises.kinds import Derive, Exercise
 from scratchqa.course.marking.imports import neighbours
 from scratchqa.course.marking.submissions import Submission
@@ -53,6 +53,11 @@ def assignments_of(edition: int) -> dict[str, list[Exercise]]:
 def usual_assignments(edition: int) -> list[str]:
     """Those of a plan that lists none. One that lists them may have later ones too."""
     return [name for name in ASSIGNMENTS if _FIRST_EDITIONS.get(name, 1) <= edition]
+
+
+def model_files_of(edition: int) -> dict[str, str]:
+    """Until the third edition, the capstone had none."""
+    return {name: file for name, file in MODEL_FILES.items() if edition > 2 or name != "capstone"}
 
 
 def handout_of(edition: int, name: str) -> Path:

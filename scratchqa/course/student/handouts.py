@@ -2,11 +2,11 @@
 
 import re
 
-from scratchqa.course.exercises.catalogue import MODEL_FILES, assignment_of
+from scratchqa.course.exercises.catalogue import assignment_of
 from scratchqa.course.exercises.kinds import number_from
 from scratchqa.course.instructor.plan import Plan
 from scratchqa.course.marking.imports import imports_of
-from scratchqa.course.migration import assignments_of
+from scratchqa.course.migration import assignments_of, model_files_of
 
 TEST_FILE = "test_course.py"
 
@@ -21,16 +21,16 @@ def starters(plan: Plan, student: str) -> dict[str, str]:
 
 def handouts(plan: Plan) -> dict[str, str]:
     files = {"README.md": plan.handout("README.md"), TEST_FILE: plan.handout(f"{TEST_FILE}.txt")}
-    assignments = assignments_of(plan.edition)
+    assignments, model_files = assignments_of(plan.edition), model_files_of(plan.edition)
     for name in sorted(assignments.keys() & set(map(assignment_of, plan.points))):
         dropped = [exercise.name for exercise in assignments[name] if exercise not in plan.points]
         files[f"{name}/README.md"] = text = _without(plan.handout(f"{name}.md"), dropped)
         numbers = re.findall(r"^\| (\d+) \|", text, re.MULTILINE)
         headings = "".join(f"\n## Question {number}\n\n" for number in numbers)
         files[f"{name}/answers.md"] = f"# {name}: answers to the questions in README.md\n{headings}"
-        model = plan.handout(f"{name}.py.txt") if name in MODEL_FILES else ""
+        model = plan.handout(f"{name}.py.txt") if name in model_files else ""
         if model and imports_of(model).keys().isdisjoint(dropped):
-            files[f"{name}/{MODEL_FILES[name]}"] = model
+            files[f"{name}/{model_files[name]}"] = model
     return files
 
 

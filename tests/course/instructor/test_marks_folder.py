@@ -43,6 +43,19 @@ def test_another_assignment_is_refused_unless_it_is_said_to_be_the_same(plan, gr
     assert column() == {"ann": "2"}
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("edition", [1, 2])
+def test_a_folder_that_was_marked_with_no_plan_keeps_its_exercises(edition, grade, monkeypatch):
+    put({"export/ann/tanh.py": RIGHT})
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("scratchqa.course.instructor.migration.EDITION", edition)
+        grade(config=())
+    before = contents()["marks.csv"]
+    assert b"lora" not in before
+    grade(config=())
+    assert contents()["marks.csv"] == before
+
+
 def test_a_second_run_is_refused_while_one_goes_on(grade):
     put({"export/ann/tanh.py": RIGHT})
     with MarksFolder(Path("marks")).locked():
