@@ -1,5 +1,6 @@
 """`scratchqa course`. Its modules load only when one of its commands runs."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -38,7 +39,8 @@ def start(
         warn(plan_warnings(list(plan.points)))
     written, notes = Folder.read(folder).start(plan, student)
     warn(notes)
-    show(f"Wrote {written} files. Begin with {folder / 'README.md'}")
+    show(f"Wrote {written} files. Begin with {folder / 'README.md'}, and open the lessons with:")
+    show(f"  jupyter lab {shlex.quote(folder.as_posix())} --LabApp.default_url=/lab/tree/lessons")
 
 
 @course.command()
@@ -66,15 +68,19 @@ def check(
     from scratchqa.course.marking.marks import totals
     from scratchqa.course.student import self_check
     from scratchqa.course.student.folder import Folder, plan_of, root_of
+    from scratchqa.course.student.marked_files import choices
 
     results, folder = [], root_of(Path())
+    plan = plan_of(folder)
+    notes = choices(folder, plan)
     for result in self_check.check(folder, names or ()):
         show(f"{result.exercise}: {result.points:g} of {result.out_of:g}")
+        if result.exercise in notes:
+            show(f"  {notes[result.exercise]}")
         for line in "\n".join(map(str, result.marks)).splitlines():
             show(f"  {line}")
         results.append(result)
     show("Total: {:g} of {:g}".format(*totals(results)))
-    plan = plan_of(folder)
     if hidden := [e.name for e in plan.points if e not in self_check.chosen(plan)]:
         warn([f"Only your instructor's tests can mark {', '.join(hidden)}."])
     warn(Folder.read(folder).stale(plan))
@@ -85,11 +91,17 @@ def check(
 @course.command()
 def submit(out: Zip = Path("submission.zip")) -> None:
     """Make the zip to hand in, from the course folder that you are in."""
+    from scratchqa.course.instructor.plan import FILE, Plan
     from scratchqa.course.student import submission_zip
     from scratchqa.course.student.folder import root_of
+    from scratchqa.course.student.marked_files import choices
 
-    taken, left_out = submission_zip.submit(root_of(Path()), out)
+    folder = root_of(Path())
+    plan = Plan.read(folder / FILE)
+    taken, left_out = submission_zip.submit(folder, plan, out)
     show(f"Wrote {out}, with {len(taken)} files.")
+    for choice in choices(folder, plan).values():
+        show(str(choice))
     for name in left_out:
         show(f"Left out: {name}")
 

@@ -52,6 +52,8 @@ def layers_for(folder: str | Path, layers: Path | None) -> list[type[Layer]]:
         return own_layers(layers)
     found, known = load_layers(str(layers).removesuffix(f":{name}")), library_layers()
     models = [cls for cls in found if cls.__name__ == name][:1]
+    if (of_course := _course_layers(layers)) is not None:
+        return models + of_course
     files = {cls.__module__ for cls in models}
     return models + [cls for cls in found if cls.__name__ in known and cls.__module__ not in files]
 
@@ -66,12 +68,9 @@ def own_layers(path: Path | None) -> list[type[Layer]]:
     """The layers under `--layers` that replace one of ours. The others may be their parts."""
     if path is None:
         return []
-    if path.is_dir() and any((path.resolve() / up / "course.toml").is_file() for up in (".", "..")):
-        from scratchqa.course.student.finished_layers import written_layers
-
-        layers, notes = written_layers(path)
-        for note in notes:
-            typer.echo(f"Note: {note}", err=True)
+    if (layers := _course_layers(path)) is not None:
+        if not layers:
+            raise InputError(f"{path} has no finished layer yet. Write one, or leave out --layers.")
         return layers
     found, known = load_layers(path), library_layers()
     if others := ", ".join(layer.__name__ for layer in found if layer.__name__ not in known):
@@ -80,3 +79,21 @@ def own_layers(path: Path | None) -> list[type[Layer]]:
             raise InputError(f"{message} Use the name of the one to replace: {', '.join(known)}.")
         typer.echo(f"Note: {message}", err=True)
     return [layer for layer in found if layer.__name__ in known]
+
+
+def _course_layers(path: Path) -> list[type[Layer]] | None:
+    """Of a course folder, an assignment or the lessons' my_layers, those that may run."""
+    if not path.is_dir():
+        return None
+    from scratchqa.course.student import layer_files
+    from scratchqa.course.student.finished_layers import written_layers
+
+    if layer_files.is_saved_layers(path):
+        layers, notes = layer_files.passing_layers(path)
+    elif any((path.resolve() / up / "course.toml").is_file() for up in (".", "..")):
+        layers, notes = written_layers(path)
+    else:
+        return None
+    for note in notes:
+        typer.echo(f"Note: {note}", err=True)
+    return layers

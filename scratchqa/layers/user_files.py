@@ -10,6 +10,8 @@ from scratchqa.layer import Layer
 from scratchqa.layers.library import layers_defined_in
 from scratchqa.utils.errors import InputError
 
+MODULE_PREFIX = "your_"  # of the name under which a user's file is imported
+
 
 def load_layers(path: str | Path) -> list[type[Layer]]:
     """The layers defined in a .py file, or in those of a folder (its tests aside)."""
@@ -33,12 +35,13 @@ def load_layers(path: str | Path) -> list[type[Layer]]:
 def run_file(file: Path) -> ModuleType:
     """Import a file, which may import its neighbours, without hiding any module of its name."""
     file = file.resolve()
-    spec = importlib.util.spec_from_file_location(f"your_{file.stem}", file)
-    assert spec is not None and spec.loader is not None  # noqa: PT018
+    spec = importlib.util.spec_from_file_location(MODULE_PREFIX + file.stem, file)
+    assert spec is not None
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     sys.path.append(str(file.parent))
     try:
-        spec.loader.exec_module(module)
+        # Python's cache of compiled files misses an edit that keeps a file's size and its second.
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))
     except SyntaxError as error:
         raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}.") from error
     except Exception as error:

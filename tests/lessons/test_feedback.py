@@ -20,6 +20,7 @@ MISTAKES = [
     (1, "x @ self.weight.value", "x * self.weight.value", "@ is the matrix product"),
     (1, " + self.bias.value", "", "Is a bias missing?"),
     (1, "+= d_y.sum(axis=0)", "+= d_y", "Sum over the axes"),
+    (1, "d_y.sum(axis=0)", "d_y.mean(axis=0)", "In short: self.bias.grad is wrong."),
     (1, "bias.grad +=", "bias.grad =", "overwrites"),
     (1, ".parameters().values()", ".parameters()", "Loop over its .values()"),
     (1, "back = network(x)", "back = network.forward(x)", "layer(x) gives y and back"),
@@ -63,27 +64,14 @@ def test_a_usual_mistake_is_named(lesson, right, wrong, feedback, capsys, tmp_pa
     assert "goes on with our" in printed
 
 
-def test_a_backward_pass_that_reads_a_variable_of_the_notebook_is_told_so(capsys):
+def test_a_backward_pass_that_reads_a_variable_of_the_notebook_is_told_so(
+    capsys, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
     cells = code_cells(LESSONS[0], solved=True)
     exercise = next(cell for cell in cells if "class Tanh" in cell)
     run([*cells[:2], "y = np.ones(1)", exercise.replace("self, y, d_y", "self, saved, d_y")])
     assert "left in the notebook: y." in capsys.readouterr().out
-
-
-def test_a_right_layer_is_saved_with_its_helpers_and_never_over_the_learners_own_file(
-    cli, tmp_path, monkeypatch
-):
-    cli("course", "start", tmp_path)
-    monkeypatch.chdir(tmp_path / "lessons")
-    cells, file = code_cells(LESSONS[0], solved=True), tmp_path / "foundations" / "tanh.py"
-    exercise = next(cell for cell in cells if "class Tanh" in cell)
-    helper = "ONE = 1\ndef slope(y):\n    return ONE - np.square(y)"
-    run([*cells[:2], exercise, helper, exercise.replace("(1 - y**2)", "slope(y)")])
-    assert "def slope" in file.read_text()
-    assert cli("course", "check", "tanh")[0] == 0
-    file.write_text("# mine")
-    run([*cells[:2], exercise])
-    assert file.read_text() == "# mine"
 
 
 def test_an_interrupted_training_is_shown_in_one_line(monkeypatch):

@@ -1,19 +1,42 @@
-"""From a class in a notebook's cell to a file that stands alone."""
+"""Finding the source of a notebook's classes and functions, and the names that they read."""
 
 import ast
 import dis
 import inspect
 import linecache
-import pickle
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
-from types import CodeType, ModuleType
-from typing import Any
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
 
-from scratchqa.course.exercises.starters import public_module
+import numpy as np
+
 from scratchqa.layer import Layer
-from scratchqa.layers.library import library_layers
 from scratchqa.utils.errors import InputError
+
+
+class Definition(NamedTuple):
+    source: str  # of one statement
+    namespace: dict[str, Any]  # in which it ran
+
+
+def definition_of(name: str, value: Any, namespace: dict[str, Any]) -> Definition:
+    """The statement that gave the name this class or function.
+
+    `inspect` cannot find a class in a notebook. But each of its methods knows its cell and its
+    line, and so tells it from a draft of the same name. With no method, the latest statement counts.
+    """
+    for function in _functions(value):
+        code = function.__code__
+        for source, lines in _statements(code.co_filename, name):
+            if code.co_firstlineno in lines:
+                return Definition(source, function.__globals__)
+    cells = [file for file, entry in linecache.cache.items() if entry[1:2] == (None,)]  # no date
+    files = [namespace["__file__"]] if "__file__" in namespace else cells
+    if sources := [source for file in files for source, _ in _statements(file, name)]:
+        return Definition(sources[-1], namespace)
+    raise InputError(f"{name} must be defined at the top level of a cell.")
 
 
 def stray_variables(cls: type) -> list[str]:
@@ -22,74 +45,55 @@ def stray_variables(cls: type) -> list[str]:
         {
             name
             for function in _functions(cls)
-            for name in _global_names(function.__code__)
-            if name in function.__globals__ and _is_data(function.__globals__[name])
+            for name in global_names(function.__code__)
+            if name in function.__globals__ and is_data(function.__globals__[name])
         }
     )
 
 
-def standalone(cls: type) -> str:
-    """The class's source, after its imports and the notebook's functions and classes that it uses.
-
-    Where it uses another of the library's layers, it gets the library's. A model replaces that.
-    """
-    imports: set[str] = set()
-    definitions: dict[str, str] = {}
-
-    def add(thing: Any) -> None:
-        definitions[thing.__name__], source = "", _source(thing)
-        namespace = _functions(thing)[0].__globals__
-        for name in _global_names(compile(source, "<cell>", "exec")):
-            if name in definitions or name not in namespace or name.startswith("__"):
-                continue
-            used = library_layers().get(name, namespace[name])
-            if getattr(used, "__module__", None) == thing.__module__ and not _is_data(used):
-                add(used)
-            else:
-                imports.add(_import(name, used))
-        definitions[thing.__name__] = definitions.pop(thing.__name__) + source  # after what it uses
-
-    add(cls)
-    return "\n\n\n".join(["\n".join(sorted(imports)), *definitions.values()]).lstrip() + "\n"
-
-
-def _import(name: str, used: Any) -> str:
-    if isinstance(used, int | float | str):
-        return f"{name} = {used!r}"
-    if isinstance(used, ModuleType):
-        line = f"import {used.__name__}"
-    elif hasattr(used, "__name__") and not _is_data(used):
-        module = pickle.whichmodule(used, used.__name__)  # type: ignore[attr-defined]
-        line = f"from {public_module(used.__name__, module)} import {used.__name__}"
-    else:
-        raise InputError(f"it reads {name}, which is a variable of this notebook")
-    return line if used.__name__ == name else f"{line} as {name}"
-
-
-def _source(thing: Any) -> str:
-    """`inspect` cannot find a class in a notebook, but each of its methods knows its cell."""
-    if functions := _functions(thing):
-        cell = "".join(linecache.getlines(functions[0].__code__.co_filename))
-        for node in ast.parse(cell).body:
-            if getattr(node, "name", None) == thing.__name__:
-                return ast.get_source_segment(cell, node) or ""
-    raise InputError(f"the cell that defines {thing.__name__} cannot be found")
-
-
-def _functions(thing: Any) -> list[Any]:
-    members = vars(thing).values() if isinstance(thing, type) else [thing]
-    return list(filter(inspect.isfunction, members))
-
-
-def _global_names(code: CodeType) -> Iterator[str]:
+def global_names(code: CodeType, nested: bool = True) -> Iterator[str]:
+    """Those that the code reads; with `nested`, those of the classes and functions in it too."""
     for instruction in dis.get_instructions(code):
         if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
             yield instruction.argval
-        elif isinstance(instruction.argval, CodeType):
-            yield from _global_names(instruction.argval)
+        elif nested and isinstance(instruction.argval, CodeType):
+            yield from global_names(instruction.argval)
 
 
-def _is_data(value: Any) -> bool:
+def is_data(value: Any) -> bool:
+    """Is it neither code nor one number or text?"""
     if isinstance(value, Layer | partial):  # a layer that is built, or its `back`
         return True
-    return not (callable(value) or isinstance(value, ModuleType | int | float | str))
+    return not (callable(value) or isinstance(value, ModuleType | int | float | str | np.generic))
+
+
+def _statements(file: str, name: str) -> Iterator[tuple[str, range]]:
+    """Each top-level statement that binds the name, without `@your_turn`, and its lines."""
+    text = "".join(linecache.getlines(file))
+    with suppress(SyntaxError):  # a cell that never ran
+        for node in ast.parse(text).body if name in text else ():
+            if name in _bound_by(node):
+                decorators = getattr(node, "decorator_list", [])
+                kept: list[str] = []
+                for decorator in map(ast.unparse, decorators):  # any above it ran after the check
+                    kept = [] if decorator.endswith("your_turn") else [*kept, f"@{decorator}\n"]
+                source = "".join(kept) + (ast.get_source_segment(text, node) or "")
+                first = min(part.lineno for part in (node, *decorators))
+                yield source, range(first, (node.end_lineno or first) + 1)
+
+
+def _bound_by(node: ast.stmt) -> list[str]:
+    match node:
+        case ast.FunctionDef() | ast.ClassDef():
+            return [node.name]
+        case ast.ImportFrom():
+            return [alias.asname or alias.name for alias in node.names]
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+            return [name]
+    return []
+
+
+def _functions(value: Any) -> list[FunctionType]:
+    """A function itself, or the methods of a class, from under any decorators."""
+    members = vars(value).values() if isinstance(value, type) else [value]
+    return [f for f in map(inspect.unwrap, members) if isinstance(f, FunctionType)]

@@ -1,26 +1,37 @@
 """The check behind each "your turn" of a lesson."""
 
+import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from scratchqa.course.exercises.catalogue import EXERCISES
 from scratchqa.course.exercises.drills import DRILLS, LESSON_LAYERS
 from scratchqa.course.exercises.kinds import Rewrite
 from scratchqa.course.marking.attempts import checked
 from scratchqa.course.marking.marks import Mark
 from scratchqa.course.marking.scoring import AnswerKey
 from scratchqa.course.marking.test_cases import TestCase
-from scratchqa.course.notebook.cells import stray_variables
-from scratchqa.course.notebook.saved_layers import keep
+from scratchqa.course.notebook.cells import definition_of, stray_variables
+from scratchqa.course.notebook.interrupts import shorten_interrupts
+from scratchqa.course.notebook.saving import save
+from scratchqa.course.student.folder import plan_of
+from scratchqa.course.student.layer_files import (
+    FOLDER,
+    answer_key_for,
+    checked_layer,
+    layer_files,
+    replaceable,
+)
+from scratchqa.course.student.marked_files import choice_for
 from scratchqa.gradcheck import report
-from scratchqa.layer import Layer
 from scratchqa.layers.library import library_layers
 from scratchqa.utils import nests
-from scratchqa.utils.errors import unknown_name
+from scratchqa.utils.errors import InputError, unknown_name
 
 _STRAY = (
     "It reads a variable that an earlier cell left in the notebook: {}. A method sees only its\n"
@@ -28,48 +39,90 @@ _STRAY = (
 )
 _PROMOTES = "Note: it turns float32 into float64, which is slower. Lesson 18 says how that happens."
 
+shorten_interrupts()  # here, since every lesson imports this module
+
 
 def your_turn(work: Any) -> Any:
     """Check a class or a function at once, and print what is wrong. Use it as a decorator.
 
-    It gives back your work if that is right, and otherwise ours, so that the lesson can go on.
-    A right layer is also saved, for `my_layers`.
+    A right layer is saved as my_layers/NAME.py. The lesson goes on with what that file then holds,
+    or with ours if there is none that passes. Work that no model could use is not saved: the
+    lesson goes on with it if it is right, and otherwise with ours.
     """
-    name, layers = work.__name__, library_layers() | LESSON_LAYERS
+    name, namespace = work.__name__, sys._getframe(1).f_globals
+    known = library_layers() | LESSON_LAYERS | {key: drill.right for key, drill in DRILLS.items()}
+    if name not in known:
+        raise unknown_name("exercise", name, known)
+    ours, is_right = known[name], _is_right(work, known[name])
+
+    if name not in replaceable():
+        chosen = work if is_right else ours
+        print(f"The lesson goes on with {'your' if is_right else 'our'} {name}.")
+        _mention_copies(chosen, name, namespace)
+        return chosen
+
+    file = Path(FOLDER, f"{name}.py")
+    if is_right:
+        try:
+            save(work, file, namespace)
+        except (InputError, OSError) as error:
+            print(error)
+        else:
+            print(f"The lesson goes on with your {name}. It is saved as {file}.")
+            _mention_assignment(ours)
+            return work
+    if file in layer_files(file.parent):
+        try:
+            saved = checked_layer(file)
+        except InputError as error:
+            print(error)
+        else:
+            print(f"The lesson goes on with the {name} in {file}, and not with this cell.")
+            return saved
+    print(f"The lesson goes on with our {name}.")
+    return ours
+
+
+def _is_right(work: Any, ours: Any) -> bool:
+    """Mark the work, and print the marks."""
+    name = work.__name__
     marks: Sequence[Mark]
-    ours: Any
     if name in DRILLS:
-        ours, marks, fixes = DRILLS[name].right, [DRILLS[name].mark(work)], ""
-    elif name in layers:
-        ours = layers[name]
-        marks, fixes = _marked(work, _answer_key(ours))
+        marks, fixes = [DRILLS[name].mark(work)], ""
     else:
-        raise unknown_name("exercise", name, [*DRILLS, *layers])
-
-    if any(mark.share < 1 for mark in marks):
-        if isinstance(work, type) and (strays := stray_variables(work)):
-            marks, fixes = [Mark(name, 0, _STRAY.format(", ".join(strays)))], ""
-        print(*marks, sep="\n")
-        if fixes and "IPython" in sys.modules:
-            from IPython.display import HTML, display
-
-            display(HTML(report.folded(fixes)))  # type: ignore[no-untyped-call]
-        print(f"The lesson goes on with our {name}.")
-        return ours
-
+        marks, fixes = _marked(work, answer_key_for(ours))
+    is_right = all(mark.share == 1 for mark in marks)
+    if not is_right and isinstance(work, type) and (strays := stray_variables(work)):
+        print(_STRAY.format(", ".join(strays)))
     print(*marks, sep="\n")
-    if name in layers and _promotes(work, _answer_key(ours).cases[0]):
+    if not is_right and fixes and "IPython" in sys.modules:
+        from IPython.display import HTML, display
+
+        display(HTML(report.folded(fixes)))  # type: ignore[no-untyped-call]
+    if is_right and name not in DRILLS and _promotes(work, answer_key_for(ours).cases[0]):
         print(_PROMOTES)
-    fits_a_model = isinstance(work, type) and issubclass(work, Layer) and name not in LESSON_LAYERS
-    saved = f" {keep(work)}" if fits_a_model else ""
-    print(f"The lesson goes on with your {name}.{saved}")
-    return work
+    return is_right
 
 
-def _answer_key(right: type[Layer]) -> AnswerKey:
-    """Where an assignment has this layer too, both mark it alike."""
-    exercises = (e for e in EXERCISES.values() if isinstance(e, Rewrite) and e.right is right)
-    return next(exercises, Rewrite(right.__name__, right)).answer_key(0)
+def _mention_copies(chosen: Any, name: str, namespace: dict[str, Any]) -> None:
+    """A saved layer has a copy of each part that it uses, as that part was then."""
+    for file in layer_files(Path(FOLDER)):
+        with suppress(InputError, OSError):
+            text = file.read_text("utf-8-sig", "replace")
+            has_copy = re.search(rf"^(class|def) {name}\b", text, re.MULTILINE)
+            if has_copy and definition_of(name, chosen, namespace).source not in text:
+                print(f"{file} keeps the {name} that it was saved with, until its cell is run.")
+
+
+def _mention_assignment(ours: Any) -> None:
+    """Say so, if the assignment has a file of its own that is marked in place of the saved one."""
+    root = Path.cwd().parent
+    with suppress(InputError, OSError):  # the lesson may be outside any course folder
+        for exercise in plan_of(root).points:
+            if isinstance(exercise, Rewrite) and exercise.right is ours:
+                choice = choice_for(root, exercise)
+                if choice and not choice.takes_saved:
+                    print(f"In the assignment, {choice}")
 
 
 def _marked(work: Any, key: AnswerKey) -> tuple[Sequence[Mark], str]:

@@ -6,6 +6,8 @@ from scratchqa.course.exercises.catalogue import assignment_of
 from scratchqa.course.exercises.kinds import Derive, Hunt, Rewrite
 from scratchqa.course.marking.marks import UNFINISHED
 from scratchqa.course.student.folder import plan_of, root_of
+from scratchqa.course.student.layer_files import checked_layer
+from scratchqa.course.student.marked_files import choice_for
 from scratchqa.layer import Layer
 from scratchqa.layers.user_files import load_layers
 from scratchqa.utils.errors import InputError
@@ -14,16 +16,25 @@ from scratchqa.utils.errors import InputError
 def written_layers(path: Path) -> tuple[list[type[Layer]], list[str]]:
     """The layers in a course folder, or in one assignment's, and some notes for their writer.
 
-    A starter that is not finished is left out, and so is a planted mistake that is not fixed.
+    A starter that is not finished is left out, and so is a planted mistake that is not fixed. One that
+    is not begun gives way to the layer that a lesson has saved.
     """
     root, layers, notes, unfinished = root_of(path), [], [], []
     for exercise in plan_of(root).points:
         file = root / assignment_of(exercise) / f"{exercise.name}.py"
         if not isinstance(exercise, Rewrite) or isinstance(exercise, Derive) or exercise.is_custom:
             continue  # it has no layer of the library's to replace
-        if path.resolve() not in file.parents or not file.exists():
+        if path.resolve() not in file.parents:
             continue
-        for layer in load_layers(file):
+        if choice := choice_for(root, exercise):
+            notes.append(str(choice))
+        if choice and choice.takes_saved:
+            try:
+                layers.append(checked_layer(choice.saved))
+            except InputError as error:
+                notes.append(str(error))
+            continue
+        for layer in load_layers(file) if file.exists() else ():
             if layer.__name__ != exercise.right.__name__:
                 continue
             hunted = isinstance(exercise, Hunt)
@@ -35,8 +46,6 @@ def written_layers(path: Path) -> tuple[list[type[Layer]], list[str]]:
             layers.append(layer)
             if wrong:
                 notes.append(f"{file.name} fails 'scratchqa course check {file.stem}'.")
-    if not layers:
-        raise InputError(f"{path} has no finished layer yet. Write one, or leave out --layers.")
     if unfinished:
         notes.append(f"Not finished, so the library's are used: {', '.join(unfinished)}.")
     return layers, notes

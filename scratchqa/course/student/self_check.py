@@ -10,8 +10,9 @@ from scratchqa.course.exercises.kinds import Exercise
 from scratchqa.course.instructor.plan import Plan
 from scratchqa.course.marking.marks import Mark, Result
 from scratchqa.course.marking.submissions import Submission
-from scratchqa.course.student.folder import files_in, plan_of, root_of
-from scratchqa.utils.errors import InputError, unknown_name
+from scratchqa.course.student.folder import plan_of, root_of
+from scratchqa.course.student.marked_files import choices, marked_files
+from scratchqa.utils.errors import InputError, unknown_name, warn
 
 
 def chosen(plan: Plan, names: Sequence[str] = ()) -> list[Exercise]:
@@ -27,8 +28,8 @@ def chosen(plan: Plan, names: Sequence[str] = ()) -> list[Exercise]:
 def check(folder: Path, names: Sequence[str] = ()) -> Iterator[Result]:
     """Mark just what `submit` would hand in, as an instructor would."""
     plan = plan_of(folder)
-    code = {name: folder / name for name in files_in(folder) if name.endswith(".py")}
-    work = Submission.read(code)
+    files = marked_files(folder, plan)
+    work = Submission.read({name: path for name, path in files.items() if name.endswith(".py")})
     return (plan.result(exercise, work) for exercise in chosen(plan, names))
 
 
@@ -38,13 +39,16 @@ def folder_tests(file: str) -> Callable[..., None]:
 
     try:
         folder = root_of(Path(file))
-        exercises = chosen(plan_of(folder))
+        plan = plan_of(folder)
+        exercises, notes = chosen(plan), choices(folder, plan)
     except InputError as error:
         reason = str(error)
         return lambda: pytest.fail(reason, pytrace=False)
 
     @cache
     def marks(exercise: str) -> dict[str, Mark]:
+        if exercise in notes:
+            warn(str(notes[exercise]))  # pytest shows nothing else of a test that passes
         (result,) = check(folder, [exercise])
         return {mark.part: mark for mark in result.marks}
 

@@ -3,19 +3,20 @@
 import zipfile
 from pathlib import Path
 
-from scratchqa.course.instructor.plan import FILE
+from scratchqa.course.instructor.plan import FILE, Plan
 from scratchqa.course.marking.submissions import links
 from scratchqa.course.marking.unpacking import MOST_BYTES, PICTURES
-from scratchqa.course.student.folder import Folder, files_in
+from scratchqa.course.student.folder import Folder
+from scratchqa.course.student.marked_files import marked_files
 from scratchqa.utils.errors import InputError
 from scratchqa.utils.files import replacing
 
 
-def submit(folder: Path, out: Path) -> tuple[list[str], list[str]]:
+def submit(folder: Path, plan: Plan, out: Path) -> tuple[list[str], list[str]]:
     """Zip the code, the answers and their figures. Returns what went in, and what did not."""
     if out.suffix.lower() != ".zip":
         raise InputError(f"{out} is not the name of a zip. End it with .zip.")
-    files = [name for name in files_in(folder) if (folder / name).resolve() != out.resolve()]
+    files = {n: p for n, p in marked_files(folder, plan).items() if p.resolve() != out.resolve()}
     answers = [folder / name for name in files if Path(name).name == "answers.md"]
     linked = [
         (path.parent / link).resolve()
@@ -31,15 +32,15 @@ def submit(folder: Path, out: Path) -> tuple[list[str], list[str]]:
         return name.endswith(".py") or is_answer or is_shown or is_linked
 
     taken = list(filter(belongs, files))
-    if sum((folder / name).stat().st_size for name in taken) > MOST_BYTES:
-        largest = max(taken, key=lambda name: (folder / name).stat().st_size)
+    if sum(files[name].stat().st_size for name in taken) > MOST_BYTES:
+        largest = max(taken, key=lambda name: files[name].stat().st_size)
         raise InputError(f"That is over {MOST_BYTES // 10**6} MB. The largest file is {largest}.")
     with (
         replacing(out) as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
     ):
         for name in taken:
-            archive.write(folder / name, name)
+            archive.write(files[name], name)
     record = Folder.read(folder)
     left = [name for name in files if name not in (*taken, FILE) and record.is_changed(name)]
     missing = [

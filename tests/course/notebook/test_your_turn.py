@@ -7,6 +7,7 @@ from scratchqa import InputError, layers
 from scratchqa.course import show_source, your_turn
 from scratchqa.course.exercises.drills import DRILLS, LESSON_LAYERS
 from scratchqa.gradcheck import check_class
+from tests.lessons.notebooks import code_cells
 
 
 def tanh_with(backward):
@@ -14,13 +15,6 @@ def tanh_with(backward):
         return np.tanh(x), np.tanh(x)
 
     return type("Tanh", (layers.Tanh,), {"forward": forward, "backward": backward})
-
-
-def test_right_work_is_kept(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    mine = tanh_with(lambda self, y, d_y: d_y * (1 - y * y))
-    assert your_turn(mine) is mine
-    assert "goes on with your Tanh" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -32,9 +26,19 @@ def test_right_work_is_kept(capsys, tmp_path, monkeypatch):
         (lambda self, y, d_y: d_y * slope, "NameError"),  # noqa: F821
     ],
 )
-def test_wrong_work_is_explained_and_ours_takes_its_place(backward, advice, capsys):
+def test_wrong_work_is_explained_and_ours_takes_its_place(backward, advice, notebook):
     assert your_turn(tanh_with(backward)) is layers.Tanh
-    assert advice in capsys.readouterr().out
+    assert advice in notebook()
+
+
+def test_a_drill_is_not_saved_and_so_ours_follows_a_cell_that_is_broken(notebook, tmp_path):
+    cells = code_cells("04_training", solved=True)
+    cell = next(cell for cell in cells if "def adam_step" in cell)
+    assert "goes on with your adam_step.\n" in notebook(cell)
+    assert notebook.names["adam_step"] is not DRILLS["adam_step"].right
+    assert "goes on with our adam_step." in notebook(cell.replace("**t", ""))
+    assert notebook.names["adam_step"] is DRILLS["adam_step"].right
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("name", DRILLS)

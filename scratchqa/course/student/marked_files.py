@@ -1,0 +1,79 @@
+"""Which file answers an exercise: the assignment's own, or the layer that a lesson has saved.
+
+The assignment's file counts once the learner has written in it. Until then the saved layer does,
+under that file's name.
+"""
+
+import ast
+from pathlib import Path
+from typing import NamedTuple
+
+from scratchqa.course.exercises.catalogue import assignment_of
+from scratchqa.course.exercises.kinds import Exercise, Rewrite
+from scratchqa.course.instructor.plan import Plan
+from scratchqa.course.marking.imports import neighbours
+from scratchqa.course.student.folder import Folder, files_in
+from scratchqa.course.student.layer_files import FOLDER, layer_files
+
+SAVED = Path("lessons", FOLDER)  # inside a course folder
+
+
+class Choice(NamedTuple):
+    """Between an assignment's file and a saved layer that differs from it."""
+
+    name: str  # of the assignment's file, inside the course folder
+    saved: Path
+    takes_saved: bool
+
+    def __str__(self) -> str:
+        saved = (SAVED / self.saved.name).as_posix()
+        if self.takes_saved:
+            return f"{saved} counts as {self.name}, which you have not begun."
+        return (
+            f"{self.name} counts, and not {saved}, which differs. To have that one count, delete "
+            f"{self.name} or move it out of the course folder."
+        )
+
+
+def choice_for(root: Path, exercise: Exercise) -> Choice | None:
+    """None if the lessons have saved no other answer than the assignment's file has."""
+    if type(exercise) is not Rewrite:
+        return None
+    saved = root / SAVED / f"{exercise.right.__name__}.py"
+    if saved not in layer_files(root / SAVED):
+        return None
+    ((file, starter),) = exercise.starters(0).items()
+    name = f"{assignment_of(exercise)}/{file}"
+    if not Folder.read(root).is_changed(name) or same_code(root / name, starter):
+        return Choice(name, saved, takes_saved=True)
+    if same_code(root / name, saved.read_bytes()):
+        return None
+    return Choice(name, saved, takes_saved=False)
+
+
+def choices(root: Path, plan: Plan) -> dict[str, Choice]:
+    """By the exercise's name."""
+    return {e.name: choice for e in plan.points if (choice := choice_for(root, e))}
+
+
+def marked_files(root: Path, plan: Plan) -> dict[str, Path]:
+    """Each file that could be handed in, under the name that it would have there."""
+    files = {name: root / name for name in files_in(root)}
+    for name, saved, takes_saved in choices(root, plan).values():
+        if takes_saved:
+            helpers = neighbours(saved, saved.read_text("utf-8-sig", "replace"))
+            files |= {name: saved} | {f"{FOLDER}/{h}": saved.parent / h for h in helpers}
+    return files
+
+
+def same_code(file: Path, source: str | bytes) -> bool:
+    """Does the file have this code, but for its layout, its comments and its own docstring?"""
+
+    def statements(text: str | bytes) -> list[str]:
+        module = ast.parse(text)
+        return list(map(ast.dump, module.body[1:] if ast.get_docstring(module) else module.body))
+
+    try:
+        return statements(file.read_bytes()) == statements(source)
+    except (SyntaxError, ValueError):
+        return False
