@@ -25,7 +25,7 @@ def definition_of(name: str, value: Any, namespace: dict[str, Any]) -> Definitio
     """The statement that gave the name this class or function.
 
     `inspect` cannot find a class in a notebook. But each of its methods knows its cell and its
-    line, and so tells it from a draft of the same name. With no method, the latest statement counts.
+    line, and so tells it from a draft of the same name. With no method, the latest one counts.
     """
     for function in _functions(value):
         code = function.__code__

@@ -16,8 +16,8 @@ from scratchqa.utils.errors import InputError
 def written_layers(path: Path) -> tuple[list[type[Layer]], list[str]]:
     """The layers in a course folder, or in one assignment's, and some notes for their writer.
 
-    A starter that is not finished is left out, and so is a planted mistake that is not fixed. One that
-    is not begun gives way to the layer that a lesson has saved.
+    A starter that is not finished is left out, and so is a planted mistake that is not fixed.
+    A starter that is not begun gives way to the layer that a lesson has saved.
     """
     root, layers, notes, unfinished = root_of(path), [], [], []
     for exercise in plan_of(root).points:
