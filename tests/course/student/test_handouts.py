@@ -133,7 +133,7 @@ def test_corrupting_any_gradient_changes_what_the_handouts_commands_learn(
 
 
 @pytest.mark.slow
-def test_the_late_model_learns_by_either_loss_and_the_two_differ(solve, program):
+def test_the_late_model_learns_by_either_loss(solve, program):
     solve("answering")
     said = program("answering/late_model.py", "sample")
     marginal, listwise = map(float, re.search(r"MAP +(\S+) +(\S+)", said).groups())
