@@ -2,6 +2,8 @@
 
 import linecache
 import runpy
+import time
+from itertools import count
 
 import numpy as np
 import pytest
@@ -71,6 +73,18 @@ def test_a_line_that_no_edit_fixes_is_found_by_its_steps(tmp_path):
     report = checked(tmp_path, ("d_h * (1 - h**2)", "np.cos(3 * h + 0.3 * x) * np.sin(w[0])"))
     assert {(f.line, f.mend) for f in report.findings} == {(14, None)}
     assert report.steps == {"d_h": True, "d_z": False, "d_w": False, "d_x": False}
+
+
+def test_the_same_line_is_named_however_fast_the_clock_runs(tmp_path, monkeypatch):
+    for clock in "monotonic", "perf_counter", "process_time", "time":
+        monkeypatch.setattr(time, clock, count(step=1000.0).__next__)
+    report = checked(tmp_path, ("d_z @ w.T", "d_z @ w"))
+    assert [(f.line, f.mend) for f in report.findings] == [(16, "d_x = d_z @ w.T")]
+
+
+def test_the_search_ends_when_its_work_is_spent(tmp_path, monkeypatch):
+    monkeypatch.setattr("scratchqa.gradcheck.explain.fault_localization.WORK", 0)
+    assert [f.mend for f in checked(tmp_path, ("d_z @ w.T", "d_z @ w")).findings] == [None]
 
 
 def test_two_mistakes_get_a_line_each(tmp_path):

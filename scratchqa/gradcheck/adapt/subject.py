@@ -45,6 +45,7 @@ class Subject:
         self.layer, self.scope = _float64_copy(layer).train(training), scope
         self.is_adapted = isinstance(layer, Adapter)  # code that is no Layer of the user's
         self.coarse = False  # whether it computes in float32, whatever it is given
+        self.passes = 0  # forward or backward, that it has run
         self.atol = scope.atol  # unless it is given, it is lowered where all slopes are tiny
         copies = [nests.mapped(nests.promoted, copy.deepcopy(x)) for x in inputs]
         self.inputs = dict(zip(input_names(layer, len(inputs)), copies))
@@ -122,6 +123,7 @@ class Subject:
         self.layer.zero_grad()
         self.last_output, back = self._forward()
         between()
+        self.passes += 1
         returned = back(upstream)
         if self.scope.wrt is not None and isinstance(returned, tuple) and len(self.inputs) > 1:
             unwanted = [n for n, name in enumerate(self.inputs) if name not in self.wrt]
@@ -148,6 +150,7 @@ class Subject:
             self.tensors[name][...] = array_module(self.tensors[name]).asarray(x)
 
     def _forward(self) -> tuple[Any, Backward]:
+        self.passes += 1
         self.whole_output, back = self.layer(*self.inputs.values())
         if getattr(self.layer, "has_metrics", True):
             return return_values.without_metrics(self.whole_output), back

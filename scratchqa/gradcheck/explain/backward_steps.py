@@ -7,7 +7,6 @@ so as to make every gradient right can be to blame: that is a *suspect*.
 
 import ast
 import re
-import time
 from contextlib import suppress
 from functools import cache
 
@@ -16,6 +15,7 @@ import numpy as np
 from scratchqa.gradcheck.adapt.subject import STREAM
 from scratchqa.gradcheck.explain.expected_gradients import ExpectedGradients
 from scratchqa.gradcheck.explain.instrumentation import Hooks, Site, cut_like, flat, targets_of
+from scratchqa.gradcheck.explain.work import Work
 from scratchqa.gradcheck.measure.comparison import Comparison
 from scratchqa.gradcheck.report import Floats
 from scratchqa.utils import nests
@@ -27,8 +27,8 @@ _MOST_ENTRIES = 300  # of a forward value whose whole gradient is measured
 class Steps:
     """The values of both passes. Use it while its hooks are installed."""
 
-    def __init__(self, hooks: Hooks, comparisons: list[Comparison]) -> None:
-        self.hooks = hooks
+    def __init__(self, hooks: Hooks, comparisons: list[Comparison], work: Work) -> None:
+        self.hooks, self.work = hooks, work
         self.meter = comparisons[0].meter
         self.rng = np.random.default_rng(STREAM)
         self.true_gradients = {
@@ -60,7 +60,7 @@ class Steps:
         matching = [site for name, site in last.items() if _gradient_of(name) & names]
         return {site: self.is_gradient(site) for site in sorted(matching, key=self.backward.index)}
 
-    def suspects(self, expected: ExpectedGradients, deadline: float) -> dict[Site, float]:
+    def suspects(self, expected: ExpectedGradients, limit: float) -> dict[Site, float]:
         """In the order of running, each with the number of directions in which it moves the result.
 
         The fewer those are, the less likely it is that it could cancel the error by chance.
@@ -68,14 +68,14 @@ class Steps:
         wrong = abs(expected.error) > 0
         possible = [site for site in self.backward if site not in self.right]
         possible = [site for site in possible if (self._response(site, expected) != 0)[wrong].all()]
-        share = (deadline - time.monotonic()) / max(len(possible), 1)
-        ranks = {site: self._rank(site, expected, time.monotonic() + share) for site in possible}
+        share = (limit - self.work.done) / max(len(possible), 1)
+        ranks = {site: self._rank(site, expected, self.work.done + share) for site in possible}
         return {site: rank for site, rank in ranks.items() if rank}
 
-    def is_confirmed(self, site: Site, expected: ExpectedGradients, deadline: float) -> bool:
+    def is_confirmed(self, site: Site, expected: ExpectedGradients, limit: float) -> bool:
         """With the true gradient of some forward value in its place, is all that follows right?"""
         for candidate, order in self._forward_candidates(site):
-            if time.monotonic() < deadline and flat(self.values[site]).size <= _MOST_ENTRIES:
+            if self.work.done < limit and flat(self.values[site]).size <= _MOST_ENTRIES:
                 parts = cut_like(self.measured(candidate), self.values[candidate])[::order]
                 with suppress(Exception):
                     if expected.matches(self.hooks.gradients((site, parts), replace=True)):
@@ -155,18 +155,19 @@ class Steps:
         except Exception:
             return expected.error * np.nan
 
-    def _rank(self, site: Site, expected: ExpectedGradients, deadline: float) -> float:
+    def _rank(self, site: Site, expected: ExpectedGradients, limit: float) -> float:
         """Of how many such responses is the error a sum? 0 if of none, and infinity if unknown."""
         response, rest = self._response(site, expected, step=1), expected.error
         if not nests.close(response, self._response(site, expected), 1e-6):
             return np.inf  # the gradients are not linear in this value
         basis = np.zeros((0, rest.size))
-        while time.monotonic() < deadline:
+        while self.work.done < limit:
             new = response - basis.T @ (basis @ response)
             new -= basis.T @ (basis @ new)  # twice, to remove the rounding error of the first
             if np.linalg.norm(new) <= 1e-8 * np.linalg.norm(response):
                 return 0
             basis = np.vstack([basis, new / np.linalg.norm(new)])
+            self.work.add_numbers(basis.size)
             rest = rest - basis[-1] * (basis[-1] @ rest)
             if abs(rest).max() <= expected.tolerance * abs(expected.error).max():
                 return len(basis)

@@ -1,7 +1,6 @@
 """The line at which a gradient first goes wrong. Where the evidence is divided, none is named."""
 
 import math
-import time
 from typing import NamedTuple
 
 from scratchqa.gradcheck.explain.backward_steps import Steps
@@ -11,9 +10,10 @@ from scratchqa.gradcheck.explain.fixes import Fix, Round, find_fixes, protecting
 from scratchqa.gradcheck.explain.instrumentation import Hooks
 from scratchqa.gradcheck.explain.larger_edits import FAMILIES, missing_factors
 from scratchqa.gradcheck.explain.source import Statement, statements_run
+from scratchqa.gradcheck.explain.work import Work
 from scratchqa.gradcheck.measure.comparison import Comparison
 
-SECONDS = 3.0  # for the whole search
+WORK = 10_000_000  # for the whole search, which then takes about three seconds
 _UNLIKELY = "constant", "flag", "extra", "step", "swap"  # these often make up for another mistake
 
 
@@ -49,22 +49,21 @@ class Evidence(NamedTuple):
 
 def locate(comparisons: list[Comparison]) -> tuple[dict[str, Blame], dict[str, bool]]:
     """The statement to blame for each wrong tensor, and which of the named steps are right."""
-    end = time.monotonic() + SECONDS
     subject = comparisons[0].meter.subject
     statements, hooks = statements_run(subject), Hooks(subject)
+    work = Work(subject)
     blames: dict[str, Blame] = {}
     with protecting(statements):
         with hooks.installed(statements):
-            steps = Steps(hooks, comparisons)
+            steps = Steps(hooks, comparisons, work)
             named = steps.named()
-            mistakes = _mistakes(steps, comparisons, end - SECONDS * 2 / 3)
+            mistakes = _mistakes(steps, comparisons, WORK / 3)
         for number, evidence in enumerate(mistakes):
             if blames.keys() >= set(evidence.tensors):
                 continue
-            now = time.monotonic()
-            deadline = now + (end - now) / (len(mistakes) - number)  # an equal share of the rest
+            share = (WORK - work.done) / (len(mistakes) - number)  # of what is left
             rounds = _rounds(evidence, steps, statements)
-            fixes = find_fixes(steps.meter, evidence.expected, rounds, deadline)
+            fixes = find_fixes(steps.meter, evidence.expected, rounds, work, work.done + share)
             if fixes:
                 best = _most_likely(fixes, evidence, [site.statement for site in named])
                 if best:
@@ -90,13 +89,13 @@ def _most_likely(fixes: list[Fix], evidence: Evidence, named: list[Statement]) -
     return confirmed[0] if confirmed else fixes[-1]
 
 
-def _mistakes(steps: Steps, comparisons: list[Comparison], deadline: float) -> list[Evidence]:
+def _mistakes(steps: Steps, comparisons: list[Comparison], limit: float) -> list[Evidence]:
     """One for all the wrong tensors; and if no value could be behind them all, one for each."""
 
     def evidence(wrong: list[Comparison]) -> Evidence:
         expected = ExpectedGradients([c for c in comparisons if c in wrong or not c.wrong.any()])
-        ranks = steps.suspects(expected, deadline)
-        confirmed = [site for site in ranks if steps.is_confirmed(site, expected, deadline + 0.5)]
+        ranks = steps.suspects(expected, limit)
+        confirmed = [site for site in ranks if steps.is_confirmed(site, expected, limit + WORK / 6)]
         sites = list(ranks)
         # What follows a confirmed d_name is no suspect, unless a loop computes that d_name again.
         named = [site for site in confirmed if site in steps.named()]

@@ -1,7 +1,6 @@
 """Trying edits of the user's statements, in memory, until the gradients are right."""
 
 import ast
-import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -14,6 +13,7 @@ from scratchqa.gradcheck.adapt.subject import STREAM
 from scratchqa.gradcheck.explain.edits import Edit, shape_of, value_of
 from scratchqa.gradcheck.explain.expected_gradients import ExpectedGradients
 from scratchqa.gradcheck.explain.source import Statement
+from scratchqa.gradcheck.explain.work import Work
 from scratchqa.gradcheck.measure import other_points
 from scratchqa.gradcheck.measure.finite_differences import Meter
 from scratchqa.utils import nests
@@ -31,17 +31,18 @@ class Fix(NamedTuple):
 
 
 def find_fixes(
-    meter: Meter, expected: ExpectedGradients, rounds: Sequence[Round], deadline: float
+    meter: Meter, expected: ExpectedGradients, rounds: Sequence[Round], work: Work, limit: float
 ) -> list[Fix]:
-    """The first fix of each statement, from the first round that has any."""
+    """The first fix of each statement, from the first round that has any within the limit."""
     for family, statements in rounds:
         found: list[Fix] = []
         for statement in statements:
             if any(isinstance(node, ast.While) for node in ast.walk(statement.source.tree)):
                 continue  # an edited loop might never end
             for edit in family(statement, _names(statement)):
-                if time.monotonic() > deadline:
+                if work.done > limit:
                     return found
+                work.add_edit_of(statement.source.tree)
                 if text := _tried(statement, edit, meter, expected):
                     found.append(Fix(statement, edit.kind, text))
                     break
