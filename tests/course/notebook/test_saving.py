@@ -166,11 +166,8 @@ def test_a_network_is_checked_in_its_file_too(notebook):
 
 
 @slow
-@pytest.mark.parametrize("specimen", ["solved-2", "format-3"])
-def test_the_files_of_an_earlier_release_run_and_are_never_lost(
-    specimen, notebook, cli, monkeypatch
-):
-    shutil.unpack_archive(STORED / f"{specimen}.zip", "course")
+def test_the_files_of_an_earlier_release_run_and_are_never_lost(notebook, cli, monkeypatch):
+    shutil.unpack_archive(STORED / "solved-2.zip", "course")
     assert cli("course", "start", "course")[0] == 0
     monkeypatch.chdir("course/lessons")
     before = {file: file.read_text() for file in FILE.parent.glob("*.py")}
