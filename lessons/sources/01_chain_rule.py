@@ -1,20 +1,17 @@
 # %% [markdown]
 # # 1. The chain rule, as code
 #
-# A network has a million weights and one loss. Which way should each weight move? Trying them one
-# at a time would take a million passes through the network. This lesson gets all the answers from
-# one more pass, run backwards.
-#
-# A **network** is a function with many adjustable numbers, its **weights**. The **loss** is one
-# number that says how wrong its output is. To **train** it is to move the weights so that the loss
-# falls.
+# **Question answering** is finding the answer to a question in some documents, and showing where it
+# stands. If the documents do not have it, the right answer is to say so. In this course you build
+# such a system, down to its last derivative. This lesson shows it at work, and then starts on the
+# rule by which all its parts learn.
 #
 # You will write two layers and a training step. Run the cells in order. The first one is the same
-# in every lesson: `REAL` chooses between a small bundled sample and real data, and `SEED` fixes the
-# random numbers.
+# in every lesson: `REAL` chooses between a small bundled sample, which needs no download, and real
+# data. `SEED` fixes the random numbers.
 
 # %%
-REAL = False  # True moves the lesson to WikiQA
+REAL = False  # True moves the lesson to pretrained models, and to WikiQA
 SEED = 0
 
 try:
@@ -26,15 +23,67 @@ except ModuleNotFoundError:
     ) from None
 
 # %%
+import textwrap
+
 import numpy as np
 
 from scratchqa import check_gradients, layers, plots
-from scratchqa.course import figures, show_source, your_turn
+from scratchqa.course import NOTES, figures, show_source, your_turn
 from scratchqa.text import tokenize
 
 rng = np.random.default_rng(SEED)
 
 # %% [markdown]
+# ## A question, answered
+#
+# `NOTES` is a folder with three short files of an invented bicycle shop, which a language model
+# wrote. An `Index` cuts them into **passages** of a few sentences each. Ask it what one of the
+# bicycles costs.
+
+# %% tags=["real"]
+question = "How much does the Heron cost?"
+if REAL:
+    found = scratchqa.Index(NOTES).ask(question)  # its first run downloads 508 MB
+    print(found)
+else:
+    (found,) = scratchqa.Index(NOTES, retriever="bm25").search(question, 1)
+    print(found.place, textwrap.fill(found.text), sep="\n")
+
+# %% [markdown]
+# With `REAL = True`, the answer is "350 pounds", and below it is the passage of `catalogue.md` that
+# says so. Three stages found it:
+#
+# 1. A **search** gives every passage a quick score, and keeps the best few.
+# 2. A **reranker** reads each of those together with the question, and sorts them again.
+# 3. A **reader** marks the words that answer. If it finds none, the system declines.
+#
+# Each stage has a trained model, which must be downloaded. On the sample, the cell therefore runs
+# only the half of the search that needs none: BM25, a formula that counts shared words. That finds
+# the right passage by the word "Heron". To pick out the price, though the passage never says
+# "cost", takes a model that has learned some English.
+#
+# ## The map
+#
+# Here is the whole system, with the lessons that build each part.
+
+# %%
+figures.system_map(1)
+
+# %% [markdown]
+# There are two ways through. **The full course** takes every lesson in order. **The short path**
+# takes those with a dot, in about 12 hours, and needs none of the others. Both start here, and both
+# end with this system answering from your own documents, on layers that you wrote.
+#
+# ## How a model learns
+#
+# Each of those models is a **network**: a function with many adjustable numbers, its **weights**.
+# The **loss** is one number that says how wrong its output is. To **train** it is to move the
+# weights so that the loss falls.
+#
+# A network has millions of weights and one loss. Which way should each weight move? Trying them one
+# at a time would take millions of passes through the network. The chain rule gets all the answers
+# from one more pass, run backwards.
+#
 # ## One weight, on paper
 #
 # Take an input $x = 2$, a weight $w = 0.5$ and a target $t = 1$. The function tanh squeezes any
@@ -223,8 +272,11 @@ class Linear(layers.Linear):
 # ## The classic mistake
 #
 # Why add? Our models read a question and an answer with the same layer. Its weights are then used
-# twice, so their gradient is a sum. With `=`, the second backward pass wipes out the first. Nothing
-# crashes, but the checker notices.
+# twice, so their gradient is a sum. With `=`, the second backward pass wipes out the first.
+#
+# Nothing crashes, but `check_gradients` notices. It nudges each input and each weight, measures how
+# the output moves, and compares those slopes with the ones that `backward` gives. Such a measured
+# slope is called a **finite difference**.
 
 
 # %%
@@ -296,10 +348,10 @@ def train_step(network, x, target, rate):
 # %% [markdown]
 # ## Does this sentence answer the question?
 #
-# Here is a first question-answering model. It sees two numbers about a question and a sentence: how
-# many words they share, and how long the sentence is. The target is 1 if the sentence answers the
-# question, and 0 if not. The bundled sample is a model-written help centre of an invented bicycle
-# shop.
+# Here is a first reranker. It sees two numbers about a question and a sentence: how many words they
+# share, and how long the sentence is. The target is 1 if the sentence answers the question, and 0
+# if not. The sample's questions are about the same shop. WikiQA's were typed into a search engine,
+# and its sentences are Wikipedia's.
 
 # %%
 data = scratchqa.load_data("wikiqa" if REAL else "sample", "train")
@@ -347,7 +399,11 @@ plots.curves(range(200), {"the network": errors, "the best constant": guessing},
 # %% [markdown]
 # ## What to read next
 #
-# Lesson 2 shows how to be sure that a backward pass is right.
+# - **The full course** goes on with lesson 2, which shows how to be sure that a backward pass is
+#   right.
+# - **The short path** goes on with lesson 3, which turns text into arrays.
+#
+# And further:
 #
 # - Rumelhart, Hinton and Williams (1986), *Learning representations by back-propagating errors*.
 #   The four pages that made the method known.

@@ -33,9 +33,11 @@ rng = np.random.default_rng(SEED)
 # %% [markdown]
 # ## From a file to examples
 #
-# TrecQA, the classic data set for answer selection, comes as XML with tabs between its words. Every
-# reader in the library gives the same record, an `Example`: a **context**, here the question; some
-# **candidates**, here the possible answers; and for each a label of 1 if it is right.
+# To pick the sentence that answers a question is called **answer selection**, and it is the
+# reranker's job. TrecQA, the classic data set for it, comes as XML with tabs between its words.
+# `load_data` turns every kind of file into the same record, an `Example`: a **context**, here the
+# question; some **candidates**, here the possible answers; and for each a label of 1 if it is
+# right.
 
 # %%
 xml = """<QApairs id='1'>
@@ -125,7 +127,7 @@ print("like   ", batch.like(-batch.values))  # other values, the same lengths
 # | `y`, `d_y` | (n, D) |
 # | `self.table.value`, `self.table.grad` | (V, D) |
 #
-# Pretrained vectors are often **frozen**: kept as they are while the rest of a model learns. Then
+# A table that is good already is often **frozen**: kept as it is while the rest learns. Then
 # `self.table.trainable` is False, the table has no gradient, and backward has nothing to do.
 #
 # ## Your turn: the embedding
@@ -199,16 +201,15 @@ show_source(layers.Embedding)
 # ## Vectors that mean something
 #
 # A few thousand questions cannot teach a table what words mean, so our models start from
-# **pretrained** vectors, in which similar words point in similar directions. The sample needs no
-# download and has random vectors, where a word resembles only itself. Set `REAL = True` to see the
-# difference.
+# **pretrained** vectors, which were trained beforehand on far more text. In those, similar words
+# point in similar directions.
 #
 # Similarity of direction is measured by the **cosine**,
 # $u \cdot v / (\lVert u \rVert\,\lVert v \rVert)$, where $\lVert u \rVert$ is the length of $u$. It
 # is 1 for the same direction, and 0 at a right angle. The picture holds the cosine of each pair of
 # words, with those below zero left white.
 
-# %%
+# %% tags=["real"]
 data = scratchqa.load_data("trecqa" if REAL else "sample", "dev")
 vectors = load_vectors(data.vectors)
 words = ["buy", "purchase", "price", "cost", "monday", "friday", "bicycle", "bike"]
@@ -217,6 +218,10 @@ units = sentence[1] / np.linalg.norm(sentence[1], axis=1, keepdims=True)
 figures.matrices({"cosines": units @ units.T}, words)
 
 # %% [markdown]
+# With pretrained vectors, each word's nearest is its partner: "buy" and "purchase", or "monday" and
+# "friday". The sample needs no download and has random vectors. There a word resembles only itself,
+# and the pale cells are chance.
+#
 # Last, here is what padding would have cost on this data.
 
 # %%
@@ -246,7 +251,8 @@ print(f"{wasted:.0%} of a padded batch of 64 sentences would be padding")
 # %% [markdown]
 # ## What to read next
 #
-# Lesson 4 trains a network on these vectors.
+# Both the full course and the short path go on with lesson 4, which trains a network on these
+# vectors.
 #
 # - Mikolov et al. (2013), *Efficient estimation of word representations in vector space*,
 #   arXiv:1301.3781, and Pennington, Socher and Manning (2014), *GloVe: global vectors for word

@@ -384,10 +384,13 @@ def diagnosis():
 #
 # `scratchqa.train` runs a loop like yours, with Adam and early stopping. It stops after `patience`
 # epochs with no gain on dev data. `my_layers` finds the layers that you have written so far, in any
-# lesson, and the model then runs your code in place of the library's. This is the model of lesson
-# 8, trained without and with its dropout.
+# lesson, and the model then runs your code in place of the library's.
+#
+# The model here is AP-MPCNN, a published reranker that gives each candidate a score. Lesson 8 looks
+# inside it, but for now it is enough that your linear layer, your embedding and your dropout are
+# among its parts. It is trained without and with that dropout.
 
-# %%
+# %% tags=["real"]
 mine, trained = my_layers("ap-mpcnn"), {}
 for label, changes in {
     "no dropout": {"dropout": 0, "similarity_dropout": 0},
@@ -399,8 +402,11 @@ plots.learning_curves(trained)
 
 # %% [markdown]
 # Dropout keeps the training loss higher, since it makes training harder on purpose. Only the dev
-# score, on the right, can say whether that pays. It measures how near the top the right answers are
-# ranked, so higher is better. The dots mark the epochs that early stopping keeps.
+# score, in the lower plot, can say whether that pays. It measures how near the top the right
+# answers are ranked, so higher is better. The dots mark the epochs that early stopping keeps.
+#
+# On WikiQA it pays: the run without dropout is at its best after one epoch, and the other goes on
+# to pass it. The sample's dev questions are too few to tell, and either run may lead.
 
 # %% [markdown]
 # **Try it.** Start all weights of `small_network()` at zero, and train it. What does it learn?
@@ -424,7 +430,11 @@ plots.learning_curves(trained)
 # %% [markdown]
 # ## What to read next
 #
-# Lesson 5 lets a question decide which words of an answer matter.
+# - **The full course** goes on with lesson 5, which lets a question decide which words of an answer
+#   matter.
+# - **The short path** goes on with lesson 15, which lets every word read every other.
+#
+# And further:
 #
 # - Kingma and Ba (2015), *Adam: a method for stochastic optimization*, arXiv:1412.6980.
 # - Srivastava et al. (2014), *Dropout: a simple way to prevent neural networks from overfitting*.

@@ -20,6 +20,8 @@ except ModuleNotFoundError:
     ) from None
 
 # %%
+from collections import Counter
+
 import numpy as np
 
 from scratchqa import Ragged, check_gradients, layers, plots
@@ -38,12 +40,12 @@ rng = np.random.default_rng(SEED)
 # 2. Turn the sums into weights that add up to 1: $A = (e^1, e^0) / (e^1 + e^0) = (0.73, 0.27)$.
 # 3. Put each word beside its weighted self: $q_1$ becomes $(1, 0, 0.73, 0)$.
 #
-# The answer is treated likewise. Here are steps 1 and 2 on a pair from the data: the grid holds the
-# cosines, and the bars beside it the weights. Words that both sentences have get large weights.
+# The answer is treated likewise. Here are steps 1 and 2 on a pair of sentences: the grid holds the
+# cosines, and the bars beside it the weights.
 
 # %%
 data = scratchqa.load_data("wikiqa" if REAL else "sample", "dev")
-vectors, example = load_vectors(data.vectors), data.scorable()[0]
+vectors = load_vectors(data.vectors)
 
 
 def embedded(text):
@@ -51,11 +53,13 @@ def embedded(text):
     return words, np.array([vectors.vector(word) for word in words])
 
 
-question = embedded(example.context[0])
-answer = embedded(example.candidates[example.labels.index(1)])
+question = embedded("Where can I hire travel boxes")
+answer = embedded("We keep travel boxes near our front desk")
 plots.cosine_attention(question, answer)
 
 # %% [markdown]
+# The two words that both sentences have, "travel" and "boxes", get the largest weights.
+#
 # ## First piece: the softmax
 #
 # Step 2 is $y_i = e^{x_i} / \sum_k e^{x_k}$. This is the **softmax**. Raising $x_j$ raises $y_j$
@@ -208,9 +212,9 @@ class CosineAttention(layers.CosineAttention):
         raise NotImplementedError
 
     def forward(self, q, a):
-        (u, back_u), (v, back_v) = self.normalize(q.values), self.normalize(a.values)
-        y_q, saved_q = self.attend(q, q.like(u), a.like(v))
-        y_a, saved_a = self.attend(a, a.like(v), q.like(u))
+        (unit_q, back_u), (unit_a, back_v) = self.normalize(q.values), self.normalize(a.values)
+        y_q, saved_q = self.attend(q, q.like(unit_q), a.like(unit_a))
+        y_a, saved_a = self.attend(a, a.like(unit_a), q.like(unit_q))
         return (y_q, y_a), (back_u, back_v, saved_q, saved_a)
 
     def backward(self, saved, d_y):
@@ -224,8 +228,9 @@ class CosineAttention(layers.CosineAttention):
 # %% [markdown]
 # <details><summary>Hint 1</summary>
 #
-# `s = words.spread(v.sum())` puts beside each word the sum of its partner sentence. Then `E` is
-# `(u.values * s).sum(axis=1)`, and `A, back_softmax = self.softmax(words.like(E))`.
+# With `s = v.sum()`, `words.spread(s)` puts beside each word the sum of its partner sentence. Then
+# `E` is `(u.values * words.spread(s)).sum(axis=1)`, and
+# `A, back_softmax = self.softmax(words.like(E))`.
 #
 # </details>
 #
@@ -251,8 +256,9 @@ class CosineAttention(layers.CosineAttention):
 #         self.normalize, self.softmax = layers.Normalize(), SequenceSoftmax()
 #
 #     def attend(self, words, u, v):
-#         s = words.spread(v.sum())
-#         A, back_softmax = self.softmax(words.like((u.values * s).sum(axis=1)))
+#         s = v.sum()
+#         E = (u.values * words.spread(s)).sum(axis=1)
+#         A, back_softmax = self.softmax(words.like(E))
 #         y = np.hstack([words.values, A.values[:, None] * words.values])
 #         return words.like(y), (words, u, v, s, A, back_softmax)
 #
@@ -262,12 +268,12 @@ class CosineAttention(layers.CosineAttention):
 #         d_A = (right * words.values).sum(axis=1)
 #         d_E = back_softmax(words.like(d_A)).values[:, None]
 #         d_s = words.like(d_E * u.values).sum()
-#         return left + A.values[:, None] * right, d_E * s, v.spread(d_s)
+#         return left + A.values[:, None] * right, d_E * words.spread(s), v.spread(d_s)
 #
 #     def forward(self, q, a):
-#         (u, back_u), (v, back_v) = self.normalize(q.values), self.normalize(a.values)
-#         y_q, saved_q = self.attend(q, q.like(u), a.like(v))
-#         y_a, saved_a = self.attend(a, a.like(v), q.like(u))
+#         (unit_q, back_u), (unit_a, back_v) = self.normalize(q.values), self.normalize(a.values)
+#         y_q, saved_q = self.attend(q, q.like(unit_q), a.like(unit_a))
+#         y_a, saved_a = self.attend(a, a.like(unit_a), q.like(unit_q))
 #         return (y_q, y_a), (back_u, back_v, saved_q, saved_a)
 #
 #     def backward(self, saved, d_y):
@@ -291,21 +297,29 @@ print(y.values.round(2))  # as on paper
 # answers, compare the weight of words that the question has too with that of the others. A weight
 # of 1 here is an even share.
 
-# %%
-weights = {True: [], False: []}
+# %% tags=["real"]
+weights, heaviest = {True: [], False: []}, Counter()
 for example in data.scorable():
     asked, q = embedded(example.context[0])
     words, a = embedded(example.candidates[example.labels.index(1)])
     (_, y), _ = CosineAttention()(Ragged.of([q]), Ragged.of([a]))
     plain, weighted = (np.linalg.norm(half, axis=1) for half in np.hsplit(y.values, 2))
-    for word, weight in zip(words, weighted / plain.clip(1e-9)):
+    attention = weighted / plain.clip(1e-9)
+    heaviest[words[attention.argmax()]] += 1
+    for word, weight in zip(words, attention):
         weights[word in asked].append(weight * len(words))
 shared, others = np.mean(weights[True]), np.mean(weights[False])
 print(f"shared words: {shared:.2f}   other words: {others:.2f}")
+print("most often the heaviest:", *(word for word, _ in heaviest.most_common(3)))
 
 # %% [markdown]
 # Shared words get more. But the words that answer, such as a price or a date, are the ones that the
 # question lacks. That is a reason to keep each plain word beside its weighted copy.
+#
+# No word is the heaviest as often as "the", which says little. Both sentences have it, and often
+# more than once. A sum also rewards a word that is a little like many others, so even a full stop
+# can get a large weight. Lesson 8's model therefore has a second attention beside this one, which
+# takes each word's best match alone.
 
 # %% [markdown]
 # ## In a model

@@ -265,16 +265,19 @@ mine = my_layers(Siamese)
 trained = scratchqa.train(Siamese, name, layers=mine, settings=settings, seed=SEED, progress=REAL)
 plots.learning_curves(trained)
 
-# %%
+# %% tags=["real"]
 result = scratchqa.evaluate(trained, name, "dev")
 result
 
 # %% [markdown]
 # The training loss falls to a fraction of where it began, so the wiring works. In the table,
 # **P@1** is how often the best-scored sentence is a right one, and lesson 8 explains the rest. The
-# interval is wide, since the sample has few questions. On WikiQA this model stays well behind the
-# published ones. Once a sentence is one vector, it is hard to tell whether it held one particular
-# word. That is why the published models let the two sentences meet before they are pooled.
+# interval is wide, since there are few questions.
+#
+# On WikiQA the dev score does not rise as the loss falls, and the model's lead over simply keeping
+# the file's order, the row `position`, could be luck. Once a sentence is one vector, it is hard to
+# tell whether it held one particular word. That is why the published models let the two sentences
+# meet before they are pooled.
 
 # %% [markdown]
 # **Try it.** Encode the answer with an encoder of its own. What changes in backward? How many

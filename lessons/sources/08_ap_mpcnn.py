@@ -278,7 +278,7 @@ runs = {
 }
 plots.learning_curves(runs)
 
-# %%
+# %% tags=["real"]
 results = [scratchqa.evaluate(trained, name, "test") for trained in runs.values()]
 print("MAP of each seed:", [round(result.metrics["model"]["MAP"], 3) for result in results])
 results[0]
@@ -299,7 +299,7 @@ results[0]
 # and draws the seeds again too. If its interval holds zero, the lead could be luck. This is a
 # choice between models, so it is made on dev data.
 
-# %%
+# %% tags=["real"]
 no_features = settings | {"overlap": False, "cues": False}
 network_only = [
     scratchqa.train("ap-mpcnn", name, settings=no_features, seed=seed) for seed in seeds

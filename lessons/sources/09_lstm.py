@@ -8,7 +8,7 @@
 # You will write an LSTM's step, its loop, and both directions.
 
 # %%
-REAL = False  # True moves the lesson to WikiQA and pretrained word vectors
+REAL = False  # True moves the lesson to WikiQA, MRPC and pretrained word vectors
 SEED = 0
 
 try:

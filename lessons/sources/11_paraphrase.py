@@ -154,9 +154,10 @@ class SoftAlignment(layers.SoftAlignment):
 # %%
 class MixedOnly(layers.SoftAlignment):
     def backward(self, saved, d_a):
-        d_h, d_other = super().backward(saved, d_a)
+        d_h, both_uses = super().backward(saved, d_a)
         (pair,) = saved[1]
-        return d_h, d_other.like(pair.weights[0].T @ d_a.values)
+        d_other = both_uses.like(pair.weights[0].T @ d_a.values)
+        return d_h, d_other
 
 
 h, other = Ragged(rng.normal(size=(3, 2)), [3]), Ragged(rng.normal(size=(4, 2)), [4])
@@ -238,7 +239,7 @@ show_source(Network.backward, folded="The library's own backward pass")
 # The two directions' scores add up to the log-odds of a paraphrase, and the loss is lesson 4's
 # cross-entropy.
 
-# %%
+# %% tags=["real"]
 name = "quora" if REAL else "sample-pairs"
 settings = {"epochs": 1} if REAL else {"width": 64, "batch_size": 32, "epochs": 8}
 mine = my_layers("dual-entailment")

@@ -269,13 +269,20 @@ for combine in ("linear", "interact"):
 # the same order, with gaps allowed. The table's last row, the **oracle**, reads that summary, so it
 # shows the most that picking a sentence can earn.
 
-# %%
+# %% tags=["real"]
 name = "scitldr" if REAL else "sample-documents"
 settings = {"epochs": 3} if REAL else {"batch_size": 4}
 trained = scratchqa.train(
     "xnet", name, layers=my_layers("xnet"), settings=settings, seed=SEED, progress=REAL
 )
-scratchqa.evaluate(trained, name)
+result = scratchqa.evaluate(trained, name)
+result
+
+# %% [markdown]
+# The row to beat is `title overlap`, which picks the sentence that shares most words with the
+# title. On SciTLDR's abstracts the model is a little ahead of it, after only three epochs. On the
+# sample it does not, and may tie with it exactly: a few dozen articles teach it little but to
+# follow its overlap features, so the two pick much the same sentences.
 
 # %%
 articles = scratchqa.load_data(name, "dev")

@@ -281,7 +281,7 @@ show_source(Matcher.backward, folded="The library's own backward pass")
 # This model reads only a conversation's last two turns. scratchqa warns whenever a model leaves
 # text unread. Here that is our choice, so the first line turns that one warning off.
 
-# %%
+# %% tags=["real"]
 warnings.filterwarnings("ignore", ".* turns that the model reads")
 settings = {"turns": 2, "pyramid_filters": 2, "epochs": 3, "learning_rate": 0.005}
 trained = scratchqa.train(
@@ -294,9 +294,12 @@ result
 plots.explain(trained, scratchqa.load_data(name, "dev").examples[2])
 
 # %% [markdown]
-# On the sample it beats BM25. Those conversations are made from a few templates, so they are easier
-# than real ones. The grids are what the pyramid read for its best reply to one conversation, one
-# grid for each turn.
+# On the sample it beats BM25 by far, since those conversations are made from a few templates. On
+# Buses, with only 20 dialogues to learn from, it is just a little ahead. The next lesson finds it
+# more data.
+#
+# The grids are what the pyramid read for its best reply to one conversation, one grid for each
+# turn.
 
 # %% [markdown]
 # **Try it.** Train with `"turns": 1`. Which replies need more than the last turn? Decide on dev
@@ -306,16 +309,25 @@ plots.explain(trained, scratchqa.load_data(name, "dev").examples[2])
 #
 # ```python
 # one_turn = scratchqa.train("mt-hcnn", name, settings=settings | {"turns": 1}, seed=SEED)
-# dev = scratchqa.load_data(name, "dev").examples
-# ranked = zip(dev, trained.predict(dev), one_turn.predict(dev))
-# gained = [e for e, two, one in ranked if e.labels[np.argmax(two)] > e.labels[np.argmax(one)]]
-# for e in gained[:3]:
-#     print(*e.context[-2:], e.candidates[e.labels.index(1)], sep="\n", end="\n\n")
+# print(f"dev MAP with two turns: {trained.best.dev:.3f}, and with one: {one_turn.best.dev:.3f}")
+#
+#
+# def lead(model, example):
+#     """How far the right reply's score is above the best of the others."""
+#     scores, right = model.score(example.context, example.candidates), example.labels.index(1)
+#     return scores[right] - np.delete(scores, right).max()
+#
+#
+# dev = [e for e in scratchqa.load_data(name, "dev").examples if len(e.context) > 1]
+# gained = sorted(dev, key=lambda e: lead(one_turn, e) - lead(trained, e))[:3]
+# for e in gained:
+#     print("", *e.context[-2:], e.candidates[e.labels.index(1)], sep="\n")
 # ```
 #
-# This prints conversations that only the model with two turns gets right. Look for a short last
-# turn, such as "Yes, please", that makes sense only after the turn before. With one seed a side,
-# some of them are luck.
+# This prints the three conversations in which the second turn helps most, each with its right
+# reply. Look for a short last turn, such as "Please do", that makes sense only after the turn
+# before. The two dev scores are close, and either may lead: most replies need only the last turn.
+# With one seed a side, some of the gains are luck.
 #
 # </details>
 

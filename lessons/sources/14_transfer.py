@@ -175,11 +175,11 @@ show_source(Network.forward, Network.backward)
 # ways to train, so it is judged on dev data. An epoch of the target alone is only a step or two, so
 # it gets many more epochs.
 
-# %%
+# %% tags=["real"]
 warnings.filterwarnings("ignore", ".* turns that the model reads")  # as in lesson 13
 source, target = ("sgd-flights", "sgd-buses-small") if REAL else ("sample-repairs", "sample-hire")
 small = {"filters": 32, "turn_filters": 32, "hidden": 32, "learning_rate": 0.005}
-small |= {"turns": 2, "pyramid_filters": 2, "epochs": 3 if REAL else 4}
+small |= {"turns": 2, "pyramid_filters": 2, "epochs": 2 if REAL else 4}
 options = {"seed": SEED, "progress": REAL}
 alone = scratchqa.train("mt-hcnn", target, settings=small | {"epochs": 30}, **options)
 mine = my_layers("mt-hcnn", source=True)
@@ -195,7 +195,7 @@ lead
 # point is a reply in its conversation. Its 32 features are drawn along the two directions in which
 # they vary most, their **principal axes**.
 
-# %%
+# %% tags=["real"]
 model = helped.model.eval()
 
 

@@ -1,10 +1,13 @@
 # %% [markdown]
 # # 15. Self-attention and the transformer block
 #
-# A convolution sees three words. An LSTM sees them all, but a word twenty places back reaches it
-# only through twenty steps. What if every word could read every other directly, and choose which?
+# In "The Heron has a carbon frame, and it is red", what is red? A word's vector from lesson 3 is
+# the same wherever it stands, and lesson 4's average forgets which word went with which. What if
+# every word could read every other, and choose which?
 #
-# You will write self-attention, positions, layer norm and the block that is made of them.
+# You will write self-attention, positions, layer norm and the block that is made of them. That is
+# the **transformer**, on which every stage of the answering system is built. If you come by the
+# full course, you know the softmax, forks and the norm's derivation already, and can skim those.
 
 # %%
 REAL = False  # True moves the lesson to WikiQA
@@ -30,21 +33,25 @@ from scratchqa.models.transformer.network import Network
 rng = np.random.default_rng(SEED)
 
 # %% [markdown]
-# ## From alignment to self-attention
+# ## Attention
 #
-# You have written attention three times, and each time it scored, took a softmax, and weighted
-# something.
+# Let a word give a **score** $s_j$ to each word $j$ of its sentence. The **softmax** turns those
+# scores into shares that are positive and add up to 1. They are called **attention weights**,
+# though unlike a layer's weights they are computed anew for each sentence:
 #
-# | lesson | who asks | whom | the score | what is weighted |
-# |---|---|---|---|---|
-# | 5, cosine attention | a word | the other sentence | summed cosines | the word itself |
-# | 11, soft alignment | a word | each word of the other sentence | $h_i \cdot o_j$ | those words |
-# | 12, external attention | a sentence | each side item | $h_t \cdot e_i$ | those items |
-# | self-attention | a word | each word of its own sequence | $q_i \cdot k_j / \sqrt d$ | their values $v_j$ |
+# $$p_j = \frac{e^{s_j}}{\sum_k e^{s_k}}.$$
 #
-# Align a sentence with itself, and each word mostly finds itself. So **self-attention** first makes
-# three vectors of each word, with three linear layers. The **query** $q$ is what the word looks
-# for. The **key** $k$ is what it can be found by. The **value** $v$ is what it hands over.
+# The scores $(0, 2)$ give $(1, 7.39) / 8.39 = (0.12, 0.88)$. The word then takes the mean of the
+# words' vectors under those weights, which we call its **mix**. To score, take a softmax and mix is
+# **attention**. Simply picking the best word would give the scores no gradient, and so nothing
+# could learn them.
+#
+# The plainest score is the dot product of two words' vectors. But then each word would mostly find
+# itself. So **self-attention** first makes three vectors of each word, with three linear layers.
+# The **query** $q$ is what the word looks for. The **key** $k$ is what it can be found by. The
+# **value** $v$ is what it hands over. With $d$ numbers in each, word $i$ gives word $j$ the score
+#
+# $$s_{ij} = q_i \cdot k_j / \sqrt d.$$
 #
 # A dot product of $d$ terms is about $\sqrt d$ times the size of one, by lesson 4's rule for
 # variances. Dividing by $\sqrt d$ keeps the softmax from starting out saturated, with one weight
@@ -66,10 +73,31 @@ rng = np.random.default_rng(SEED)
 # the scores of later words are set to $-\infty$, so their weights are 0. The first word above would
 # then keep its own value, 10.
 #
-# ## The backward pass
+# ## The softmax, backwards
 #
-# For one head and a sequence of $n$ words, this is lesson 11's table. Its $O$ was used twice, and
-# those two uses are now $K$ and $V$. With $c = 1 / \sqrt d$:
+# Raising $s_j$ raises $p_j$ and lowers all the others. Call the denominator $Z$. Its slope in $s_j$
+# is $e^{s_j}$. Let $[i = j]$ be 1 if the two are equal, and 0 if not. By the quotient rule,
+#
+# $$\frac{\partial p_i}{\partial s_j} = \frac{[i = j]\,e^{s_i}}{Z} - \frac{e^{s_i}\,e^{s_j}}{Z^2}
+# = p_i\,([i = j] - p_j).$$
+#
+# $s_j$ is used in every $p_i$, so by lesson 1's rule it gets the sum over $i$:
+#
+# $$\bar s_j = \sum_i \bar p_i\,p_i\,([i = j] - p_j)
+# = p_j \Big(\bar p_j - \sum_i \bar p_i\,p_i\Big).$$
+#
+# In words: take the weighted mean off the gradient, and multiply by $p$. On paper, let the first
+# word's mix have a gradient of 1. Its slope in each weight is that word's value, so
+# $\bar p = (10, 20)$, whose weighted mean is 18.8. Then
+# $\bar s = (0.12 \times -8.8,\; 0.88 \times 1.2) = (-1.05, 1.05)$. To get a larger mix, look more
+# at the second word.
+#
+# ## The whole backward pass
+#
+# Take one head and a sequence of $n$ words. Put their queries, keys and values in the rows of $Q$,
+# $K$ and $V$, and let $c = 1 / \sqrt d$. Attention is then two matrix products with a softmax
+# between them. Each product follows lesson 1's rule: for $Y = XW$, $\bar X = \bar Y W^\top$ and
+# $\bar W = X^\top \bar Y$. In the first, $W$ is $K^\top$, so its gradient is transposed once more.
 #
 # | forward | shape | backward, read from the bottom up |
 # |---|---|---|
@@ -82,9 +110,12 @@ rng = np.random.default_rng(SEED)
 # ## Your turn: self-attention
 #
 # The four linear layers, the cutting into heads and the masked softmax `self.weights` are written
-# for you. Write the table, for all heads of one sequence at once: `q`, `k` and `v` have shape
-# (heads, n, d). `@` multiplies each head's matrices, `.mT` transposes each, and $c$ is
-# `self.scale`.
+# for you. That softmax first subtracts each row's largest score, which changes no weight and keeps
+# `exp` from overflowing.
+#
+# Write the table, for all heads of one sequence at once: `q`, `k` and `v` have shape (heads, n, d).
+# `@` takes the first axis for a stack, and multiplies each head's matrices. `.mT` transposes each,
+# and $c$ is `self.scale`.
 
 
 # %% tags=["exercise"]
@@ -133,7 +164,8 @@ class SelfAttention(layers.SelfAttention):
 #
 # <details><summary>Hint 2</summary>
 #
-# The heads are axis 0, so a row of `p` lies along `axis=2`.
+# The heads are axis 0, so a row of `p` lies along `axis=2`. The sum over $k$ is
+# `(d_p * p).sum(axis=2, keepdims=True)`.
 #
 # </details>
 #
@@ -217,8 +249,9 @@ print("each word gets the same output in either order:", blind_to_order)
 #
 # ## Your turn: positions
 #
-# `self.lookup` is lesson 3's embedding of the table $T$. It takes an array of ids, and
-# `self.places(x)` gives each row's place in its sequence.
+# `x` is a `Ragged` (words, width). `self.lookup` is lesson 3's embedding of the table $T$: called
+# with an array of ids, it gives their rows and its `back`. `self.places(x)` gives each row's place
+# in its sequence.
 
 
 # %% tags=["exercise"]
@@ -263,18 +296,39 @@ class PositionEmbedding(layers.PositionEmbedding):
 # %% [markdown]
 # ## Layer norm
 #
-# **Layer norm** is lesson 10's batch norm, turned on its side. It normalises each row by the mean
-# and the variance of that row's own entries. The row $(10, 20, 30)$ becomes $(-1.22, 0, 1.22)$,
-# whatever else is in the batch. So it needs no running averages, and does the same in training and
-# in prediction.
+# Lesson 4 showed a signal dying away through six layers. **Layer norm** holds it at one size. From
+# each row it subtracts the row's mean, and then it divides by the row's standard deviation. The row
+# $(10, 20, 30)$ has mean 20 and standard deviation 8.16, and becomes $(-1.22, 0, 1.22)$. So does
+# $(1, 2, 3)$. Lesson 10's batch norm does the same to each column.
 #
-# The three paths are the same, with each mean now taken along the row:
+# Take one row, with $N$ entries. A trained **gain** $\gamma$ and bias $\beta$ let the network
+# choose another size for each column, and a tiny $\epsilon$ prevents a division by zero:
 #
-# $$\bar x = \frac{\bar z - \mathrm{mean}(\bar z) - z\,\mathrm{mean}(\bar z z)}{s},
-# \qquad \bar z = \gamma\,\bar y.$$
+# $$\mu = \frac{1}{N} \sum_i x_i, \qquad s = \sqrt{\frac{1}{N} \sum_i (x_i - \mu)^2 + \epsilon},$$
 #
-# The gain $\gamma$ and the bias $\beta$ still have one entry for each column. So their gradients
-# are still sums over the rows.
+# $$z_i = \frac{x_i - \mu}{s}, \qquad y_i = \gamma_i z_i + \beta_i.$$
+#
+# The last step is lesson 1 again: $\bar z_i = \gamma_i\,\bar y_i$. Every row uses the same $\gamma$
+# and $\beta$, so $\bar\beta$ is the sum of $\bar y$ over the rows, and $\bar\gamma$ that of
+# $\bar y z$.
+#
+# Now $x_j$ is inside $\mu$ and $s$ too. The slope of $\mu$ is $1 / N$. In $s^2$, the term for entry
+# $j$ has slope $2 (x_j - \mu) / N$, and a root has slope $1 / (2s)$. So that of $s$ is $z_j / N$.
+# And so $x_j$ reaches the $z_i$ by three paths:
+#
+# - **Directly**, with slope $1/s$. That gives $\bar z_j / s$.
+# - **Through the mean**, in which every $z_i$ has slope $-1/s$. Summed over $i$ and times $1 / N$,
+#   that gives $-\mathrm{mean}(\bar z) / s$.
+# - **Through the standard deviation**, in which $z_i$ has slope $-z_i / s$. Summed over $i$ and
+#   times $z_j / N$, that gives $-z_j\,\mathrm{mean}(\bar z z) / s$.
+#
+# ($\mu$ is inside $s$ too, but that slope is a multiple of $\sum_i (x_i - \mu)$, which is zero.)
+# Add them, with each mean taken along the row:
+#
+# $$\bar x = \frac{\bar z - \mathrm{mean}(\bar z) - z\,\mathrm{mean}(\bar z z)}{s}.$$
+#
+# For the row above and $\bar z = (3, 0, 0)$, the mean of $\bar z$ is 1, and that of $\bar z z$ is
+# $-1.22$. So $\bar x = ((3, 0, 0) - 1 + (-1.5, 0, 1.5)) / 8.16 = (0.06, -0.12, 0.06)$.
 #
 # ## Your turn: layer norm
 #
@@ -323,10 +377,13 @@ class LayerNorm(layers.LayerNorm):
 # %% [markdown]
 # ## The block
 #
-# A **transformer** is a stack of blocks. In each, the words first read one another, and then two
-# dense layers, the **feed-forward** half, work on each word alone. Each half's output is added to
-# its input. Such a **residual connection** gives the gradient a path with no weights on it, as the
-# LSTM's cell state did.
+# A transformer is a stack of blocks. In each, the words first read one another. Then comes the
+# **feed-forward** half, which works on each word alone: two linear layers, with an activation
+# function between them. Each half's output is added to its input. Such a **residual connection**
+# gives the gradient a path with no weights on it, so that it does not die away in a deep stack.
+#
+# The diagram is of a reranker, which gives a question `a` and a candidate `b` one score. Each box
+# shows the shape of what it gives, in the sizes of the pretrained model that `ask` uses.
 
 # %%
 plots.diagram("transformer")
@@ -339,14 +396,23 @@ plots.diagram("transformer")
 #   answer.
 # - **Three embeddings are added**: that of the token, that of its position, and that of its
 #   **segment**, which says which text it is in.
-# - **The next four boxes are one block**, and more such blocks follow. GELU is a smooth ReLU, which
-#   you will write in the next lesson.
-# - **The row of `[CLS]`** goes through a dense layer, the **pooler**, and a linear layer gives the
-#   score.
+# - **The next four boxes are one block**, and more such blocks follow. Their activation function is
+#   **GELU**, a smooth curve that is near 0 for a negative $x$ and near $x$ for a positive one.
+# - **The row of `[CLS]`** goes through a linear layer and tanh, the **pooler**, and a last linear
+#   layer gives the score.
 #
 # ## Your turn: the block's backward pass
 #
-# Forward is written for you. It has two forks.
+# Forward is written for you. It calls five layers, and keeps each one's `back` under that layer's
+# name. (A `SimpleNamespace` is an object that takes any attribute.) Write backward by reading
+# forward from its last line up, with two rules:
+#
+# - A sum hands its whole gradient to each of its terms.
+# - A value that is used twice, at a **fork**, gets the sum of its two gradients. Add them before
+#   you go further back.
+#
+# So for $y = x + f(x)$, backward is `d_y + back_f(d_y)`. Here both `x` and `h` fork, and two
+# `Ragged`s add with `+`.
 
 
 # %% tags=["exercise"]
@@ -421,9 +487,22 @@ result = scratchqa.evaluate(trained, name, "dev")
 result
 
 # %% [markdown]
-# Its training loss falls, and yet it does worse than BM25. Lesson 8's model was built to compare
-# words. This one is built with no such idea, and must find even that in the data. A few hundred
-# questions are far too few, and the next lesson has the remedy.
+# Each row of the table is a way to rank a question's candidates, and higher is better.
+#
+# - **P@1** is how often the first is a right one.
+# - **MAP**, the mean average precision, rewards right candidates for being near the top. A lone
+#   right one earns 1 in first place, 1/2 in second, and so on. Of several, each earns the share of
+#   right ones down to its place, and those are averaged. **MRR** counts only the first right one.
+# - The **interval** shows how far the model's figure would move with other questions.
+# - The rows below it are **baselines**, which learn nothing. **BM25** counts the words that a
+#   candidate shares with the question, and gives more for a rare word. `position` keeps the file's
+#   order.
+#
+# The training loss falls, and yet a baseline does better. On the sample that is BM25. On WikiQA it
+# is the file's order, since an article's first sentence is so often the answer. BM25 was built to
+# compare words. The transformer is built with no such idea, and must find even that in the data,
+# for which a few hundred questions are far too few. The remedy is to start from weights that were
+# trained on far more text, as every stage of `ask` does.
 
 # %% [markdown]
 # **Try it.** Self-attention scores every word against every other. Time its forward pass on one
@@ -450,7 +529,11 @@ result
 # %% [markdown]
 # ## What to read next
 #
-# Lesson 16 gives this network weights that already know the language.
+# - **The full course** goes on with lesson 16, which gives this network weights that already know
+#   the language.
+# - **The short path** goes on with lesson 19, which turns it into a search.
+#
+# And further:
 #
 # - Vaswani et al. (2017), *Attention is all you need*, arXiv:1706.03762.
 # - Ba, Kiros and Hinton (2016), *Layer normalization*, arXiv:1607.06450.

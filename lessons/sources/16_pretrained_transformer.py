@@ -98,13 +98,15 @@ class GELU(layers.GELU):
 #
 # With `REAL = True`, the checkpoint is `cross-encoder/ms-marco-MiniLM-L6-v2`: a small model of
 # BERT's design, with 23 million weights, that was then trained to rank web passages for search
-# queries. Offline, we make a tiny one on the spot. It is pretrained on the shop's conversations
-# about repairs, and our own task is the four about hiring a bicycle.
+# queries. For the sample, we make a tiny one on the spot. It is pretrained on the shop's
+# conversations about repairs, and our own task is the four about hiring a bicycle. Its tokeniser
+# has no pieces. It knows the whole words of those conversations, and gives any other the token
+# `[UNK]`, for unknown.
 
 # %%
 if REAL:
     name, checkpoint = "wikiqa", "hf:cross-encoder/ms-marco-MiniLM-L6-v2"
-    tuning = {"epochs": 1, "learning_rate": 1e-4}
+    tuning = {"epochs": 1, "learning_rate": 1e-4, "negatives": 3}
 else:
     scratch = TemporaryDirectory()
     name, checkpoint = "sample-hire", scratch.name
@@ -122,7 +124,7 @@ else:
 # once into yours. The scores must agree: the weights were found for one function, and for any other
 # they are worth little.
 
-# %%
+# %% tags=["real"]
 mine, as_it_came = my_layers("transformer"), {"pretrained": checkpoint, "epochs": 0}
 ours, yours = (
     scratchqa.train("transformer", name, layers=own, settings=as_it_came) for own in ([], mine)
@@ -145,7 +147,7 @@ share = [optim.warm_up_and_decay(done, warm_up=0.1) for done in progress]
 plots.curves(progress, {"schedule": share}, "share of training done", "share of the full rate")
 
 
-# %%
+# %% tags=["real"]
 def fine_tuned(layers=(), **changes):
     settings = {"pretrained": checkpoint} | tuning | changes
     return scratchqa.train(
@@ -160,21 +162,23 @@ for label, model in models.items():
 
 # %% [markdown]
 # The last row is the same network and the same training, with nothing pretrained. Its gap to the
-# fine-tuned one is what pretraining is worth.
+# fine-tuned one is what pretraining is worth. On WikiQA, fine-tuning also adds to what the
+# checkpoint came with. The sample's four conversations have little to add, so there the first two
+# rows are close, and either may lead.
 #
 # ## The classic mistake
 #
 # Fine-tune at a rate that is far too high, and what was pretrained is overwritten in the first
 # steps. This is called **catastrophic forgetting**.
 
-# %%
+# %% tags=["real"]
 forgetful = fine_tuned(learning_rate=0.1, epochs=1, warm_up=0, negatives=1 if REAL else 8)
 print(f"dev MAP {forgetful.best.dev:.3f}, where it came with {yours.best.dev:.3f}")
 
 # %% [markdown]
 # ## Look inside
 
-# %%
+# %% tags=["real"]
 plots.explain(models["fine-tuned"], example)
 
 # %% [markdown]
@@ -188,17 +192,21 @@ plots.explain(models["fine-tuned"], example)
 #   job: a line beside the diagonal reads the neighbouring word, and a column reads `[SEP]`. The
 #   tiny one's heads are vaguer.
 #
+# Read the large grid's labels, too. The real tokeniser cuts a rare name into pieces, the later ones
+# with `##`. The tiny one has `[UNK]` for the words that its pretraining lacked, and cannot tell
+# them apart.
+#
 # A large weight says where a head looked, and not that the score depended on it. For that, trust
 # the bars.
 #
 # ## Beside the four published models
 #
-# Train the four published models on the same data, and compare on dev. The transformer reads each
-# pair in full, so note the time too.
+# Train the four published models on the same data, and compare on dev. Note the processor time that
+# each takes to score it, too.
 
-# %%
+# %% tags=["real"]
 import warnings
-from time import perf_counter
+from time import process_time
 
 warnings.filterwarnings("ignore", ".* turns that the model reads")  # as in lesson 13
 examples = scratchqa.load_data(name, "dev").scorable()
@@ -206,16 +214,21 @@ rivals = {"transformer": models["fine-tuned"]}
 for model in ("ap-mpcnn", "dual-entailment", "xnet", "mt-hcnn"):
     settings = {"epochs": 2} if REAL else {"batch_size": 4}
     rivals[model] = scratchqa.train(model, name, settings=settings, seed=SEED)
+seconds = {}
 for model, trained in rivals.items():
-    start = perf_counter()
+    start = process_time()
     list(trained.predict(examples))
-    print(f"{model:16} dev MAP {trained.best.dev:.3f}   scoring {perf_counter() - start:.2f} s")
+    seconds[model] = process_time() - start
+    print(f"{model:16} dev MAP {trained.best.dev:.3f}   scoring {seconds[model]:.2f} s")
 
 # %% [markdown]
-# The sample is too small to rank these five, and its checkpoint is a toy. On WikiQA, with the real
-# checkpoint, the transformer leads all four as it comes, and by a wide margin once fine-tuned. It
-# takes many times as long to score a pair. That is why a search engine first picks a hundred
-# candidates by something quick, such as BM25, and lets a transformer **re-rank** only those.
+# On WikiQA, with the real checkpoint, the transformer leads all four. It is also by far the
+# slowest, since every token of every pair goes through six wide blocks. That is why a search engine
+# first picks a few candidates by something quick, such as BM25, and lets a transformer **rerank**
+# only those.
+#
+# The sample shows neither. It is too small to rank these five, and its checkpoint, with two narrow
+# blocks, is about as quick as the others.
 
 # %% [markdown]
 # **Try it.** Feed the pretrained weights to a slightly different function: a `GELU` that is really

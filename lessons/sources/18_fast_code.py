@@ -8,7 +8,7 @@
 # quotes none.
 
 # %%
-REAL = False  # True moves the lesson to WikiQA and pretrained word vectors
+REAL = False  # True moves the lesson to WikiQA, the Buses dialogues and pretrained word vectors
 SEED = 0
 
 try:
@@ -222,9 +222,13 @@ show_source("FusedConvBlock", folded="A fused convolution block")
 # ## Use every core
 #
 # A processor has several **cores**. NumPy hands a matrix product to a library called **BLAS**,
-# which shares it among them, but everything else runs on one. A **thread** is a line of work that
-# can run beside others in one program. Python runs the code of one thread at a time, but lets the
-# others go on while NumPy is inside one of its loops. So threads gain where the arrays are large.
+# which shares it among them. But everything else runs on one core, and in our models that is about
+# half of a step.
+#
+# A **thread** is a line of work that can run beside others in one program. Python runs the code of
+# one thread at a time, by a lock that is known as the **GIL**. NumPy releases that lock inside its
+# loops, so other threads go on meanwhile. Threads therefore gain where the arrays are large, and
+# not in a layer that loops in Python.
 #
 # Your layers are ready for threads, since they keep nothing about a call on `self`. One layer can
 # serve both halves of a batch at once:
@@ -238,14 +242,17 @@ parts_agree = np.allclose(np.concatenate(pictures), layer(a, b)[0], atol=1e-4)
 print("two threads give the same result:", parts_agree)
 
 # %% [markdown]
-# The library does that with a whole network, yours too. It has a thread for each core, and holds
-# BLAS to one core in each, so that they do not compete.
+# The library does that with a whole network, yours too. It has a thread for each core that it may
+# use, and holds BLAS to one core in each, so that they do not compete. If you start Python with
+# `OPENBLAS_NUM_THREADS=1`, it has one thread, which suits several trainings at once.
 #
 # - **In prediction**, each thread takes the next whole batch. No backward pass will come, so each
-#   layer's `saved` is dropped at once.
+#   layer's `saved` is dropped at once. A lone batch would leave the other cores idle, so it is left
+#   to BLAS's own threads.
 # - **In training**, a batch is cut into 1, 2, 4 or more parts. They go forward side by side, and
 #   their scores are joined. The loss sees the whole batch. Its gradient is cut in the same places,
 #   and the parts go backward side by side.
+# - **In the optimiser's step**, each thread takes the next parameter.
 #
 # Three things in a network do change as it runs, and two threads must not change one at once. So
 # each part has its own:
@@ -265,10 +272,10 @@ by_order = float((big + one) - big), float((big - big) + one)
 print(by_order)
 
 # %% [markdown]
-# The number of parts depends on the batch's words alone, and never on the number of cores. So a seed
-# gives the same model on one thread as on many. The setting `part_words` is the fewest words in a
-# part: smaller parts keep more cores busy, but make more calls into NumPy. On a GPU, a batch stays
-# whole.
+# The parts depend on the batch alone, and never on the number of cores. So a seed trains the same
+# model on one thread as on many. The setting `part_words` is the fewest words in a part, and 0
+# keeps a batch whole. Smaller parts keep more cores busy, but make more calls into NumPy. On a GPU,
+# a batch always stays whole.
 
 # %% [markdown]
 # ## To the GPU
@@ -331,7 +338,7 @@ print(array_module(x).__name__, report)
 # %% [markdown]
 # ## What to read next
 #
-# That is the last lesson. The assignment in the course folder's `capstone` asks for a model of your
-# own design.
+# Lesson 19 turns to the first stage of the answering system: the search that finds a few passages
+# among thousands, for a reranker to read.
 #
 # - Harris et al. (2020), *Array programming with NumPy*, arXiv:2006.10256.

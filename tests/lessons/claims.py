@@ -1,4 +1,4 @@
-"""What each lesson's text says of its results, as tests of the variables that its cells leave."""
+"""What each lesson's text says of the sample, as tests of the variables that its cells leave."""
 
 import numpy as np
 from pytest import approx  # noqa: PT013
@@ -8,7 +8,9 @@ def kinds(report):
     return [finding.kind for finding in report.findings]
 
 
-def chain_rule(y, d_z, report, errors, guessing, last_losses, **_):
+def chain_rule(found, y, d_z, report, errors, guessing, last_losses, **_):
+    assert (found.source, found.headings) == ("catalogue.md", ("Heron",))
+    assert ("350 pounds" in found.text, "cost" in found.text) == (True, False)
     assert last_losses[0.1] < 1 < 1000 < last_losses[1.0]
     assert (y[0], d_z[0], 2 * d_z[0]) == approx((0.762, -0.200, -0.401), abs=6e-4)
     assert kinds(report) == ["overwritten"]
@@ -57,12 +59,24 @@ def falls(trained, share=1.0):
     return trained.history[-1].loss < share * trained.history[0].loss
 
 
-def cosine_attention(report, shared, others, trained, sharp_report, y_sharp, **_):
+def heaviest_two(sentence, other):
+    """Its words with the largest sums of cosines, and so the largest weights."""
+    own, others = (x / np.linalg.norm(x, axis=1, keepdims=True) for _, x in (sentence, other))
+    return {sentence[0][place] for place in np.argsort(own @ others.sum(axis=0))[-2:]}
+
+
+def attention_weights(question, answer, shared, others, heaviest, **_):
+    assert heaviest_two(question, answer) == heaviest_two(answer, question) == {"travel", "boxes"}
+    assert shared > 1.5 * others
+    assert heaviest.most_common(1)[0][0] == "the"
+
+
+def cosine_attention(report, trained, sharp_report, y_sharp, **v):
+    attention_weights(**v)
     assert falls(trained)
     assert sharp_report.ok
     assert y_sharp.values[0, 2] == approx(0.99, abs=0.005)
     assert not report.ok
-    assert shared > 1.5 * others
 
 
 def convolution(words, match, alone, in_company, report, before, after, **v):
@@ -128,17 +142,28 @@ def paraphrase(report, there, back_again, result, replies, faq, cautious, **_):
     assert result.metrics["model"]["AUC"] > 0.6
 
 
-def external_attention(attended, p_at_1, rouge, **_):
+def lead_over(baseline, result, metric):
+    return result.metrics["model"][metric] - result.metrics[baseline][metric]
+
+
+def external_attention(attended, p_at_1, rouge, result, **_):
+    assert abs(lead_over("title overlap", result, "ROUGE-1")) < 0.01
     assert rouge[1] > 0.5 * rouge[0]
     assert attended.values.tolist() == [[1, 2]] * 3
     assert p_at_1["interact"][0] > 0.95
     assert [*p_at_1["linear"], p_at_1["interact"][1]] == approx([1 / 3] * 3, abs=0.09)
 
 
-def matching_as_an_image(found, unseen, result, **_):
+def second_turn(trained, one_turn, gained, lead, **_):
+    assert trained.best.dev == approx(one_turn.best.dev, abs=0.06)
+    assert [lead(trained, example) > lead(one_turn, example) for example in gained] == [True] * 3
+
+
+def matching_as_an_image(found, unseen, result, **v):
+    second_turn(**v)
     assert found.tolist() == [[2, 0], [0, 1]]
     assert list(unseen.values()) == [15, 0]
-    assert result.metrics["model"]["R@1"] > result.metrics["BM25"]["R@1"] + 0.1
+    assert lead_over("BM25", result, "R@1") > 0.1
 
 
 def transfer(loss, accuracy, lead, against_shared, **_):
@@ -153,12 +178,22 @@ def self_attention(influence, blind_to_order, trained, result, **_):
     assert np.array_equal(influence["causal mask"] > 1e-9, np.tri(6))
     assert blind_to_order
     assert falls(trained, 0.8)
-    assert result.metrics["model"]["MAP"] < result.metrics["BM25"]["MAP"]
+    assert lead_over("BM25", result, "MAP") < 0
 
 
-def pretrained_transformer(on_ours, on_yours, models, forgetful, drift, **_):
+def tokens_drawn(trained, example):
+    """Those of the context, and of the best candidate."""
+    best = example.candidates[np.argmax(trained.score(example.context, example.candidates))]
+    tokenizer = trained.model.tokenizer
+    return " ".join(tokenizer.tokens(tokenizer.encode(" ".join(example.context), best).ids))
+
+
+def pretrained_transformer(on_ours, on_yours, models, forgetful, drift, example, **_):
+    tokens = tokens_drawn(models["fine-tuned"], example)
+    assert ("[UNK]" in tokens, "##" in tokens) == (True, False)
     assert on_yours == approx(on_ours, abs=1e-5)
     as_it_came, fine_tuned, from_random = (model.best.dev for model in models.values())
+    assert fine_tuned == approx(as_it_came, abs=0.05)
     assert fine_tuned > from_random + 0.05
     assert forgetful.best.dev < as_it_came - 0.05
     assert drift > 1e-4
