@@ -53,7 +53,7 @@ def _heat_map(axes: Axes) -> str:
     matrix: Any = axes.images[0].get_array()
     if matrix.ndim != 2 or not matrix.count():
         return ""
-    text = "A {} by {} heat map".format(*matrix.shape)
+    text = "A heat map of {} by {}".format(*matrix.shape)
     text += f", from {matrix.min():.2g} to {matrix.max():.2g}"
     row, column = np.unravel_index(matrix.argmax(), matrix.shape)
     if all(names := (_name(axes.yaxis, row), _name(axes.xaxis, column))):

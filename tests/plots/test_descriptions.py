@@ -31,7 +31,7 @@ def test_a_heat_map_and_its_bars_name_the_words_that_lead():
     question = ["who", "rides"], np.eye(2)
     answer = ["she", "cycles"], np.array([[-1.0, 0.0], [3.0, 4.0]])
     alt = metadata(plots.cosine_attention(question, answer))["alt"]
-    assert "A 2 by 2 heat map, from -1 to 0.8, largest in row “rides” and column “cycles”." in alt
+    assert "heat map of 2 by 2, from -1 to 0.8, largest in row “rides” and column “cycles”." in alt
     assert "the longest 0.917, for “cycles”" in alt
     assert "the longest 0.769, for “rides”" in alt
 
