@@ -21,7 +21,9 @@ jobs:
         with:
           python-version: "3.12"
       - run: pip install torch ".[docs]"
-      - run: sphinx-build -W -d doctrees docs site
+      - id: pages
+        uses: actions/configure-pages@v5
+      - run: sphinx-build -W -d doctrees -D html_baseurl=${{ steps.pages.outputs.base_url }}/ docs site
       - uses: actions/upload-pages-artifact@v3
         with:
           path: site

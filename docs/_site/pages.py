@@ -8,6 +8,8 @@ from pathlib import Path
 from pygments.lexers.special import TextLexer
 from sphinx.application import Sphinx
 
+import cross_links
+import downloads
 import reference
 
 ROOT = Path(__file__).parents[2]
@@ -22,6 +24,7 @@ _MOVED = {  # links that work in the repository, and what they become on the sit
     "(lessons/README.md": "(/course/index.md",
     "(../lessons/": "(/course/",
     "../scratchqa/course/handouts/README.md": "/course/assignments.md",
+    "(../scratchqa/course/handouts/": "(/course/",
     "[one short file](../scratchqa/models/generator/network.py)": "`models/generator/network.py`",
     "../CONTRIBUTING.md": "/course/contributing.md",
     "(CHANGELOG.md": "(/course/changelog.md",
@@ -41,7 +44,8 @@ def write_pages(app: Sphinx) -> None:
     from scratchqa.course.exercises.catalogue import ASSIGNMENTS
 
     lessons = sorted(ROOT.glob("lessons/*.ipynb"))
-    pages = {f"course/{path.name}": notebook(path) for path in lessons} | reference.pages()
+    pages = {f"course/{path.name}": notebook(path, app.config.html_baseurl) for path in lessons}
+    pages |= reference.pages(lessons)
     pages |= {
         f"course/{name}.md": (HANDOUTS / f"{name}.md").read_text("utf-8") for name in ASSIGNMENTS
     }
@@ -58,11 +62,11 @@ def write_pages(app: Sphinx) -> None:
         (app.srcdir / name).write_text(text, "utf-8")
 
 
-def notebook(path: Path) -> str:
-    """As it is handed out, with a link to that file, and with no verdicts on its blanks."""
+def notebook(path: Path, site: str) -> str:
+    """As handed out, with links to a copy and to its layers, and no verdicts on its blanks."""
     content = json.loads(path.read_bytes())
-    download = f"\n\n{{download}}`Download this notebook </../lessons/{path.name}>` to work in it."
-    content["cells"][0]["source"].append(download)
+    links = downloads.notebook_link(path, site), cross_links.to_layers(path)
+    content["cells"][0]["source"] += [f"\n\n{link}" for link in links]
     for cell in content["cells"]:
         if "exercise" in (tags := cell["metadata"].get("tags", [])):
             tags.append("remove-output")
@@ -77,6 +81,7 @@ def adapt(app: Sphinx, name: str, source: list[str]) -> None:
         entries = "\n\n".join(f"{term}\n  {meaning}" for term, meaning in terms)
         source[0] = source[0].split("\n- ")[0] + f"\n```{{glossary}}\n{entries}\n```\n"
     if name == "index":
+        source[0] = source[0].replace("WHEEL", downloads.WHEEL)
         lessons = [f"course/{path.stem}" for path in sorted(ROOT.glob("lessons/*.ipynb"))]
         course = ["course/index", *lessons, "Assignments <course/assignments>", "glossary"]
         others = ["reference/layers", "reference/api", "architecture"]

@@ -4,11 +4,18 @@ import inspect
 import re
 import textwrap
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
-from scratchqa import Layer, layers, losses
+import cross_links
+import equations
+from scratchqa import Layer
 from scratchqa.layers.library import layers_defined_in
 
+NOTATION = (
+    r"In the equations, $a \odot b$ multiplies entry by entry, $a \cdot b$ is a dot product, "
+    r"$[a \,;\, b]$ lays two vectors end to end, and `d_x` is the gradient of $x$."
+)
 PUBLIC = {  # by default, a module's `__all__`
     "scratchqa": None,
     "scratchqa.optim": ["SGD", "Adam", "AdamW", "warm_up_and_decay"],
@@ -21,14 +28,13 @@ PUBLIC = {  # by default, a module's `__all__`
 }
 
 
-def pages() -> dict[str, str]:
-    classes = [*(getattr(layers, name) for name in layers.__all__), *layers_defined_in(losses)]
-    classes.sort(key=lambda cls: cls.__name__.lower())
+def pages(lessons: list[Path]) -> dict[str, str]:
+    classes = sorted(cross_links.LAYERS, key=lambda cls: cls.__name__.lower())
     rows = [f"| [`{c.__name__}`]({c.__name__}.md) | `{_family(c)}` |" for c in classes]
     names = "\n".join(cls.__name__ for cls in classes)
-    index = "# Every layer\n\n| layer | family |\n|---|---|\n" + "\n".join(rows)
+    index = f"# Every layer\n\n{NOTATION}\n\n| layer | family |\n|---|---|\n" + "\n".join(rows)
     index += f"\n\n```{{toctree}}\n:hidden:\n\n{names}\n```\n"
-    each = {f"reference/{cls.__name__}.md": _layer_page(cls) for cls in classes}
+    each = {f"reference/{cls.__name__}.md": _layer_page(cls, lessons) for cls in classes}
     return each | {"reference/layers.md": index, "reference/api.md": _api_page()}
 
 
@@ -36,13 +42,14 @@ def _family(cls: type[Layer]) -> str:
     return cls.__module__.removeprefix("scratchqa.").removeprefix("layers.").split(".")[0]
 
 
-def _layer_page(cls: type[Layer]) -> str:
+def _layer_page(cls: type[Layer], lessons: list[Path]) -> str:
     home = "scratchqa.losses" if _family(cls) == "losses" else "scratchqa.layers"
     module = inspect.getmodule(cls)
     shown = module if len(layers_defined_in(module)) == 1 else cls
     return (
         f"# {cls.__name__}\n\n`{home}.{cls.__name__}{_signature(cls)}`\n\n"
-        f"## Equation\n\n```text\n{_unwrapped(inspect.getdoc(cls))}\n```\n\n"
+        f"{cross_links.to_lessons(cls.__name__, lessons)}\n\n"
+        f"## Equation\n\n{equations.typeset(cls)}\n\n"
         f"## Source\n\n```python\n{inspect.getsource(shown)}```\n"
     )
 
@@ -82,9 +89,3 @@ def _prose(docstring: str) -> str:
         f"```text\n{textwrap.dedent(text)}\n```" if "   " in text else text
         for text in docstring.split("\n\n")
     )
-
-
-def _unwrapped(docstring: str) -> str:
-    """Each paragraph of prose on one line, for the page to wrap."""
-    paragraphs = docstring.split("\n\n")
-    return "\n\n".join(text if "   " in text else text.replace("\n", " ") for text in paragraphs)
