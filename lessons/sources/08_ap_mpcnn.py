@@ -309,9 +309,10 @@ comparison
 
 # %% [markdown]
 # A is the whole model, and B the network alone. On the sample the interval is over 0.1 wide, so
-# only a very large lead could show. On WikiQA the hand-crafted features add little to the network.
-# On TrecQA, those 34 features with no network at all do nearly as well as the whole model. A fair
-# report gives all three figures: the features alone, the network alone, and both.
+# only a very large lead could show. On WikiQA, after these two epochs, the network alone is a
+# little ahead, and that could be luck. On TrecQA, those 34 features with no network at all do
+# nearly as well as the whole model. A fair report gives all three figures: the features alone, the
+# network alone, and both.
 
 # %% [markdown]
 # ## Why that score?

@@ -215,9 +215,9 @@ plots.features_by_domain(kinds)
 # nothing either way. The fair test is a fresh classifier, which took no part in training, and is
 # called a **probe**.
 #
-# On the real dialogues, a probe finds that the confusion loss does take some of the domain out of
-# the shared features. But the score does not rise for it: one plain network that trains on both
-# domains does as well. What helps is the source's data.
+# The manual's page of results has such a test, on the real dialogues. It finds that the confusion
+# loss does take some of the domain out of the shared features. But the score does not rise for it:
+# one plain network that trains on both domains does as well. What helps is the source's data.
 
 # %% [markdown]
 # **Try it.** Train with `"transfer": "shared"`: one network and two output layers, with no private
