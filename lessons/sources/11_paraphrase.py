@@ -291,7 +291,8 @@ for question, reply in zip(questions, replies):
 # `None` means that it declines. On the sample it answers the first and declines the second. It gets
 # the third wrong, and is sure of it. That question shares the word "repair" with a stored one, and a
 # few hundred pairs with random word vectors have taught the model little more. A high probability is
-# no proof. Questions that nearly match are the hard ones, and a test should hold many.
+# no proof. Questions that nearly match are the hard ones, and a test should hold many. Trained on
+# Quora, the model declines all three, and so misses the one true match.
 #
 # Where should the threshold be? Raising it trades missed matches for fewer false ones. The default
 # is the most accurate value on dev data that gives up neither answer, or 0.5 if that is higher.

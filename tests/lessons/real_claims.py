@@ -55,7 +55,8 @@ def lstm(fitted, held_out, **_):
     assert fitted > 0.95
 
 
-def paraphrase(there, back_again, result, faq, cautious, **_):
+def paraphrase(there, back_again, result, replies, faq, cautious, **_):
+    assert [reply.answer for reply in replies] == [None] * 3
     assert there == approx(back_again, abs=1e-5)
     assert there < faq.threshold < cautious.threshold
     assert result.metrics["model"]["AUC"] > 0.85
