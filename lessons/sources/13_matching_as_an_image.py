@@ -326,8 +326,8 @@ plots.explain(trained, scratchqa.load_data(name, "dev").examples[2])
 #
 # This prints the three conversations in which the second turn helps most, each with its right
 # reply. Look for a short last turn, such as "Please do", that makes sense only after the turn
-# before. The two dev scores are close, and either may lead: most replies need only the last turn.
-# With one seed a side, some of the gains are luck.
+# before. The two dev scores differ by some hundredths at most, and either may lead: most replies
+# need only the last turn. With one seed a side, some of the gains are luck.
 #
 # </details>
 

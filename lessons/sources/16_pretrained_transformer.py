@@ -164,7 +164,7 @@ for label, model in models.items():
 # The last row is the same network and the same training, with nothing pretrained. Its gap to the
 # fine-tuned one is what pretraining is worth. On WikiQA, fine-tuning also adds to what the
 # checkpoint came with. The sample's four conversations have little to add, so there the first two
-# rows are close, and either may lead.
+# rows differ by a few hundredths, and either may lead.
 #
 # ## The classic mistake
 #

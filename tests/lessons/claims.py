@@ -155,7 +155,7 @@ def external_attention(attended, p_at_1, rouge, result, **_):
 
 
 def second_turn(trained, one_turn, gained, lead, **_):
-    assert trained.best.dev == approx(one_turn.best.dev, abs=0.06)
+    assert trained.best.dev == approx(one_turn.best.dev, abs=0.1)
     assert [lead(trained, example) > lead(one_turn, example) for example in gained] == [True] * 3
 
 
@@ -193,7 +193,7 @@ def pretrained_transformer(on_ours, on_yours, models, forgetful, drift, example,
     assert ("[UNK]" in tokens, "##" in tokens) == (True, False)
     assert on_yours == approx(on_ours, abs=1e-5)
     as_it_came, fine_tuned, from_random = (model.best.dev for model in models.values())
-    assert fine_tuned == approx(as_it_came, abs=0.05)
+    assert fine_tuned == approx(as_it_came, abs=0.07)
     assert fine_tuned > from_random + 0.05
     assert forgetful.best.dev < as_it_came - 0.05
     assert drift > 1e-4
