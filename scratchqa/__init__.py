@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from scratchqa.pipelines.faq import Faq
     from scratchqa.pipelines.index import Index
     from scratchqa.pipelines.summary import summarize
-    from scratchqa.storage.saved_model import load
+    from scratchqa.storage.loading import load
     from scratchqa.training.run import train
 else:
     _DATA = "Dataset", "Example", "ReadingExample", "ReadingSet", "load_data"
@@ -56,7 +56,7 @@ else:
         "evaluate": ".evaluation.report",
         "export": ".models.trained",
         "train": ".training.run",
-        "load": ".storage.saved_model",
+        "load": ".storage.loading",
     }
 
     def __getattr__(name: str) -> object:

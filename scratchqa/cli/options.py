@@ -11,7 +11,7 @@ from scratchqa.layers.library import library_layers
 from scratchqa.layers.user_files import load_layers
 from scratchqa.models import Model
 from scratchqa.models.trained import Trained
-from scratchqa.storage import saved_model
+from scratchqa.storage import loading
 from scratchqa.utils.errors import InputError
 
 Folder = Annotated[
@@ -43,12 +43,12 @@ Layers = Annotated[
 
 def load(folder: str | Path, layers: Path | None, device: str = "cpu") -> Trained:
     """A saved model, with what `--layers` names."""
-    return saved_model.load(folder, device=device, layers=layers_for(folder, layers))
+    return loading.load(folder, device=device, layers=layers_for(folder, layers))
 
 
 def layers_for(folder: str | Path, layers: Path | None) -> list[type[Layer]]:
     """With the saved model's own class, if it has one. The layers in that file are its parts."""
-    if layers is None or (name := saved_model.own_class_name(folder)) is None:
+    if layers is None or (name := loading.own_class_name(folder)) is None:
         return own_layers(layers)
     found, known = load_layers(str(layers).removesuffix(f":{name}")), library_layers()
     models = [cls for cls in found if cls.__name__ == name][:1]

@@ -14,7 +14,8 @@ from scratchqa.evaluation.report import html_table
 from scratchqa.models import Model
 from scratchqa.models.trained import Trained
 from scratchqa.pretrained.checkpoint import is_checkpoint
-from scratchqa.storage.saved_model import MANIFEST, load
+from scratchqa.storage.loading import load
+from scratchqa.storage.saved_model import MANIFEST
 from scratchqa.tasks.generation import LOWER_IS_BETTER
 from scratchqa.tasks.task import Measure
 from scratchqa.utils.errors import InputError

@@ -10,7 +10,7 @@ from scratchqa.data import ExampleSet
 from scratchqa.evaluation import bootstrap
 from scratchqa.evaluation.evaluation_set import EvaluationSet
 from scratchqa.models.trained import Trained
-from scratchqa.storage.saved_model import load
+from scratchqa.storage.loading import load
 
 
 @dataclass(frozen=True)

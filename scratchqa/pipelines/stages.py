@@ -17,7 +17,7 @@ from scratchqa.pipelines import answering
 from scratchqa.pipelines.answer import Answer
 from scratchqa.pipelines.reranking import reranked
 from scratchqa.pipelines.search import Hit
-from scratchqa.storage.saved_model import load, own_class_name
+from scratchqa.storage.loading import load, own_class_name
 from scratchqa.utils.errors import warn
 
 Choice: TypeAlias = Trained | str | Path

@@ -15,13 +15,10 @@ from scratchqa.layer import Layer
 from scratchqa.models import MODELS, Model
 from scratchqa.models.custom.model import CustomModel
 from scratchqa.models.features.side_vectors import VectorKind
-from scratchqa.models.pretrained import PretrainedModel, training_advice
 from scratchqa.models.probe import Probe
-from scratchqa.models.replacement import as_classes
 from scratchqa.models.spec import DataSpec
 from scratchqa.models.trained import Epoch, Trained
 from scratchqa.parameter import mismatch
-from scratchqa.pretrained.checkpoint import Checkpoint, is_checkpoint
 from scratchqa.storage.migration import (
     has_untrained_head,
     upgraded_manifest,
@@ -60,38 +57,16 @@ def words_of(spec: DataSpec) -> dict[str, Any]:
     return words | ({"tokenizer": spec.tokenizer} if spec.tokenizer else {})
 
 
-def load(folder: str | Path, *, device: str = "cpu", layers: Iterable[type[Layer]] = ()) -> Trained:
-    """The model saved in a folder, on "cpu" or "cuda", with any of your own layers swapped in.
-
-    A checkpoint will do as well: "hf:NAME", or its folder. A folder holds no code, so a model of
-    your own needs its class among the `layers`.
-    """
-    opened = _checkpoint if is_checkpoint(folder) else _saved
-    trained = opened(str(folder), as_classes(layers))
-    trained.source = str(folder)
-    trained.model.to(device)
-    return trained
-
-
-def _checkpoint(source: str, layers: list[type[Layer]]) -> Trained:
-    checkpoint = Checkpoint(source)
-    if not (kind := MODELS.get(checkpoint.model_name())):
-        able = [k.name for k in MODELS.values() if checkpoint.family in getattr(k, "families", ())]
-        raise InputError(f"{source} has no head for any job. {training_advice(source, able)}")
-    assert issubclass(kind, PretrainedModel)
-    return Trained(kind.from_checkpoint(checkpoint, layers), threshold=0.5)
-
-
-def _saved(source: str, layers: list[type[Layer]]) -> Trained:
+def load_saved(source: str, layers: list[type[Layer]]) -> Trained:
     folder = Path(source)
-    manifest = _found_manifest(folder)
+    manifest = found_manifest(folder)
     while True:
         try:
             trained = _loaded(folder, manifest, layers)
             break
         except InputError:
             # A run that is still training deletes a manifest's files once it has written the next.
-            before, manifest = manifest, _found_manifest(folder)
+            before, manifest = manifest, found_manifest(folder)
             if manifest.get("files") == before.get("files"):
                 raise
     _check_probe(trained, folder, manifest, layers)
@@ -159,16 +134,10 @@ def is_saved_model(folder: Path) -> bool:
 
 def saved_model_name(folder: Path) -> str:
     """That of one of our models, or of the user's class."""
-    return str(_found_manifest(folder)["model"])
+    return str(found_manifest(folder)["model"])
 
 
-def own_class_name(source: str | Path) -> str | None:
-    """If this is a model of the user's own, the name of its class."""
-    is_own = not is_checkpoint(source) and _found_manifest(Path(source)).get("own")
-    return saved_model_name(Path(source)) if is_own else None
-
-
-def _found_manifest(folder: Path) -> Any:
+def found_manifest(folder: Path) -> Any:
     if not (folder / MANIFEST).is_file():
         raise InputError(
             f"{folder} holds no saved model: it has no {MANIFEST}. Name the folder that was "

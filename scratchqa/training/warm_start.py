@@ -10,7 +10,8 @@ from scratchqa.layer import Layer
 from scratchqa.models import LanguageModel, Model
 from scratchqa.models.custom.model import CustomModel
 from scratchqa.models.initialization import MOST_UNKNOWN, Request, need_training, unknown_share
-from scratchqa.storage.saved_model import load, saved_model_name
+from scratchqa.storage.loading import load
+from scratchqa.storage.saved_model import saved_model_name
 from scratchqa.tasks import Multiclass, Task
 from scratchqa.utils.errors import InputError, warn
 from scratchqa.utils.progress import Progress
