@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from scratchqa.course.exercises.catalogue import ASSIGNMENTS, EXERCISES, MODEL_FILES, assignment_of
+from scratchqa.course.exercises.kinds import Rewrite
 from scratchqa.course.instructor import questions
 from scratchqa.course.instructor.plan import FILE, Plan
 from scratchqa.course.instructor.questions import OTHER, Question
@@ -30,6 +31,7 @@ class Ledger:
         self._work, self._asked = work, [question.name for question in asked]
         self._entries: dict[str, tuple[str, str]] = {}
         self._missing: dict[str, str] = {}  # an exercise's file, and that exercise
+        self._blank: dict[tuple[str, ...], str] = {}  # where a lesson saves each layer not begun
 
         self._take_code(plan)
         if asked:
@@ -54,6 +56,8 @@ class Ledger:
             folder = assignment_of(exercise)
             names = [f"{folder}/{file}" for file in exercise.files]
             self.contents.code[exercise.name] = "\n".join(map(work.source, names)).strip()
+            if type(exercise) is Rewrite and _is_blank(exercise, self.contents.code[exercise.name]):
+                self._blank["my_layers", f"{exercise.right.__name__}.py"] = exercise.name
             for file, name in zip(exercise.files, names):
                 if not (versions := work.versions(name)):
                     self._missing[file.lower()] = exercise.name
@@ -180,6 +184,9 @@ class Ledger:
                 self._doubt(origin, f"it cannot be read: {trouble}")
             elif exercise := self._missing.get(usual_name(path.name)):
                 self._doubt(origin, "it is in a folder that is not read", exercise)
+            elif exercise := self._blank.get(path.parts[-2:]):
+                reason = f"a lesson saved it, and it is not read. {exercise} is as it was given"
+                self._doubt(origin, f"{reason}: ask for the zip of 'course submit'", exercise)
             elif any(map(is_clutter, path.parts[1:])):
                 self._enter(origin, NOT_NEEDED, "it is hidden, or in a folder that holds no work")
             elif path.suffix.lower() in _ARCHIVES:
@@ -201,6 +208,11 @@ class Ledger:
             file, exercise = min(self._missing.items())
             alone = exercise if len(self._missing) == 1 else ""
             self._doubt(origin, f"it is not marked, and {file} is missing", alone)
+
+
+def _is_blank(exercise: Rewrite, code: str) -> bool:
+    (starter,) = exercise.starters(0).values()
+    return code.split() in ([], starter.split())
 
 
 def _assignment_of_answers(file: File, text: str, assignments: Sequence[str]) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from scratchqa.course.exercises.catalogue import EXERCISES
 from scratchqa.course.instructor.questions import OTHER, answers_in
 from tests.course.instructor.classes import (
     HALF,
@@ -18,6 +19,7 @@ from tests.course.instructor.classes import (
 )
 
 OLD, NEW = packed({"foundations/tanh.py": HALF}, 20), packed({"foundations/tanh.py": RIGHT}, 21)
+STARTER = EXERCISES["tanh"].starters(0)["tanh.py"]
 WITH_HELPER = packed({"tanh.py": f"import helper\n{RIGHT}", "helper.py": "x = 1"})
 
 
@@ -64,6 +66,7 @@ def test_later_work_supersedes_earlier_work_by_name(files, grade):
         ({"a/my_solution.py": RIGHT}, "tanh.py is missing"),
         ({"a/lab.ipynb": "{}"}, "tanh.py is missing"),
         ({"a/lessons/my_layers/tanh.py": RIGHT}, "a folder that is not read"),
+        ({"a/tanh.py": STARTER, "a/lessons/my_layers/Tanh.py": RIGHT}, "a lesson saved it"),
     ],
 )
 def test_a_file_that_may_change_the_mark_is_flagged_and_leaves_it_in_doubt(files, reason, grade):
