@@ -91,7 +91,8 @@ def check_output(output: Any, exact: bool = True) -> None:
             raise Broken(
                 "nan",
                 "The output of forward holds NaN or infinity. Look for a division by zero, the "
-                "log or the root of a number that is not positive, or exp of a large one.",
+                "log or the root of a number that is not positive, exp of a large one, or 0 times "
+                "infinity.",
             )
 
 

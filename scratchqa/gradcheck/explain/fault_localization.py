@@ -9,7 +9,7 @@ from scratchqa.gradcheck.explain.expected_gradients import ExpectedGradients
 from scratchqa.gradcheck.explain.fixes import Fix, Round, find_fixes, protecting
 from scratchqa.gradcheck.explain.instrumentation import Hooks
 from scratchqa.gradcheck.explain.larger_edits import FAMILIES, missing_factors
-from scratchqa.gradcheck.explain.source import Statement, statements_run
+from scratchqa.gradcheck.explain.source import Statement, fed_by, statements_run
 from scratchqa.gradcheck.explain.work import Work
 from scratchqa.gradcheck.measure.comparison import Comparison
 
@@ -72,9 +72,10 @@ def locate(comparisons: list[Comparison]) -> tuple[dict[str, Blame], dict[str, b
                 number == 0 or evidence.likeliest == evidence.confirmed[:1]
             ):
                 blames |= dict.fromkeys(evidence.tensors, Blame(evidence.likeliest[0], None))
-    first = min((blame.statement.order for blame in blames.values()), default=0)
-    # Before the line to blame, a d_name that is not the gradient of name is only a part of it.
-    return blames, {s.name: ok for s, ok in named.items() if ok or s.statement.order >= first}
+    # A d_name that is not the gradient of name may be a right part of it, unless the mistake leads
+    # to it. With no line to blame, there is no telling.
+    spoiled = fed_by({blame.statement for blame in blames.values()}, statements)
+    return blames, {site.name: ok for site, ok in named.items() if ok or site.statement in spoiled}
 
 
 def _most_likely(fixes: list[Fix], evidence: Evidence, named: list[Statement]) -> Fix | None:

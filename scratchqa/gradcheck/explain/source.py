@@ -77,6 +77,22 @@ def statements_run(subject: Subject) -> list[Statement]:
     return sorted(found, key=lambda statement: statement.order)
 
 
+def fed_by(origins: set[Statement], statements: list[Statement]) -> set[Statement]:
+    """Those statements, and the later assignments that read what they wrote, however indirectly."""
+
+    def names(*nodes: ast.AST) -> set[str]:
+        return {n.id for node in nodes for n in ast.walk(node) if isinstance(n, ast.Name)}
+
+    found, written = set(origins), set[str]()
+    for statement in statements:
+        if isinstance(node := statement.node, ast.Assign | ast.AugAssign):
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            if statement in origins or names(node) & written:
+                found.add(statement)
+                written |= names(*targets) - {"self"}
+    return found
+
+
 def functions_run(work: Callable[[], object], on_line: Any = None) -> list[FunctionType]:
     """The user's functions that this work calls. One defined inside another is part of it."""
     codes: dict[int, CodeType] = {}
