@@ -83,24 +83,18 @@ def bigrams(test: Texts, train: Texts) -> list[Surprise]:
     """Predict each character from the one before it alone, by counting pairs in `train`.
 
     Each count is raised by 1, so that nothing is impossible. If `train` is the test data itself,
-    an example's own pairs are left out of the counts.
+    the pair that is being predicted is left out of the counts.
     """
     pairs = Counter(pair for text in train.written() for pair in pairwise(text))
-    firsts, alphabet = _firsts(pairs), len(set().union(*train.written(), *test.written()))
-    surprises = []
-    for text in test.written():
-        own = Counter(pairwise(text))
-        left_out = own if train is test else Counter()
-        firsts_left_out, nats = _firsts(left_out), 0.0
-        for (a, b), count in own.items():
-            together = pairs[a, b] - left_out[a, b] + 1
-            nats -= count * math.log(together / (firsts[a] - firsts_left_out[a] + alphabet))
-        surprises.append(Surprise(nats, own.total(), own.total()))
-    return surprises
+    firsts = Counter(first for text in train.written() for first in text[:-1])
+    alphabet, own = len(set().union(*train.written(), *test.written())), int(train is test)
 
+    def surprise(text: str) -> Surprise:
+        counts = Counter(pairwise(text))
+        nats = -sum(
+            count * math.log((pairs[a, b] - own + 1) / (firsts[a] - own + alphabet))
+            for (a, b), count in counts.items()
+        )
+        return Surprise(nats, counts.total(), counts.total())
 
-def _firsts(pairs: Counter[tuple[str, str]]) -> Counter[str]:
-    firsts: Counter[str] = Counter()
-    for (first, _), count in pairs.items():
-        firsts[first] += count
-    return firsts
+    return [surprise(text) for text in test.written()]

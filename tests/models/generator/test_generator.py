@@ -134,7 +134,7 @@ def test_sequences_past_the_window_are_left_out_with_a_warning_or_refused():
         train_small("generator", window=20)
 
 
-def test_the_bigram_baseline_counts_pairs_of_other_examples_only():
+def test_the_bigram_baseline_never_counts_the_pair_that_it_predicts():
     test, train = PlainText("test", ["ab"]), PlainText("train", ["aab", "ab"])
     assert bigrams(test, train) == [(pytest.approx(-math.log((2 + 1) / (3 + 2))), 1, 1)]
     assert bigrams(train, train)[1].nats == pytest.approx(-math.log((1 + 1) / (2 + 2)))
