@@ -1,4 +1,4 @@
-"""The table that docs/results.md and the README open with, gathered from the tables below it.
+"""The table that docs/results.md opens with, gathered from the tables below it.
 
 python benchmarks/summary.py
 """

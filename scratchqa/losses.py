@@ -200,6 +200,8 @@ class SpanLoss(Layer):
     """The mean of two cross-entropies over each sequence's tokens: for its start, and for its end.
 
     logits: (tokens, 2)   labels: Ragged (tokens, 2), with one 1 in each column of each sequence
+
+    The mean is over the sequences too.
     """
 
     float_inputs = (0,)

@@ -153,8 +153,12 @@ plots.curves(w, {"loss": loss, "slope -0.401": tangent}, "w", "L")
 #
 # Replace each `raise` with your code, and run the cell. `@your_turn` checks it at once. Until it is
 # right, the lesson goes on with the library's layer. When it is, run the later cells again, and
-# they use yours. It is then also saved in the folder `my_layers`, from which the models of later
-# lessons take it. Below each exercise, hints and a solution unfold when you click them.
+# they use yours. Below each exercise, hints and a solution unfold when you click them.
+#
+# A right layer is saved as a file in `my_layers`, beside the notebook, and that file is what all
+# the lessons run. If you break the cell later, the lesson goes on with the saved file. You may edit
+# the file too: it is checked before it runs, and no cell then replaces it. The last line under each
+# exercise says what runs.
 
 
 # %% tags=["exercise"]

@@ -9,6 +9,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from scratchqa.backend import Array
+from scratchqa.plots.charts import bars as bars
+from scratchqa.plots.charts import grid as grid
 from scratchqa.plots.learning import draw_lines
 from scratchqa.plots.picture import BLUE, ORANGE, UNSIGNED, Picture, heat_map
 from scratchqa.plots.system_map import system_map as system_map

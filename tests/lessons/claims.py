@@ -213,3 +213,70 @@ def fast_code(agree, careless, careful, distinct, report, parts_agree, by_order,
     assert (careless.dtype, careful.dtype) == (np.float64, np.float32)
     assert distinct < 0.4
     assert report.ok
+
+
+def search_basics(on_paper, naive, careful, report, cosines, **_):
+    assert on_paper[0] == approx([1.29, 0.81, 0.60], abs=0.005)
+    assert (naive, careful) == approx((2 / 3 * np.log(2), 0), abs=1e-6)
+    assert report.ok
+    assert (cosines.argmax(axis=1) == np.arange(6)).mean() > 0.8
+
+
+def retrieval(ndcg, first, **v):
+    search_basics(**v)
+    assert 0.85 < ndcg["bi-encoder"] <= ndcg["BM25"] == 1
+    assert first["by_vectors"] < 0.35 < 0.95 < first["by_words"]
+
+
+def reading(joined, cut_out, f1s, apart, result, lost, f1, fooled, **v):
+    assert (joined, cut_out, apart) == ("£ 1 , 250", "£1,250", [])
+    assert f1s == approx([1, 2 / 3, 0])
+    assert v["best_span"](v["starts"], v["ends"], 3) == (4, 5)
+    assert min(lead_over(name, result, "F1") for name in ("best sentence", "no answer")) > 0.3
+    assert lost[-1] < 0.3 * lost[0]
+    assert f1["with none"][0] == f1["with an answer"][-1] == 0
+    assert max(f1["all"][0], f1["all"][-1]) < min(f1["all"][4:-4])
+    assert np.ptp(f1["all"][4:-4]) < 0.07
+    assert "800" in fooled.answer
+
+
+def language_model(by_distance, shaped, result, report, too_good, cache_gap, by_window, **_):
+    assert by_distance[1:, 1:] == approx(by_distance[:-1, :-1], abs=1e-5)
+    assert shaped[1] == approx([0, 0.625, 0.375, 0])
+    assert result["model"]["perplexity"] < 0.8 * result["bigrams"]["perplexity"]
+    assert report.ok
+    assert too_good < 0.5 * result["model"]["perplexity"]
+    assert cache_gap < 1e-12
+    assert by_window[400] > 1.1 * by_window[64]
+
+
+def low_rank(by_rank, errors, report, answers, merge_gap, is_frozen, **_):
+    one, two, three, eight = (curve[-1] for curve in by_rank.values())
+    assert max(three, eight) < 0.01 < 0.1 < two < one
+    assert errors[0] == errors[-1]
+    assert report.ok
+    as_it_came, tuned = (np.mean([len(answer) for answer in own]) for own in answers.values())
+    assert 0 < tuned < 0.6 * as_it_came
+    assert is_frozen
+    assert merge_gap < 1e-5
+
+
+def lora(f1, **v):
+    low_rank(**v)
+    assert max(f1.values()) < 0.4
+
+
+def whole_system(curves, temperature, before, after, unsupported, reply, **_):
+    assert (np.diff(curves["answerable questions"]) <= 0).all()
+    assert curves["all"].max() > curves["all"][0] + 0.1
+    assert temperature > 1.5
+    assert after < before
+    assert unsupported
+    assert (reply.answer, reply.passages[0].source) == ("350 pounds", "catalogue.md")
+
+
+def answering(first, **v):
+    whole_system(**v)
+    by_words, fused, in_the_end = first.values()
+    assert fused < by_words
+    assert min(by_words, in_the_end) > 0.9

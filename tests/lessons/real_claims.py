@@ -13,6 +13,8 @@ convolution = claims.convolution
 batch_norm_and_maxout = claims.batch_norm_and_maxout
 autograd = claims.autograd
 fast_code = claims.fast_code
+reading = claims.reading
+language_model = claims.language_model
 
 
 def chain_rule(found, errors, guessing, last_losses, **_):
@@ -92,3 +94,21 @@ def pretrained_transformer(on_ours, on_yours, models, forgetful, drift, example,
     assert drift > 1e-2
     transformer, *others = v["seconds"].values()
     assert transformer > 3 * max(others)
+
+
+def retrieval(ndcg, first, **v):
+    claims.search_basics(**v)
+    assert ndcg["BM25"] + 0.02 < ndcg["bi-encoder"] <= ndcg["fused"]
+    assert first["by_vectors"] > 0.7
+
+
+def lora(f1, **v):
+    claims.low_rank(**v)
+    assert f1["with LoRA"] > 1.5 * f1["as it came"]
+
+
+def answering(first, verdicts, **v):
+    claims.whole_system(**v)
+    by_words, fused, in_the_end = first.values()
+    assert by_words <= fused <= in_the_end
+    assert verdicts.count("search") < 0.05 * len(verdicts)

@@ -24,10 +24,10 @@ from tests.lessons.syllabus import ROWS, SHORT_PATH, WAYS, number_of, numbers_in
 from tests.stand_in import let_numpy_dispatch
 
 every_lesson = pytest.mark.parametrize("lesson", LESSONS)
-NO_LIBRARY_LAYER = "checking_gradients", "wiring", "autograd"
+NO_LIBRARY_LAYER = "checking_gradients", "wiring", "autograd", "answering"
 CARRIED = {  # some exercises of the assignments, which each way's lessons solve
-    "full course": ["linear", "cosine_attention", "lstm", "conv2d", "self_attention"],
-    "short path": ["linear", "self_attention"],
+    "full course": ["linear", "cosine_attention", "lstm", "conv2d", "self_attention", "lora"],
+    "short path": ["linear", "self_attention", "contrastive_loss", "span_loss"],
 }
 
 
@@ -54,7 +54,7 @@ def test_a_lesson_needs_only_earlier_ones_of_the_same_way_and_names_the_next(way
 def test_the_map_has_each_lesson_once_and_the_short_path_of_the_syllabus():
     drawn = [n for part in system_map.STAGES + system_map.FOUNDATIONS for n in part.lessons]
     assert sorted(drawn) == list(range(1, len(drawn) + 1))
-    assert set(ROWS) <= set(drawn)
+    assert set(ROWS) == set(drawn)
     assert list(system_map.SHORT_PATH) == SHORT_PATH
 
 

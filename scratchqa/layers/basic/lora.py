@@ -46,7 +46,7 @@ class LoRA(Layer):
 
     @classmethod
     def example(cls, rng: Generator) -> Case:
-        rows, in_width, out_width, rank = rng.integers(1, 5, size=4).tolist()
+        rows, in_width, out_width, rank = rng.integers((1, 2, 2, 1), 5).tolist()
         layer = cls(glorot(rng, in_width, out_width), rank, 1.5 * rank, rng)
         layer.up.value[:] = rng.normal(size=(rank, out_width))  # zeros would hide `down`
         return layer, (rng.normal(size=(rows, in_width)),)

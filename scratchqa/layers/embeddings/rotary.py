@@ -20,7 +20,8 @@ class Rotary(Layer):
 
     The dot product of two turned rows depends on the difference of their angles alone. So
     attention sees how far apart two words are, wherever they stand. The frequencies can be
-    trained, though Llama freezes them.
+    trained, though Llama freezes them. Take the positions from `x.positions`, which counts on from
+    any tokens that are in a cache.
     """
 
     def __init__(self, width: int) -> None:

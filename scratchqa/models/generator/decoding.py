@@ -32,16 +32,19 @@ class Sampling:
             raise InputError(f"top-p is above 0 and at most 1, and not {self.top_p}.")
 
     def choose(self, logits: Array, rng: Generator) -> int:
-        """Draw from softmax(logits / temperature), among the fewest tokens that add up to top_p."""
         if self.temperature == 0:
             return int(logits.argmax())
+        return int(rng.choice(len(logits), p=self.probabilities(logits)))
+
+    def probabilities(self, logits: Array) -> Array:
+        """softmax(logits / temperature), among the fewest tokens that add up to top_p."""
         with np.errstate(over="ignore"):  # near a temperature of 0, all but the best go to -inf
             p = np.exp((logits.astype(np.float64) - logits.max()) / self.temperature)
         p /= p.sum()
         if self.top_p < 1:
             order = np.argsort(-p, kind="stable")
             p[order[np.searchsorted(np.cumsum(p[order]), self.top_p) + 1 :]] = 0
-        return int(rng.choice(len(p), p=p / p.sum()))
+        return p / p.sum()
 
 
 def decoded(

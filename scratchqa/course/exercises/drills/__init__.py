@@ -5,8 +5,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from scratchqa import metrics
-from scratchqa.course.exercises.drills import checking, tape, training
-from scratchqa.course.exercises.drills.lesson_layers import Encoder, LSTMCell, Siamese
+from scratchqa.course.exercises.drills import answering, checking, tape, training
+from scratchqa.course.exercises.drills.lesson_layers import (
+    Encoder,
+    LSTMCell,
+    Siamese,
+    TemperatureScaling,
+)
 from scratchqa.course.exercises.drills.networks import backward_fault
 from scratchqa.course.marking.marks import Mark, in_words
 from scratchqa.layer import Layer
@@ -33,7 +38,13 @@ def _backward_of(model: str, plain: type[Layer], **changes: Any) -> Drill:
     return Drill(plain, partial(backward_fault, MODELS[model], plain, changes))
 
 
-LESSON_LAYERS: dict[str, type[Layer]] = {c.__name__: c for c in (LSTMCell, Encoder, Siamese)}
+def _on_cases(right: Callable[..., Any], cases: answering.Cases) -> Drill:
+    return Drill(right, partial(answering.fault_on, cases, right))
+
+
+LESSON_LAYERS: dict[str, type[Layer]] = {
+    cls.__name__: cls for cls in (LSTMCell, Encoder, Siamese, TemperatureScaling)
+}
 DRILLS = {
     "train_step": Drill(training.train_step, training.train_step_fault),
     "adam_step": Drill(training.adam_step, training.adam_step_fault),
@@ -46,4 +57,12 @@ DRILLS = {
     "ParaphraseNetwork": _backward_of("dual-entailment", dual_entailment.Network, width=4),
     "DocumentNetwork": _backward_of("xnet", xnet.Network, filters=4, width=4),
     "TurnMatcher": _backward_of("mt-hcnn", mt_hcnn.Matcher, filters=4, turn_filters=4),
+    "bm25": _on_cases(answering.bm25, answering.BM25_CASES),
+    "ndcg_at": _on_cases(metrics.ndcg_at, answering.NDCG_CASES),
+    "word_f1": _on_cases(answering.word_f1, answering.F1_CASES),
+    "best_span": _on_cases(answering.best_span, answering.SPAN_CASES),
+    "next_token_probabilities": _on_cases(
+        answering.next_token_probabilities, answering.SAMPLING_CASES
+    ),
+    "blame": _on_cases(answering.blame, answering.BLAME_CASES),
 }

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from scratchqa.backend import Array
 from scratchqa.functions import sigmoid
-from scratchqa.layer import Case, Layer
+from scratchqa.layer import Case, Layer, Parameter
 from scratchqa.layers import Chain, Join, Linear, MaxPool, MeanPool, Tanh
 from scratchqa.layers.random_arrays import some_sequences
 from scratchqa.ragged import Ragged
@@ -90,3 +90,27 @@ class Siamese(Layer):
     def example(cls, rng: Generator) -> Case:
         pairs, width = rng.integers(1, 4, size=2).tolist()
         return cls(width, rng, 2), tuple(some_sequences(rng, width, pairs) for _ in "qa")
+
+
+class TemperatureScaling(Layer):
+    """y = z / T, with a learned temperature T = exp(log_temperature) (Guo et al. 2017).
+
+    z, y: (answers,), of log-odds   log_temperature: (1,)
+    """
+
+    def __init__(self) -> None:
+        self.log_temperature = Parameter(np.zeros(1, np.float32))
+
+    def forward(self, z: Array) -> tuple[Array, Array]:
+        y = z * np.exp(-self.log_temperature.value)
+        return y, y
+
+    def backward(self, y: Array, d_y: Array) -> Array:
+        self.log_temperature.grad -= (d_y * y).sum()
+        return d_y * np.exp(-self.log_temperature.value)
+
+    @classmethod
+    def example(cls, rng: Generator) -> Case:
+        layer = cls()
+        layer.log_temperature.value[:] = rng.uniform(0.5, 1)  # zero would hide a lost factor
+        return layer, (rng.normal(size=rng.integers(1, 6)),)
