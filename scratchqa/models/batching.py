@@ -37,6 +37,13 @@ def bounded(count: int, size: int, budget: int, words: Indices, rng: Generator) 
     return [singly(some) for batch in batches for some in evenly(budget, batch, words)]
 
 
+def by_length(size: int, budget: int, words: Indices, rng: Generator) -> list[Ragged]:
+    """As `bounded`, but a batch's sequences are of like length, so its parts take as long."""
+    batches = np.array_split(np.argsort(words, kind="stable"), math.ceil(len(words) / size))
+    cut = [some for batch in batches for some in evenly(budget, singly(batch), words)]
+    return [singly(cut[n]) for n in rng.permutation(len(cut))]
+
+
 def evenly(budget: int, groups: Ragged, words: Indices) -> list[Indices]:
     """As `within`, in batches of like size. Where one will not do, their number is even."""
     total = int(words[groups.values].sum()) + len(groups)

@@ -82,9 +82,9 @@ class Checkpoint:
             if lack and path.startswith(("head.", "span.")):
                 continue
             if name in tensors:
-                parameter.value = self._fitted(path, tensors.pop(name), parameter.value.shape)
+                parameter.value[...] = self._fitted(path, tensors.pop(name), parameter.value.shape)
             elif "add_segments." in path and self.family is DISTILBERT:
-                parameter.value = np.zeros_like(parameter.value)
+                parameter.value[...] = 0
             elif not path.startswith("pooler.") or not lack:
                 raise InputError(f"The weights of {self.source} lack the tensor {name}.")
         return lack
@@ -139,7 +139,7 @@ class Checkpoint:
                 f"The tensor {self.family.their_name(path)} of {self.source} has a shape that does "
                 f"not fit its config.json: {tensor.shape}."
             )
-        return np.ascontiguousarray(value)
+        return value
 
 
 def _files_of(source: str) -> ModelFiles:

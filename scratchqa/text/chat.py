@@ -4,10 +4,14 @@ import json
 import re
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, NoReturn, Self
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
 
 from scratchqa.text.word_pieces import added_token, tokenizer_from
 from scratchqa.utils.errors import InputError
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 ROLES = ("system", "user", "assistant")
 
@@ -115,19 +119,25 @@ class ChatTokenizer:
                 shown = len(whole)
 
     def _rendered(self, messages: list[dict[str, str]]) -> str:
-        """A template is a stranger's code, so it runs in Jinja's sandbox."""
-        from jinja2.sandbox import ImmutableSandboxedEnvironment
-
         def refuse(reason: str) -> NoReturn:
             raise ValueError(reason)
 
-        sandbox = ImmutableSandboxedEnvironment(
-            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
-        )
         tokens = {name: self.options.get(name) or "" for name in ("bos_token", "eos_token")}
         try:
-            return sandbox.from_string(self.template or PLAIN_TEMPLATE).render(
+            template = _compiled(self.template or PLAIN_TEMPLATE)
+            return template.render(
                 messages=messages, add_generation_prompt=True, raise_exception=refuse, **tokens
             )
         except Exception as error:  # a template can raise anything
             raise InputError(f"The model's chat template fails on this: {error}") from error
+
+
+@cache
+def _compiled(template: str) -> "Template":
+    """A template is a stranger's code, so it runs in Jinja's sandbox."""
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    sandbox = ImmutableSandboxedEnvironment(
+        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+    )
+    return sandbox.from_string(template)

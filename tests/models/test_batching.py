@@ -3,7 +3,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scratchqa import Ragged
-from scratchqa.models.batching import evenly, longest_first, parts, shuffled, singly, within
+from scratchqa.models.batching import (
+    by_length,
+    evenly,
+    longest_first,
+    parts,
+    shuffled,
+    singly,
+    within,
+)
 
 
 def test_batches_cover_everything_once(rng):
@@ -14,6 +22,12 @@ def test_batches_cover_everything_once(rng):
     batches = shuffled(singly(np.arange(9)), 4, rng)
     assert sorted(Ragged.joined(*batches).values) == list(range(9))
     assert list(map(len, batches)) == [3, 3, 3]
+
+
+def test_batches_by_length_hold_neighbours_in_length_and_keep_to_the_budget(rng):
+    words = np.array([90, 10, 50, 11, 91, 51, 12, 13])
+    found = [words[batch.values].tolist() for batch in by_length(4, 200, words, rng)]
+    assert sorted(found) == [[10, 11, 12, 13], [50, 51], [90, 91]]
 
 
 @given(st.lists(st.integers(1, 4), min_size=1, max_size=40), st.integers(0, 60), st.integers(1, 6))

@@ -151,7 +151,7 @@ class LanguageModel(PretrainedModel):
         sequences = fitting(every, self.window, data.corpus.name, warns=epoch == 1)
         sequences = [sequences[n] for n in rng.permutation(len(sequences))[: s.examples or None]]
         lengths, steps = lengths_of(sequences), []
-        for batch in batching.bounded(len(sequences), s.batch_size, s.batch_tokens, lengths, rng):
+        for batch in batching.by_length(s.batch_size, s.batch_tokens, lengths, rng):
             parts = [[sequences[n] for n in part] for part in self.parts(batch, lengths, device)]
             steps.append(Step(list(map(batch_of, parts)), targets_of([*chain(*parts)])))
         return steps

@@ -1,5 +1,6 @@
 """The hyperparameters of the generator."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -26,14 +27,14 @@ class GeneratorSettings(PretrainedSettings):
     alpha: float = at_least(0, 16.0)
     adapted: Literal["attention", "all"] = "all"  # which of a block's projections get LoRA
     window: int = at_least(8, 1024)  # tokens in one training sequence, at most
-    examples: int = at_least(0, 800)  # sequences drawn for each epoch, at most; 0 takes all
+    examples: int = at_least(0, 1_200)  # sequences drawn for each epoch, at most; 0 takes all
     dev_examples: int = at_least(1, 60)  # judged after each epoch, at most
     longest_answer: int = at_least(1, 48)  # tokens that it writes in reply to a question
     batch_size: int = at_least(1, 4)  # sequences
-    batch_tokens: int = at_least(1, 1_200)
-    part_words: int = at_least(0, 250)
+    batch_tokens: int = at_least(1, 850)
+    part_words: int = at_least(0, 200)
     epochs: int = at_least(0, 1)
-    learning_rate: float = at_least(0, 1e-3)
+    learning_rate: float = at_least(0, 5e-4)
     weight_decay: float = at_least(0, 0.0)
 
     def __post_init__(self) -> None:
@@ -46,6 +47,12 @@ class GeneratorSettings(PretrainedSettings):
     @property
     def dev_limit(self) -> int | None:
         return self.dev_examples
+
+    def alternatives(self) -> Iterator[tuple[str, str]]:
+        """A rank of 0 is a switch too, since it turns LoRA off."""
+        yield from super().alternatives()
+        if not self.rank:
+            yield "rank", "8"
 
     def as_it_came(self) -> Self:
         return replace(self, rank=0)
