@@ -21,7 +21,7 @@ from tables import publish
 CHECKPOINT = LanguageModel.presets["default"].pretrained
 SHAKESPEARE = Run("generator", "tinyshakespeare", ("preset=small",), all_cores=True)
 TUNED = Run("generator", "squad", all_cores=True)
-SOME, FEW = 200, 40  # questions; fewer for the untuned model, whose long answers are slow
+FEW = 50  # questions for the untuned model, whose long answers are slow
 
 
 def cost_of(run: Run) -> str:
@@ -76,7 +76,7 @@ def row(label: str, found: dict, examples) -> list[str]:
 
 
 def squad() -> None:
-    every = squad_documents.answerable("test")[:SOME]
+    every = squad_documents.answerable("test")
     ways = {
         "the generator, with no passage": ("closed-book", with_no_passage, every[:FEW]),
         "with the passage": ("untuned", partial(with_passage, CHECKPOINT), every[:FEW]),

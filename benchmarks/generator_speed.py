@@ -91,8 +91,12 @@ def prediction(model, twin) -> tuple[dict[str, float], dict[str, float]]:
             model.network, ids, [KeyValueCache(len(ids)) for _ in model.network.blocks], "cpu"
         )
 
+    def write(fused: bool) -> None:
+        list(decoded(model.network, prompt[:1], WRITTEN, (), np.argmax, "cpu", fused))
+
     decoding = {
-        "ours": lambda: list(decoded(model.network, prompt[:1], WRITTEN, (), np.argmax, "cpu")),
+        "ours": partial(write, fused=True),
+        "plain": partial(write, fused=False),
         "theirs": lambda: twin.generate(torch.tensor([prompt[:1]]), **exactly),
         "limit": lambda: [weights @ weights[0] for _ in range(WRITTEN)],
     }
@@ -142,12 +146,13 @@ def main() -> None:
     decoding["llama.cpp"], reading["llama.cpp"] = llama_cpp(model)
     found = {f"decoding {WRITTEN} tokens": decoding, f"reading a prompt of {PROMPT}": reading}
     found["a step of LoRA"] = training(model, twin)
-    sides = "ours", "theirs", "llama.cpp", "limit"
+    sides = "ours", "plain", "theirs", "llama.cpp", "limit"
     rows = [
         [label, *(f"{own[s]:.0f}" if s in own else "" for s in sides)]
         for label, own in found.items()
     ]
-    header = ["tokens a second", "ours", "`transformers`, and peft", "llama.cpp", "memory's limit"]
+    header = ["tokens a second", "ours", "with `fused=false`", "`transformers`, and peft"]
+    header += ["llama.cpp", "memory's limit"]
     publish("generator-speed", header, rows)
 
 

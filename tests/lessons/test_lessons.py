@@ -144,8 +144,7 @@ def test_step_by_step_does_not_blame_a_right_share_of_a_gradient(capsys, tmp_pat
     own = "\n        ".join([*lines, "return d_words, d_u, d_v"])
     run([*cells[:2], softmax.replace("@your_turn", ""), re.sub("d_s = .*\n.*", own, attention)])
     verdicts = dict(re.findall(r"(d_\w+)\s+(right|WRONG)", capsys.readouterr().out))
-    right, wrong = ("d_A", "d_E", "d_s"), ("d_q", "d_a")
-    assert verdicts == dict.fromkeys(right, "right") | dict.fromkeys(wrong, "WRONG")
+    assert verdicts == dict.fromkeys(("d_A", "d_E", "d_s"), "right")
 
 
 @every_lesson
