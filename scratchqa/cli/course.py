@@ -1,6 +1,5 @@
 """`scratchqa course`. Its modules load only when one of its commands runs."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -40,7 +39,7 @@ def start(
     written, notes = Folder.read(folder).start(plan, student)
     warn(notes)
     show(f"Wrote {written} files. Begin with {folder / 'README.md'}, and open the lessons with:")
-    show(f"  jupyter lab {shlex.quote(folder.as_posix())} --LabApp.default_url=/lab/tree/lessons")
+    show(f'  jupyter lab "{folder.as_posix()}" --LabApp.default_url=/lab/tree/lessons')
 
 
 @course.command()

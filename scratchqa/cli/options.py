@@ -83,11 +83,14 @@ def own_layers(path: Path | None) -> list[type[Layer]]:
 
 def _course_layers(path: Path) -> list[type[Layer]] | None:
     """Of a course folder, an assignment or the lessons' my_layers, those that may run."""
-    if not path.is_dir():
-        return None
     from scratchqa.course.student import layer_files
     from scratchqa.course.student.finished_layers import written_layers
 
+    if not path.is_dir():
+        is_saved = layer_files.is_saved_layers(path.parent)
+        if is_saved and path in layer_files.layer_files(path.parent):
+            return [layer_files.checked_layer(path)]
+        return None
     if layer_files.is_saved_layers(path):
         layers, notes = layer_files.passing_layers(path)
     elif any((path.resolve() / up / "course.toml").is_file() for up in (".", "..")):

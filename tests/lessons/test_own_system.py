@@ -56,13 +56,14 @@ def watch_stages(monkeypatch):
 
 @pytest.mark.pretrained
 def test_ask_answers_from_a_folder_with_the_learners_classes_in_every_stage(
-    cli, tmp_path, monkeypatch
+    cli, capsys, tmp_path, monkeypatch
 ):
     cli("course", "start", tmp_path)
     monkeypatch.chdir(tmp_path / "lessons")
     for lesson in LESSONS:
         if number_of(lesson) in (*SHORT_PATH, 21):
             run(exercises_of(lesson))
+    assert "goes on with our" not in capsys.readouterr().out
 
     ran = watch_stages(monkeypatch)
     ask = "ask", NOTES, "When is the exam?", "--layers", "my_layers", "--json"

@@ -47,6 +47,17 @@ def _source_alone(right: type[Layer]) -> str:
     return source
 
 
+def has_blank_passes(source: str | bytes) -> bool:
+    """Do its forward and backward passes still only raise, as in any release's starter?"""
+    try:
+        nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError):
+        return False
+    passes = [n for n in nodes if isinstance(n, ast.FunctionDef) and n.name in _HEADERS]
+    bodies = [node.body[1:] if ast.get_docstring(node) else node.body for node in passes]
+    return {"\n".join(map(ast.unparse, body)) for body in bodies} == {"raise NotImplementedError"}
+
+
 def public_module(name: str, module: str) -> str:
     """Where a learner's file should import a name from, given the module that defines it."""
     for package in scratchqa, layers:

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from scratchqa.course.exercises.catalogue import ASSIGNMENTS, EXERCISES, MODEL_FILES, assignment_of
 from scratchqa.course.exercises.kinds import Rewrite
+from scratchqa.course.exercises.starters import has_blank_passes
 from scratchqa.course.instructor import questions
 from scratchqa.course.instructor.plan import FILE, Plan
 from scratchqa.course.instructor.questions import OTHER, Question
@@ -55,8 +56,8 @@ class Ledger:
         for exercise in plan.points:
             folder = assignment_of(exercise)
             names = [f"{folder}/{file}" for file in exercise.files]
-            self.contents.code[exercise.name] = "\n".join(map(work.source, names)).strip()
-            if type(exercise) is Rewrite and _is_blank(exercise, self.contents.code[exercise.name]):
+            code = self.contents.code[exercise.name] = "\n".join(map(work.source, names)).strip()
+            if type(exercise) is Rewrite and (not code or has_blank_passes(code)):
                 self._blank["my_layers", f"{exercise.right.__name__}.py"] = exercise.name
             for file, name in zip(exercise.files, names):
                 if not (versions := work.versions(name)):
@@ -208,11 +209,6 @@ class Ledger:
             file, exercise = min(self._missing.items())
             alone = exercise if len(self._missing) == 1 else ""
             self._doubt(origin, f"it is not marked, and {file} is missing", alone)
-
-
-def _is_blank(exercise: Rewrite, code: str) -> bool:
-    (starter,) = exercise.starters(0).values()
-    return code.split() in ([], starter.split())
 
 
 def _assignment_of_answers(file: File, text: str, assignments: Sequence[str]) -> str:

@@ -22,6 +22,10 @@ _FIRST_LINE = "# Saved from a lesson, with checksum {}. Once you edit it, no cel
 _CHECKSUM = re.compile(_FIRST_LINE.format(r"(\w+)"))
 
 
+class NotWritten(InputError):
+    """The layer is fit to be saved, but its file cannot be written."""
+
+
 def save(cls: Any, file: Path, namespace: dict[str, Any]) -> None:
     """Make the file hold this class, or leave it as it is and raise an InputError that says why."""
     try:
@@ -46,7 +50,10 @@ def save(cls: Any, file: Path, namespace: dict[str, Any]) -> None:
         reason = "This cell is right here, but is not saved: it fails in a file of its own."
         raise InputError(f"{reason}\n{error}") from error
     if old != text or not file.exists():
-        write_text(file, text)
+        try:
+            write_text(file, text)
+        except (InputError, OSError) as error:
+            raise NotWritten(str(error)) from error
 
 
 def _why_it_stays(file: Path, recorded: str, checksum: str) -> str:

@@ -18,7 +18,7 @@ from scratchqa.course.marking.scoring import AnswerKey
 from scratchqa.course.marking.test_cases import TestCase
 from scratchqa.course.notebook.cells import definition_of, stray_variables
 from scratchqa.course.notebook.interrupts import shorten_interrupts
-from scratchqa.course.notebook.saving import save
+from scratchqa.course.notebook.saving import NotWritten, save
 from scratchqa.course.student.folder import plan_of
 from scratchqa.course.student.layer_files import (
     FOLDER,
@@ -67,6 +67,9 @@ def your_turn(work: Any) -> Any:
             save(work, file, namespace)
         except (InputError, OSError) as error:
             print(error)
+            if isinstance(error, NotWritten) and not file.exists():
+                print(f"The lesson goes on with your {name}. It is not saved, so no model runs it.")
+                return work
         else:
             print(f"The lesson goes on with your {name}. It is saved as {file}.")
             _mention_assignment(ours)

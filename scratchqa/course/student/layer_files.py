@@ -75,10 +75,11 @@ def passing_layers(folder: Path) -> tuple[list[type[Layer]], list[str]]:
 def checked_layer(file: Path) -> type[Layer]:
     """The class in a saved file. Raises an InputError, which names the file, unless it passes."""
     try:
-        check_text(file, file.read_text("utf-8-sig"))
+        check_text(file, text := file.read_text("utf-8-sig"))
         for name in _imported_from(file.parent):  # which may have been edited since
             del sys.modules[name]
         cls = getattr(run_file(file), file.stem)
+        _import_helpers(file, text)
         if not (isinstance(cls, type) and issubclass(cls, Layer)):
             raise InputError(f"{file.stem} must be a subclass of scratchqa.Layer.")
     except (InputError, OSError, UnicodeError) as error:
@@ -98,6 +99,17 @@ def check_text(file: Path, text: str) -> None:
     with suppress(OSError):  # in a folder that cannot be written, it is marked each time
         record.parent.mkdir(parents=True, exist_ok=True)
         record.touch()
+
+
+def _import_helpers(file: Path, text: str) -> None:
+    """A method may import one only as it runs, when the folder is no longer on the path."""
+    sys.path.append(folder := str(file.parent.resolve()))
+    try:
+        for name in neighbours(file, text):
+            with suppress(Exception):  # the check has passed, so this one is never needed
+                importlib.import_module(Path(name).parts[0].removesuffix(".py"))
+    finally:
+        sys.path.remove(folder)
 
 
 def _imported_from(folder: Path) -> list[str]:

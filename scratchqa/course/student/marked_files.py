@@ -1,7 +1,7 @@
 """Which file answers an exercise: the assignment's own, or the layer that a lesson has saved.
 
-The assignment's file counts once the learner has written in it. Until then the saved layer does,
-under that file's name.
+The assignment's file counts once the learner has written in one of its passes. Until then the saved
+layer does, under that file's name.
 """
 
 import ast
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from scratchqa.course.exercises.catalogue import assignment_of
 from scratchqa.course.exercises.kinds import Exercise, Rewrite
+from scratchqa.course.exercises.starters import has_blank_passes
 from scratchqa.course.instructor.plan import Plan
 from scratchqa.course.marking.imports import neighbours
 from scratchqa.course.student.folder import Folder, files_in
@@ -42,9 +43,9 @@ def choice_for(root: Path, exercise: Exercise) -> Choice | None:
     saved = root / SAVED / f"{exercise.right.__name__}.py"
     if saved not in layer_files(root / SAVED):
         return None
-    ((file, starter),) = exercise.starters(0).items()
+    (file,) = exercise.files
     name = f"{assignment_of(exercise)}/{file}"
-    if not Folder.read(root).is_changed(name) or same_code(root / name, starter):
+    if not Folder.read(root).is_changed(name) or has_blank_passes((root / name).read_bytes()):
         return Choice(name, saved, takes_saved=True)
     if same_code(root / name, saved.read_bytes()):
         return None

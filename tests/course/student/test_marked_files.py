@@ -1,5 +1,6 @@
 """A saved layer answers its exercise, until the learner writes in the assignment's own file."""
 
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -10,7 +11,7 @@ import pytest
 from scratchqa.course.instructor.plan import Plan
 from scratchqa.course.student.marked_files import choices, marked_files
 from tests.course.notebook.tanh_cells import IMPORTS, IMPROVED, RIGHT, tanh
-from tests.course.solutions import write
+from tests.course.solutions import STORED, write
 from tests.lessons.notebooks import run
 
 PLAN = "[exercises]\ntanh = 2\nlinear = 2"
@@ -90,3 +91,11 @@ def test_a_learner_who_improves_the_cell_is_told_that_an_older_copy_is_marked(
     assert note in cli("course", "submit")[1]
     assert zipfile.ZipFile("submission.zip").read(OWN).decode() == TEXT
     assert (folder / OWN).read_text() == TEXT
+
+
+def test_a_saved_layer_counts_for_a_blank_starter_of_the_first_release(cli, tmp_path):
+    shutil.unpack_archive(STORED / "format-1.zip", tmp_path)
+    cli("course", "start", tmp_path)
+    write(tmp_path, {"lessons/my_layers/Hinge.py": "from scratchqa.losses import Hinge"})
+    files = marked_files(tmp_path, Plan.read(tmp_path / "course.toml"))
+    assert files["ap-mpcnn/hinge.py"].name == "Hinge.py"
