@@ -189,7 +189,9 @@ lead
 
 # %% [markdown]
 # A is the model with the source. The sample's dev split is small, so the interval of the MAP is over
-# 0.1 wide, and a modest gain could not show. On the real dialogues, A is better.
+# 0.1 wide, and a modest gain could not show. On the real dialogues, this small network has not
+# gained after two epochs either: the two tie. It takes the model's defaults, with which the
+# manual's page of results finds that the source raises the test R@1 from 0.37 to 0.59.
 #
 # Now pass both domains through the shared network, and both through the target's private one. Each
 # point is a reply in its conversation. Its 32 features are drawn along the two directions in which
@@ -210,9 +212,9 @@ kinds = {k: {d: features_from(m, d) for d in (source, target)} for k, m in match
 plots.features_by_domain(kinds)
 
 # %% [markdown]
-# If the losses work, the two colours mingle on the left and part on the right. On the sample they
-# largely mingle in both. But two axes out of 32 can hide a difference, so such a picture proves
-# nothing either way. The fair test is a fresh classifier, which took no part in training, and is
+# If the losses work, the two colours mingle on the left and part on the right. Here they largely
+# mingle in both. But two axes out of 32 can hide a difference, so such a picture proves nothing
+# either way. The fair test is a fresh classifier, which took no part in training, and is
 # called a **probe**.
 #
 # The manual's page of results has such a test, on the real dialogues. It finds that the confusion

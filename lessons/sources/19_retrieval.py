@@ -408,8 +408,8 @@ plots.curves(ks, recall, "k, the passages that are kept", "recall at k")
 # %% [markdown]
 # On the sample, BM25 cannot be beaten: each question names its bicycle, and that name is in one
 # passage. The bi-encoder had to learn each name, and it comes close. On SciFact, where a claim
-# often lacks its abstract's very words, the bi-encoder beats BM25, and the fused search is as good
-# or better. Many of these abstracts were also right for a training question, which flatters the
+# often lacks its abstract's very words, the bi-encoder beats BM25, and the fused search has the
+# best nDCG. Many of these abstracts were also right for a training question, which flatters the
 # bi-encoder. With so few questions, differences of 0.02 could be luck.
 #
 # Every curve rises with $k$. So the system keeps ten passages, and lets a slower and better model,

@@ -111,9 +111,9 @@ first = {
 figures.bars(first, "share of questions whose right passage is first")
 
 # %% [markdown]
-# On SQuAD, each stage adds a little to the one before. The sample shows that this is no law. Its
-# questions name their bicycle, so BM25 is nearly perfect. The tiny bi-encoder has never met these
-# names, and only adds noise, which the reranker must undo. Measure a stage before you pay for it.
+# On SQuAD, each stage adds to the one before. The sample shows that this is no law. Its questions
+# name their bicycle, so BM25 is nearly perfect. The tiny bi-encoder has never met these names, and
+# only adds noise, which the reranker must undo. Measure a stage before you pay for it.
 #
 # ## Where the errors come from
 #

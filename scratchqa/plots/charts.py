@@ -19,13 +19,14 @@ def grid(matrix: Array, rows: Sequence[str], columns: Sequence[str], title: str)
     summary = f"A grid of numbers. The largest in each row: {'; '.join(peaks)}"
     picture = Picture(NARROW, 0.7 + 0.4 * len(rows) + slant, summary)
     axes = picture.subplots()
-    image = axes.imshow(matrix, aspect="auto", cmap=UNSIGNED)
+    dark = np.nanmin(matrix) + 0.6 * (np.nanmax(matrix) - np.nanmin(matrix))
+    axes.imshow(matrix, aspect="auto", cmap=UNSIGNED)
     axes.set_yticks(range(len(rows)), rows)
     axes.set_xticks(range(len(columns)), columns, rotation=45, ha="right", rotation_mode="anchor")
     axes.tick_params(length=0, labelsize=9)
     for row, column in np.argwhere(~np.isnan(matrix)).tolist():
         value = float(matrix[row, column])
-        colour = "white" if image.norm(value) > 0.6 else "black"
+        colour = "white" if value > dark else "black"
         axes.text(column, row, f"{value:.2f}", ha="center", va="center", color=colour, size=9)
     picture.suptitle(title, size=10)
     return picture.finished()

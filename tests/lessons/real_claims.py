@@ -75,7 +75,7 @@ def matching_as_an_image(result, **v):
 
 
 def transfer(lead, against_shared, **_):
-    assert lead.intervals["MAP"][0] > 0
+    assert could_be_luck(lead)
     assert against_shared.intervals["MAP"][0] < 0
 
 
