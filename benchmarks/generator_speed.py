@@ -91,12 +91,8 @@ def prediction(model, twin) -> tuple[dict[str, float], dict[str, float]]:
             model.network, ids, [KeyValueCache(len(ids)) for _ in model.network.blocks], "cpu"
         )
 
-    def write(fused: bool) -> None:
-        list(decoded(model.network, prompt[:1], WRITTEN, (), np.argmax, "cpu", fused))
-
     decoding = {
-        "ours": partial(write, fused=True),
-        "plain": partial(write, fused=False),
+        "ours": lambda: list(decoded(model.network, prompt[:1], WRITTEN, (), np.argmax, "cpu")),
         "theirs": lambda: twin.generate(torch.tensor([prompt[:1]]), **exactly),
         "limit": lambda: [weights @ weights[0] for _ in range(WRITTEN)],
     }
@@ -146,13 +142,12 @@ def main() -> None:
     decoding["llama.cpp"], reading["llama.cpp"] = llama_cpp(model)
     found = {f"decoding {WRITTEN} tokens": decoding, f"reading a prompt of {PROMPT}": reading}
     found["a step of LoRA"] = training(model, twin)
-    sides = "ours", "plain", "theirs", "llama.cpp", "limit"
+    sides = "ours", "theirs", "llama.cpp", "limit"
     rows = [
         [label, *(f"{own[s]:.0f}" if s in own else "" for s in sides)]
         for label, own in found.items()
     ]
-    header = ["tokens a second", "ours", "with `fused=false`", "`transformers`, and peft"]
-    header += ["llama.cpp", "memory's limit"]
+    header = ["tokens a second", "ours", "`transformers`, and peft", "llama.cpp", "memory's limit"]
     publish("generator-speed", header, rows)
 
 

@@ -9,7 +9,6 @@ from numpy.random import Generator
 from scratchqa.backend import Array, to_device
 from scratchqa.layer import forward_only
 from scratchqa.layers.attention.key_value_cache import KeyValueCache
-from scratchqa.layers.fused.decoder_step import FusedDecoderStep
 from scratchqa.models.generator.network import Batch, Network
 from scratchqa.models.model import finite
 from scratchqa.ragged import Ragged
@@ -55,25 +54,16 @@ def decoded(
     stop: Container[int],
     choose: Callable[[Array], int],
     device: str,
-    fused: bool = False,
 ) -> Iterator[int]:
     """The tokens that follow the prompt, up to a stop token, which is left out."""
     caches = [KeyValueCache(len(prompt) + most) for _ in network.blocks]
-    step = FusedDecoderStep(network.blocks) if fused else None
     unread = prompt
     for _ in range(most):
-        if step and len(unread) == 1:
-            token = choose(_fused_logits(network, step, unread[0], caches))
-        else:
-            token = choose(next_logits(network, unread, caches, device))
+        token = choose(next_logits(network, unread, caches, device))
         if token in stop:
             return
         yield token
         unread = [token]  # the caches have all that attention needs of the earlier ones
-
-
-def can_fuse(network: Network, device: str) -> bool:
-    return device == "cpu" and type(network) is Network and FusedDecoderStep.fits(network.blocks)
 
 
 def next_logits(
@@ -86,13 +76,3 @@ def next_logits(
             batch = Batch(Ragged(some, [len(some)]), np.array([len(some) - 1]))
             logits, _ = network(sent(batch, device), caches)
     return finite(to_device(logits, "cpu")[0])
-
-
-def _fused_logits(
-    network: Network, step: FusedDecoderStep, token: int, caches: Sequence[KeyValueCache]
-) -> Array:
-    """`next_logits` for one token, with the fused step in the place of the blocks."""
-    x, _ = network.embed(Ragged(np.array([token]), [1]))
-    row, _ = network.norm(step(x.values[0], caches)[None])
-    logits, _ = network.unembed(row)
-    return finite(logits[0])

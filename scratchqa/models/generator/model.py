@@ -28,7 +28,7 @@ from scratchqa.layer import Case, Layer, Parameter
 from scratchqa.layers import LoRA
 from scratchqa.losses import CrossEntropy
 from scratchqa.models import batching, parallel
-from scratchqa.models.generator.decoding import Sampling, can_fuse, decoded, next_logits
+from scratchqa.models.generator.decoding import Sampling, decoded, next_logits
 from scratchqa.models.generator.network import Network
 from scratchqa.models.generator.sequences import (
     NO_ANSWER,
@@ -179,9 +179,9 @@ class LanguageModel(PretrainedModel):
                 f"{self.settings.positions:,} in all. Shorten it."
             )
         choose = partial(sampling.choose, rng=np.random.default_rng(seed))
-        network, device, stop = self.network, self.device, self.tokenizer.stop
-        fused = self.settings.fused and can_fuse(network, device)
-        return decoded(network, prompt, min(most, room), stop, choose, device, fused)
+        return decoded(
+            self.network, prompt, min(most, room), self.tokenizer.stop, choose, self.device
+        )
 
     def reply(self, messages: Sequence[Message], most: int) -> str:
         ids = self.tokens_after(self.tokenizer.encode_chat(messages), most)
