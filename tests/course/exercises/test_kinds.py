@@ -21,6 +21,7 @@ def test_a_starter_earns_nothing(name, marked):
     assert marks[-1].verdict == "not written yet"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXERCISES)
 def test_a_right_answer_earns_everything(name, marked, request):
     if name in DERIVED:
@@ -38,6 +39,7 @@ def test_a_layer_to_derive_has_no_backward_here_but_autograd_finds_one(name, tor
     assert check_class(solved(EXERCISES[name].right)).ok
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", HUNTS)
 def test_no_planted_mistake_passes_for_fixed(name, marked):
     hunt = EXERCISES[name]

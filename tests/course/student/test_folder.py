@@ -14,7 +14,7 @@ from tests.course.solutions import ROOT, solution, write
 
 def test_starting_again_restores_what_is_missing_and_overwrites_nothing(start):
     folder = start()
-    assert len(list(folder.glob("lessons/*.ipynb"))) == 18
+    assert len(list(folder.glob("lessons/*.ipynb"))) == 23
     write(folder, {"foundations/tanh.py": "# mine"})
     (folder / "xnet" / "compare.py").unlink()
     start()
