@@ -22,7 +22,7 @@ from scratchqa.course.marking.submissions import Submission
 from scratchqa.course.sandbox.parent import Limits, ask
 from scratchqa.course.student.folder import require_upgraded
 from scratchqa.layer import Layer
-from scratchqa.layers.library import library_layers
+from scratchqa.layers.library import layers_defined_in, library_layers
 from scratchqa.layers.user_files import run_file
 from scratchqa.utils.errors import ContractError, InputError
 
@@ -60,7 +60,11 @@ def passing_layers(folder: Path) -> tuple[list[type[Layer]], list[str]]:
     layers, notes, helpers = [], [], set()
     for file in layer_files(folder):
         try:
-            layers.append(checked_layer(file))
+            layers.append(cls := checked_layer(file))
+            notes += [
+                f"{file} also defines {name}, which a model takes only from {name}.py."
+                for name in _other_layers_beside(cls)
+            ]
         except InputError as error:
             notes.append(str(error))
         helpers |= set(_imported_from(folder))
@@ -99,6 +103,12 @@ def check_text(file: Path, text: str) -> None:
     with suppress(OSError):  # in a folder that cannot be written, it is marked each time
         record.parent.mkdir(parents=True, exist_ok=True)
         record.touch()
+
+
+def _other_layers_beside(cls: type[Layer]) -> list[str]:
+    """The others in its file that have the name of one of ours. Its bases run as part of it."""
+    defined = layers_defined_in(sys.modules[cls.__module__])
+    return [c.__name__ for c in defined if c.__name__ in replaceable() and c not in cls.__mro__]
 
 
 def _import_helpers(file: Path, text: str) -> None:

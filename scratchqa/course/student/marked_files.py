@@ -5,6 +5,7 @@ layer does, under that file's name.
 """
 
 import ast
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from scratchqa.course.instructor.plan import Plan
 from scratchqa.course.marking.imports import neighbours
 from scratchqa.course.student.folder import Folder, files_in
 from scratchqa.course.student.layer_files import FOLDER, layer_files
+from scratchqa.utils.errors import InputError
 
 SAVED = Path("lessons", FOLDER)  # inside a course folder
 
@@ -63,8 +65,19 @@ def marked_files(root: Path, plan: Plan) -> dict[str, Path]:
     for name, saved, takes_saved in choices(root, plan).values():
         if takes_saved:
             helpers = neighbours(saved, saved.read_text("utf-8-sig", "replace"))
+            _require_other_names(helpers, plan)
             files |= {name: saved} | {f"{FOLDER}/{h}": saved.parent / h for h in helpers}
     return files
+
+
+def _require_other_names(helpers: Iterable[str], plan: Plan) -> None:
+    """In marking, an exercise's file would be imported in the place of a helper of its name."""
+    taken = {file: f"{assignment_of(e)}/{file}" for e in plan.points for file in e.files}
+    if helper := min(taken.keys() & helpers, default=""):
+        raise InputError(
+            f"Your helper {(SAVED / helper).as_posix()} has the name of {taken[helper]}. Rename "
+            "the helper, and change the line that imports it."
+        )
 
 
 def same_code(file: Path, source: str | bytes) -> bool:

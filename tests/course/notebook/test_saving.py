@@ -181,6 +181,15 @@ def test_the_files_of_an_earlier_release_run_and_are_never_lost(notebook, cli, m
     assert "goes on with your Tanh" in notebook(RIGHT)
 
 
+@slow
+def test_a_second_layer_in_a_saved_file_is_not_passed_over_in_silence(notebook):
+    notebook(RIGHT)
+    FILE.write_text(FILE.read_text() + "\n\nclass Linear(layers.Linear):\n    pass\n")
+    said = notebook("my_layers()")
+    assert f"{FILE} also defines Linear, which a model takes only from Linear.py." in said
+    assert "Using your Tanh." in said
+
+
 def test_every_layer_that_can_be_saved_has_a_docstring_that_compiles():
     for name, right in replaceable().items():
         names = {}

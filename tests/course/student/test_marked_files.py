@@ -93,6 +93,15 @@ def test_a_learner_who_improves_the_cell_is_told_that_an_older_copy_is_marked(
     assert (folder / OWN).read_text() == TEXT
 
 
+@pytest.mark.parametrize("command", ["check", "submit"])
+def test_a_helper_that_an_exercises_file_would_hide_is_refused(command, start, cli):
+    helped = TEXT.replace("(1 -", "(ONE -") + "from linear import ONE\n"
+    write(start(PLAN), {SAVED: helped, "lessons/my_layers/linear.py": "ONE = 1"})
+    status, _, said = cli("course", command)
+    assert status == 2
+    assert "lessons/my_layers/linear.py has the name of foundations/linear.py" in said
+
+
 def test_a_saved_layer_counts_for_a_blank_starter_of_the_first_release(cli, tmp_path):
     shutil.unpack_archive(STORED / "format-1.zip", tmp_path)
     cli("course", "start", tmp_path)
