@@ -179,22 +179,22 @@ show_source(Network.forward, Network.backward)
 warnings.filterwarnings("ignore", ".* turns that the model reads")  # as in lesson 13
 source, target = ("sgd-flights", "sgd-buses-small") if REAL else ("sample-repairs", "sample-hire")
 small = {"filters": 32, "turn_filters": 32, "hidden": 32, "learning_rate": 0.005}
-small |= {"turns": 2, "pyramid_filters": 2, "epochs": 2 if REAL else 4}
+small |= {"turns": 2, "pyramid_filters": 2, "epochs": 4}
+chosen = {} if REAL else small  # the real dialogues get the model's defaults
 options = {"seed": SEED, "progress": REAL}
-alone = scratchqa.train("mt-hcnn", target, settings=small | {"epochs": 30}, **options)
+alone = scratchqa.train("mt-hcnn", target, settings=chosen | {"epochs": 30}, **options)
 mine = my_layers("mt-hcnn", source=True)
-helped = scratchqa.train("mt-hcnn", target, source=source, layers=mine, settings=small, **options)
+helped = scratchqa.train("mt-hcnn", target, source=source, layers=mine, settings=chosen, **options)
 lead = scratchqa.compare(helped, alone, target, "dev")
 lead
 
 # %% [markdown]
 # A is the model with the source. The sample's dev split is small, so the interval of the MAP is over
-# 0.1 wide, and a modest gain could not show. On the real dialogues, this small network has not
-# gained after two epochs either: the two tie. It takes the model's defaults, with which the
-# manual's page of results finds that the source raises the test R@1 from 0.37 to 0.59.
+# 0.1 wide, and a modest gain could not show. On the real dialogues, the source raises the R@1 by
+# more than 0.1, which is beyond luck.
 #
 # Now pass both domains through the shared network, and both through the target's private one. Each
-# point is a reply in its conversation. Its 32 features are drawn along the two directions in which
+# point is a reply in its conversation. Its features are drawn along the two directions in which
 # they vary most, their **principal axes**.
 
 # %% tags=["real"]
@@ -212,9 +212,9 @@ kinds = {k: {d: features_from(m, d) for d in (source, target)} for k, m in match
 plots.features_by_domain(kinds)
 
 # %% [markdown]
-# If the losses work, the two colours mingle on the left and part on the right. Here they largely
-# mingle in both. But two axes out of 32 can hide a difference, so such a picture proves nothing
-# either way. The fair test is a fresh classifier, which took no part in training, and is
+# If the losses work, the two colours mingle on the left and part on the right. Here most of them
+# mingle on the right too. But two axes out of dozens can hide a difference, so such a picture proves
+# nothing either way. The fair test is a fresh classifier, which took no part in training, and is
 # called a **probe**.
 #
 # The manual's page of results has such a test, on the real dialogues. It finds that the confusion
@@ -228,7 +228,7 @@ plots.features_by_domain(kinds)
 # <details><summary>Answer</summary>
 #
 # ```python
-# simple = small | {"transfer": "shared"}
+# simple = chosen | {"transfer": "shared"}
 # shared = scratchqa.train("mt-hcnn", target, source=source, settings=simple, **options)
 # against_shared = scratchqa.compare(helped, shared, target, "dev")
 # print(against_shared)

@@ -75,7 +75,8 @@ def matching_as_an_image(result, **v):
 
 
 def transfer(lead, against_shared, **_):
-    assert could_be_luck(lead)
+    assert lead.lead["R@1"] > 0.1
+    assert not could_be_luck(lead)
     assert against_shared.intervals["MAP"][0] < 0
 
 
