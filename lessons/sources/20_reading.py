@@ -288,7 +288,7 @@ result
 # %% [markdown]
 # The reader is far ahead of both baselines: the whole sentence that shares the most terms with the
 # question, and never answering. The sample is easy, since its pages come from a few templates. The
-# picture has the two softmaxes for one question.
+# picture has the two softmaxes for one question: the start's in blue, and the end's in stripes.
 
 # %% tags=["real"]
 plots.explain(trained, dev.examples[0])

@@ -61,6 +61,13 @@ def test_a_tap_opens_a_picture_at_full_size_and_another_closes_it(site, phone):
     opened.wait_for(state="detached")
 
 
+def test_no_line_of_a_lessons_code_is_cut_on_a_laptop(site, phone):
+    phone.set_viewport_size({"width": 1366, "height": 768})
+    phone.goto((site / "course" / "19_retrieval.html").as_uri())
+    hidden = "blocks => blocks.map(pre => pre.scrollWidth - pre.clientWidth)"
+    assert set(phone.locator(".cell_input pre").evaluate_all(hidden)) == {0}
+
+
 def test_solutions_start_folded(site, phone):
     phone.goto((site / "course" / "01_chain_rule.html").as_uri())
     solution = phone.locator("details", has_text="Solution").first
