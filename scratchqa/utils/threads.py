@@ -27,7 +27,7 @@ def all_cores() -> Iterator[None]:
             count = thread_count()
             stack.enter_context(blas.limit(limits=1))
             if count > 1:
-                pool = ThreadPoolExecutor(count)
+                pool = ThreadPoolExecutor(count - 1)  # beside the caller's thread
                 stack.callback(pool.shutdown, cancel_futures=True)
                 stack.callback(_POOL.reset, _POOL.set(pool))
         yield
@@ -47,7 +47,9 @@ def in_threads(function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]
     if pool is None or len(tasks) < 2:
         return [copy_context().run(run, *task) for task in tasks]
     futures = [pool.submit(copy_context().run, run, *task) for task in tasks]
-    return [future.result() for future in futures]
+    # The caller takes tasks too. Each thread keeps memory that it has freed, so fewer need less.
+    own = {f: copy_context().run(run, *task) for f, task in zip(futures, tasks) if f.cancel()}
+    return [own[future] if future in own else future.result() for future in futures]
 
 
 def thread_count() -> int:

@@ -133,7 +133,7 @@ def test_parts_draw_different_masks_and_the_layer_gets_its_generator_back(rng):
 def test_a_learners_layer_is_itself_run_by_every_thread(cores):
     class Tanh(scratchqa.layers.Tanh):
         def forward(self, x):
-            if threading.current_thread() is not threading.main_thread() and self.training:
+            if COPIES.get() is not None:  # which is so in a part of a training batch
                 both.wait()
                 seen.add(self)
             return super().forward(x)

@@ -32,6 +32,11 @@ def test_tasks_run_at_once_and_their_results_keep_their_order(cores):
         assert in_threads(pow, range(99), [2] * 99) == [n * n for n in range(99)]
 
 
+def test_the_callers_thread_is_one_of_those_that_work(cores):
+    cores(3)
+    assert threading.get_ident() in on_three_threads(threading.get_ident)
+
+
 def test_a_task_runs_tasks_of_its_own_itself(cores):
     cores(3)
     inner = on_three_threads(lambda: in_threads(lambda _: threading.get_ident(), range(4)))
