@@ -244,10 +244,10 @@ for n, example in enumerate(dev.examples[:4]):
 # model writes on and on. LoRA teaches it to give a few words, and to stop.
 #
 # On SQuAD, a hundred examples also about double the F1, since SmolLM2 could already read a little.
-# With 1,200, which is what `scratchqa train generator --data squad` takes, it gets most answers
-# right. The tiny model could not. It learns to write something that looks like one of the
-# catalogue's answers, whatever it is asked. Fine-tuning mostly teaches the form of an answer, and
-# the skill must come from pretraining.
+# With 2,000, which is what `scratchqa train generator --data squad` takes, it gets more than half
+# of its answers exactly right. The tiny model had no such start. It learns to write something that
+# looks like one of the catalogue's answers, whatever it is asked. Fine-tuning mostly teaches the
+# form of an answer, and the skill must come from pretraining.
 #
 # Here is how sure it is of each token of one answer.
 

@@ -14,6 +14,7 @@ from scratchqa import ContractError, Layer, Parameter, assert_gradients
 from scratchqa.layers import BatchNorm, Chain, Dropout, Linear, MeanPool
 from scratchqa.models import SCORERS
 from scratchqa.models.parallel import in_parts, predicted
+from scratchqa.parameter import COPIES
 from scratchqa.utils.nests import mapped, promoted
 from tests.small import SMALL, train_small
 

@@ -27,7 +27,7 @@ class GeneratorSettings(PretrainedSettings):
     alpha: float = at_least(0, 16.0)
     adapted: Literal["attention", "all"] = "all"  # which of a block's projections get LoRA
     window: int = at_least(8, 1024)  # tokens in one training sequence, at most
-    examples: int = at_least(0, 1_200)  # sequences drawn for each epoch, at most; 0 takes all
+    examples: int = at_least(0, 2_000)  # sequences drawn for each epoch, at most; 0 takes all
     dev_examples: int = at_least(1, 60)  # judged after each epoch, at most
     longest_answer: int = at_least(1, 48)  # tokens that it writes in reply to a question
     batch_size: int = at_least(1, 4)  # sequences
